@@ -1,6 +1,6 @@
 import type { PackagePlan, PlanRequest } from "../core/plan.ts";
 import { gatewayFormatOf, manifestFormatOf } from "./files.ts";
-import { reportOnly } from "./report-only.ts";
+import { reportOnly } from "../core/report-only.ts";
 import { mentions } from "./unread.ts";
 
 const NAMES_SDK = /modelcontextprotocol|mark3labs\/mcp-go|\brmcp\b|mcp-server|["']mcp(\\?\/sdk)?["']/i;

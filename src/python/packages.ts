@@ -46,7 +46,7 @@ interface Group {
   readonly members?: Package["members"];
 }
 
-export function findPackages(workspace: Workspace, snapshot: Snapshot): Package[] {
+export function findPackages(workspace: Workspace, snapshot: Snapshot, isOwn: (path: string) => boolean): Package[] {
   const groups = new Map<string, Group>([["", { root: "", files: [], manifests: [] }]]);
   for (const path of snapshot.paths) {
     const root = folderOf(path).replace(/(^|\/)requirements$/, "");
@@ -56,7 +56,7 @@ export function findPackages(workspace: Workspace, snapshot: Snapshot): Package[
     if (MANIFEST.test(path) && !isInner) groups.set(root, groups.get(root) ?? { root, files: [], manifests: [] });
   }
   for (const path of snapshot.paths) {
-    const [isSource, pins] = [path.endsWith(".py"), MANIFEST.test(path) || OTHER_PINS.test(path)];
+    const [isSource, pins] = [path.endsWith(".py") && isOwn(path), MANIFEST.test(path) || OTHER_PINS.test(path)];
     const group =
       isSource || pins ? groups.get(foldersUp(folderOf(path)).find((folder) => groups.has(folder)) ?? "") : undefined;
     if (isSource) group?.files.push(path);

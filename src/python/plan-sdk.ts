@@ -1,15 +1,18 @@
 import { FIXES, PORT } from "../../transforms/python/index.ts";
 import { capRequirements, newRange } from "../../transforms/python/requirements.ts";
 import { addRoutingHeaders } from "../../transforms/python/small-fixes.ts";
+import type { Span } from "../core/edits.ts";
 import type { Finding } from "../core/finding.ts";
 import type { EntryPoint, PackagePlan } from "../core/plan.ts";
 import { type Refusal, refuse } from "../core/refusal.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import { analyse, findingsOf, holdsSdkServer } from "./analyse.ts";
-import { manifestObstacles, servingSdk } from "./detect/requirements.ts";
+import { allowsOldSdk, manifestObstacles, servingSdk } from "./detect/requirements.ts";
 import { installCommand } from "./manifest/install.ts";
 import { type Analysis, finding } from "./model/analysis.ts";
+import type { Entry } from "./model/entries.ts";
 import type { Package } from "./packages.ts";
+import { folderOf, foldersUp } from "./program/layout.ts";
 import { rewrite } from "./rewrite.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -38,8 +41,13 @@ export function planSdkServers(workspace: Workspace, pkg: Package, analysis: Ana
       ? findings
       : (remaining ?? attempt(workspace, pkg, analyse(workspace, result, pkg, options)).findings);
 
-  const verdict: EntryPoint["verdict"] =
-    blockers.length > 0 ? "blocked" : findings.some(isError) ? "migrates" : "ready";
+  const errors = findings.filter(isError);
+  const entryPoints = model.entries.map(({ call, transport }): EntryPoint => {
+    const concerns = errors.some(isAboutVersion) ? () => true : concernsOf(pkg, model.entries, call.file);
+    const refusals = blockers.filter(concerns);
+    const verdict = refusals.length > 0 ? "blocked" : errors.some(concerns) ? "migrates" : "ready";
+    return { ...call.span, transport, verdict, refusals };
+  });
   const repinned = pkg.manifests.filter((file) => result.read(file) !== program.snapshot.read(file));
   const sdk = servingSdk(analysis);
   const isUndeclared =
@@ -47,12 +55,20 @@ export function planSdkServers(workspace: Workspace, pkg: Package, analysis: Ana
   const install = isUndeclared ? `pip install "${sdk}${newRange(sdk)}"` : installCommand(result, root, repinned);
   return {
     findings,
-    entryPoints: model.entries.map(({ call, transport }) => ({ ...call.span, transport, verdict, refusals: blockers })),
+    entryPoints,
     result,
     remaining: left,
     notes,
     ...(install && { install }),
   };
+}
+
+/** Once a workspace is on the new SDK, what is left in one member's server does not hold back another's. */
+function concernsOf({ members = [] }: Package, entries: readonly Entry[], file: string): (place: Span) => boolean {
+  const roots = members.map(({ root }) => root);
+  const memberOf = (path: string): string | undefined => foldersUp(folderOf(path)).find((root) => roots.includes(root));
+  const others = new Set(entries.map(({ call }) => memberOf(call.file)).filter((root) => root !== memberOf(file)));
+  return (place) => !others.has(memberOf(place.file));
 }
 
 function attempt(workspace: Workspace, pkg: Package, analysis: Analysis): Attempt {
@@ -61,7 +77,9 @@ function attempt(workspace: Workspace, pkg: Package, analysis: Analysis): Attemp
   const errors = findings.filter((found) => isError(found) && !model.isTest(found.file));
   const refusals = errors.flatMap(({ refusal }) => refusal ?? []);
   const unchanged = { findings, blockers: refusals, result: program.snapshot, notes: [] };
-  if (!holdsSdkServer(analysis) || (errors.length === 0 && options.cacheTtlMs === undefined)) return unchanged;
+  const lacksFloor = sdks.mcp.needsNew && allowsOldSdk(analysis, "mcp");
+  if (!holdsSdkServer(analysis) || (errors.length === 0 && !lacksFloor && options.cacheTtlMs === undefined))
+    return unchanged;
 
   const upgrades = errors.some(isAboutVersion);
   const obstacles = upgrades ? manifestObstacles(analysis) : [];

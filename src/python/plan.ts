@@ -6,6 +6,7 @@ import { findPackages, type Package } from "./packages.ts";
 import { planSdkServers } from "./plan-sdk.ts";
 import { Layout } from "./program/layout.ts";
 import { loadParser } from "./program/parser.ts";
+import { sdkSourceFolders, sdkSourcePlan } from "./sdk-source.ts";
 import { mayDispatch, mayUseSdk, Workspace } from "./workspace.ts";
 
 function needsLook(snapshot: Snapshot, file: string): boolean {
@@ -15,11 +16,14 @@ function needsLook(snapshot: Snapshot, file: string): boolean {
 
 export async function planPython(request: PlanRequest): Promise<PackagePlan[]> {
   const { snapshot, isWanted, onProgress } = request;
-  const files = snapshot.paths.filter((path) => path.endsWith(".py"));
-  if (!files.some((file) => needsLook(snapshot, file))) return [];
+  const sdkFolders = sdkSourceFolders(snapshot);
+  const isOwn = (path: string): boolean => !sdkFolders.some((folder) => path.startsWith(`${folder}/`));
+  const files = snapshot.paths.filter((path) => path.endsWith(".py") && isOwn(path));
+  const sdkPlans = sdkFolders.flatMap((folder) => sdkSourcePlan(request, folder));
+  if (!files.some((file) => needsLook(snapshot, file))) return sdkPlans;
 
   const workspace = new Workspace(await loadParser(), new Layout(files));
-  return findPackages(workspace, snapshot)
+  const plans = findPackages(workspace, snapshot, isOwn)
     .filter(
       (pkg) => [...pkg.files, ...pkg.manifests].some(isWanted) && pkg.files.some((file) => needsLook(snapshot, file)),
     )
@@ -28,6 +32,7 @@ export async function planPython(request: PlanRequest): Promise<PackagePlan[]> {
       const plan = planHandWritten(planPackage(workspace, pkg, request), pkg.files, workspace, request);
       return plan.findings.length + plan.entryPoints.length > 0 ? [plan] : [];
     });
+  return [...plans, ...sdkPlans];
 }
 
 function planPackage(workspace: Workspace, pkg: Package, { snapshot, options }: PlanRequest): PackagePlan {

@@ -7,7 +7,7 @@ export const legacySdk: Rule = {
   explanation: [
     "Versions of the SDKs from before the revision answer `server/discover` with an error, whatever the " +
       "server's own code does. A range that still allows such a version is reported too, since a lockfile may " +
-      "hold it.",
+      "hold it. A bare `mcp` requirement is only a warning where the code cannot start on mcp 1.",
     "`apply` moves npm and PyPI packages to a version that serves both eras, and ports the code with them. For " +
       "a framework, the finding names the first version that serves the revision, or says that none is known to.",
     "In Go, Rust, Java, Kotlin, C#, Ruby and PHP only the manifest is read. Upgrade the SDK there, and test the " +

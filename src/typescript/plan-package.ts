@@ -7,11 +7,12 @@ import {
   UPGRADE_STEPS,
 } from "../../transforms/typescript/index.ts";
 import type { Finding } from "../core/finding.ts";
-import type { EntryPoint, PackagePlan, PlanRequest } from "../core/plan.ts";
+import type { EntryPoint, PlanRequest } from "../core/plan.ts";
 import { type Refusal, refuse, Refused } from "../core/refusal.ts";
 import { Analyser, isRefusal, type Progress } from "./analyser.ts";
 import { DETECTORS, FRAMEWORK_ENTRIES } from "./detectors.ts";
 import { needsSwitch, sameEntry } from "./hosting/status.ts";
+import type { CatalogRequest, PlanWithRequests } from "./manifest/catalog.ts";
 import { mayHaveV1Before } from "./manifest/dependencies.ts";
 import { readManifest } from "./manifest/package-json.ts";
 import type { Entry } from "./model/entries.ts";
@@ -27,13 +28,14 @@ const FIRST_WITHOUT_REUSE = "1.26.0";
 /** How far the rewrite got. Refusals have the offsets of the files on disk. */
 interface Outcome extends Progress {
   readonly install?: string;
+  readonly catalogRequests?: readonly CatalogRequest[];
   /** Why an entry point of the original code is not switched on. */
   readonly blocked: ReadonlyMap<Entry, readonly Refusal[]>;
   /** What stopped the package as a whole, or a step that was left out. */
   readonly refusals: readonly Refusal[];
 }
 
-export async function planPackage({ snapshot, options }: PlanRequest, group: PackageGroup): Promise<PackagePlan> {
+export async function planPackage({ snapshot, options }: PlanRequest, group: PackageGroup): Promise<PlanWithRequests> {
   const analyser = new Analyser(group, options);
   const start = analyser.analyse(snapshot);
   const unread = unreadFindings(snapshot, group, analyser.failures);
@@ -63,6 +65,7 @@ export async function planPackage({ snapshot, options }: PlanRequest, group: Pac
     remaining: remaining.map((finding) => explained(finding, start, outcome)),
     notes: outcome.notes,
     install: outcome.install,
+    catalogRequests: outcome.catalogRequests,
   };
 }
 
@@ -137,9 +140,9 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
     return leftAlone(start, causes.length > 0 ? causes : noEntryPoint(start), blocked);
   }
   try {
-    const { snapshot, notes, install } = finishManifests(start, analysis);
+    const { snapshot, notes, ...shipping } = finishManifests(start, analysis);
     const finished = snapshot === analysis.snapshot ? analysis : { ...analysis, snapshot };
-    return { analysis: finished, notes: [...progress.notes, ...notes], install, blocked, refusals };
+    return { analysis: finished, notes: [...progress.notes, ...notes], ...shipping, blocked, refusals };
   } catch (error) {
     if (error instanceof Refused) return leftAlone(start, [analysis.snapshot.origin(error.refusal)]);
     throw error;

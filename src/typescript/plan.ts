@@ -3,13 +3,15 @@ import { planHandWritten } from "../../transforms/typescript/hand-written/index.
 import { OverBudget } from "../core/budget.ts";
 import type { Finding } from "../core/finding.ts";
 import type { PackagePlan, PlanRequest } from "../core/plan.ts";
+import { reportOnly } from "../core/report-only.ts";
+import type { PlanWithRequests } from "./manifest/catalog.ts";
 import { type PackageGroup, packageGroups } from "./packages.ts";
 import { moduleResolver } from "./program/resolve-module.ts";
 import { overBudgetFinding, unreadFindings } from "./unread.ts";
 
 export async function planTypeScript(request: PlanRequest): Promise<PackagePlan[]> {
   const { snapshot, isWanted } = request;
-  const plans: PackagePlan[] = [];
+  const plans: PlanWithRequests[] = [];
   for (const group of packageGroups(snapshot, moduleResolver(snapshot))) {
     const manifests = group.roots.map((root) => posix.join(root, "package.json"));
     if (![...group.sources, ...manifests].some(isWanted)) continue;
@@ -20,14 +22,16 @@ export async function planTypeScript(request: PlanRequest): Promise<PackagePlan[
     const findings = unreadFindings(snapshot, group, new Map());
     if (findings.length > 0) plans.push(unanalysed(request, group, findings));
   }
-  return plans;
+  if (!plans.some(({ catalogRequests }) => catalogRequests?.length)) return plans;
+  return (await import("./manifest/catalog.ts")).withCatalogEdits(snapshot, plans);
 }
 
-async function planGroup(request: PlanRequest, group: PackageGroup): Promise<PackagePlan> {
+async function planGroup(request: PlanRequest, group: PackageGroup): Promise<PlanWithRequests> {
   request.onProgress?.(`Analysing ${group.roots[0] || "the package"}`);
   const { planPackage } = await import("./plan-package.ts");
   try {
-    return await planHandWritten(await planPackage(request, group), group.selected, request);
+    const { catalogRequests, ...plan } = await planPackage(request, group);
+    return { ...(await planHandWritten(plan, group.selected, request)), catalogRequests };
   } catch (error) {
     if (error instanceof OverBudget) return unanalysed(request, group, [overBudgetFinding(error)]);
     throw error;
@@ -35,5 +39,5 @@ async function planGroup(request: PlanRequest, group: PackageGroup): Promise<Pac
 }
 
 function unanalysed({ snapshot }: PlanRequest, { roots: [root = ""] }: PackageGroup, findings: Finding[]): PackagePlan {
-  return { root, language: "typescript", findings, remaining: findings, entryPoints: [], result: snapshot, notes: [] };
+  return reportOnly(snapshot, root, "typescript", findings);
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { Edit } from "../../src/core/edits.ts";
 import { Snapshot } from "../../src/core/snapshot.ts";
-import { reportOnly } from "../../src/deployment/report-only.ts";
+import { reportOnly } from "../../src/core/report-only.ts";
 import { mergeChanges } from "../../src/engine/merge-changes.ts";
 
 const snapshot = Snapshot.of({ shared: "a\nb\nc\nd\ne\n" });

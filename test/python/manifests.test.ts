@@ -208,3 +208,24 @@ describe("a uv workspace", () => {
     expect(raised((await migrate(blocked)).changed)).toEqual(["packages/tea/pyproject.toml"]);
   });
 });
+
+describe("a requirement that allows mcp 1", () => {
+  const onMcp2 = `from mcp.server.mcpserver import MCPServer\n\nMCPServer("shop").run()\n`;
+  const onBoth = `try:
+    from mcp.server.mcpserver import MCPServer
+except ImportError:
+    from mcp.server.fastmcp import FastMCP as MCPServer
+
+MCPServer("shop").run()
+`;
+
+  test.each([
+    ["warning", "no range, for code that needs mcp 2", "mcp", onMcp2],
+    ["error", "an old floor", "mcp>=1.2", onMcp2],
+    ["error", "no range, for code that runs on both", "mcp", onBoth],
+  ])("is a %s with %s", async (severity, _case, requirement, server) => {
+    const { scan, files } = await ported(project(server, requirement));
+    expect(scan.findings).toMatchObject([{ rule: "legacy-sdk", severity, fixable: true }]);
+    expect(files["requirements.txt"]).toBe(`mcp${NEW}\n`);
+  });
+});

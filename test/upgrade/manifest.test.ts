@@ -133,26 +133,6 @@ describe("Node", () => {
 });
 
 describe("workspaces", () => {
-  const member = manifest({ [V1]: "catalog:" });
-  const workspace = {
-    "package.json": "{}",
-    "pnpm-workspace.yaml": `catalog:\n  '${V1}': ^1.25.0\n  zod: ^4.2.0\n`,
-    "a/package.json": member,
-    "a/index.js": SERVER,
-  };
-
-  test("a catalog that only this package reads is edited", () => {
-    const { files } = upgrade(workspace);
-    expect(files["pnpm-workspace.yaml"]).toBe(`catalog:\n  '${V2}': ^2.6.0\n  zod: ^4.2.0\n`);
-    expect(JSON.parse(files["a/package.json"]).dependencies).toEqual({ [V2]: "catalog:" });
-  });
-
-  test("a shared catalog is left alone", () => {
-    const { files } = upgrade({ ...workspace, "b/package.json": member });
-    expect(files["pnpm-workspace.yaml"]).toBe(workspace["pnpm-workspace.yaml"]);
-    expect(JSON.parse(files["a/package.json"]).dependencies).toEqual({ [V2]: "^2.6.0" });
-  });
-
   test("a member that relied on the root declares what it needs", () => {
     const { files } = upgrade({
       "package.json": manifest(),

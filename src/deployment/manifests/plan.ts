@@ -7,7 +7,7 @@ import { isTestFile } from "../../core/test-files.ts";
 import { OTHER_SDKS, type OtherSdk } from "../../spec/other-sdks.ts";
 import { REVISION } from "../../spec/revision.ts";
 import type { ManifestFormat } from "../files.ts";
-import { reportOnly } from "../report-only.ts";
+import { reportOnly } from "../../core/report-only.ts";
 import { readOrReport } from "../unread.ts";
 import { type Dependency, MANIFEST_READERS } from "./dependencies.ts";
 

@@ -28,10 +28,15 @@ export function allowsOldSdk({ sdks }: Analysis, name: SdkName): boolean {
 export function detectOldSdk(analysis: Analysis): Finding[] {
   const serving = servingSdk(analysis);
   return SDK_NAMES.flatMap((name) => {
-    const { requirements, oldCode, imported } = analysis.sdks[name];
+    const { requirements, oldCode, needsNew, imported } = analysis.sdks[name];
     const { serves } = PYPI_SDKS[name];
     const isOld = allowsOldSdk(analysis, name);
     const declared = requirements.flatMap((entry) => {
+      // The code cannot be running on an old version, and no range asks for one.
+      if (isOld && needsNew && entry.specifier === "") {
+        const unstated = `The code needs ${name} ${serves} or later, and this requirement does not say so.`;
+        return [finding("legacy-sdk", "warning", entry, unstated)];
+      }
       const [allowsOld, allowsNew] = [
         isOld && allowsBelow(entry.specifier, serves),
         allowsFrom(entry.specifier, serves),

@@ -17,6 +17,8 @@ export interface SdkUse {
   readonly imported: Node | undefined;
   /** Code that does not run on the versions which serve the revision. */
   readonly oldCode: Node | undefined;
+  /** Whether the code fails to start on the versions before those. */
+  readonly needsNew: boolean;
   /** Whether the code has to be taken for that of an old version. */
   readonly needsPort: boolean;
   /** Whether the code may be running on a version before this one today. */
@@ -54,6 +56,9 @@ export function sdkUses(program: Program, model: Model, manifests: readonly Mani
     program.definitionsOf(call.field("function") ?? call).some(isHelperCode);
   const lowLevel = model.handlers.filter(({ server }) => server === LOW_LEVEL);
   const decorator = lowLevel.find(({ role }) => !/^on_|\/|^ping$|^request_handler$/.test(role));
+  const isOnlyForNew =
+    spellings.some(({ node, path }) => NEW_NAMES.test(path) && node.parent?.type === "module") ||
+    (lowLevel.length > 0 && lowLevel.every(({ role }) => role.startsWith("on_")));
 
   function use(name: SdkName, oldCode: Node | undefined, hasNewCode: boolean, oldCeiling: string | undefined): SdkUse {
     const requirements = manifests.flatMap((manifest) => manifest.requirements.filter((entry) => entry.name === name));
@@ -66,6 +71,7 @@ export function sdkUses(program: Program, model: Model, manifests: readonly Mani
       requirements,
       imported: imports.find(({ path }) => path.split(".")[0] === name)?.entry.statement,
       oldCode,
+      needsNew: name === "mcp" && oldCode === undefined && isOnlyForNew,
       needsPort: oldCode !== undefined || (mayBeOld && !hasNewCode),
       mayPredate: (version) => allows(allowsBelow, version),
       predates: (version) =>

@@ -26,14 +26,18 @@ export function foldersUp(folder: string): string[] {
 export class Layout {
   readonly #files: ReadonlySet<string>;
   readonly #folders = new Set<string>();
+  /** The name of every module and folder, to turn most libraries away at once. */
+  readonly #names: ReadonlySet<string>;
   /** For each top-level name, the folders that could be on `sys.path` to offer it. */
   readonly #homes = new Map<string, string[]>();
 
+  readonly #resolved = new Map<string, ModulePath | undefined>();
   readonly #base: Layout | undefined;
 
   constructor(files: readonly string[], base?: Layout) {
     this.#base = base;
     this.#files = new Set(files);
+    this.#names = new Set(files.flatMap((file) => file.replace(/\.py$/, "").split("/")));
     for (const file of files) for (const folder of foldersUp(folderOf(file))) this.#folders.add(folder);
     for (const file of files) {
       const path = file.replace(/(\/__init__)?\.py$/, "");
@@ -62,6 +66,16 @@ export class Layout {
 
   /** Undefined for a module from outside the project. `name` is dotted, with leading dots if it is relative. */
   resolve(name: string, importer: string): ModulePath | undefined {
+    const key = `${name} ${importer}`;
+    if (!this.#resolved.has(key)) this.#resolved.set(key, this.#search(name, importer));
+    return this.#resolved.get(key);
+  }
+
+  #hasName(name: string): boolean {
+    return this.#names.has(name) || (this.#base !== undefined && this.#base.#hasName(name));
+  }
+
+  #search(name: string, importer: string): ModulePath | undefined {
     const dots = /^\.*/.exec(name)?.[0].length ?? 0;
     const parts = name.slice(dots).split(".").filter(Boolean);
     const above = foldersUp(folderOf(importer));
@@ -76,6 +90,7 @@ export class Layout {
       const found = home === undefined ? undefined : under(home);
       return found?.file === importer ? undefined : found;
     }
+    if (!this.#hasName(top)) return undefined;
     // A script inside a package sees its siblings, and a test may see any folder that its runner adds.
     const homes = this.#homes.get(top) ?? (this.#base && this.#base.#homes.get(top)) ?? [];
     const far = [...above, ...(homes.length === 1 ? homes : [])];

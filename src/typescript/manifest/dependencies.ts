@@ -50,9 +50,9 @@ export function dependencyOf(snapshot: Snapshot, root: string, name: string): De
   })[0];
 }
 
-function fromCatalog(
+export function fromCatalog(
   snapshot: Snapshot,
-  { name, manifest, range: reference }: Dependency,
+  { name, manifest, range: reference }: Pick<Dependency, "name" | "manifest" | "range">,
 ): Pick<Dependency, "range" | "catalog"> | undefined {
   const label = reference.slice("catalog:".length) || "default";
   const paths = [["catalogs", label], ...(label === "default" ? [["catalog"]] : [])];

@@ -5,8 +5,8 @@ import type { Snapshot } from "../../core/snapshot.ts";
 import { SDK_V1, SERVER_PACKAGE, ZOD_4_FLOOR } from "../../spec/npm-sdks.ts";
 import { v1Subpath } from "../sdk/exports.ts";
 import type { Analysis } from "../step.ts";
-import { catalogEdit, catalogHas, ownCatalogOf } from "./catalog.ts";
-import { allowsBelow, declarationsIn, type Dependency, dependencyOf } from "./dependencies.ts";
+import { type CatalogRequest, marginOf, ownCatalogOf } from "./catalog.ts";
+import { allowsBelow, declarationsIn, type Dependency, dependencyOf, fromCatalog } from "./dependencies.ts";
 import { allowsPrerelease } from "./findings.ts";
 import { upgradesFramework } from "./frameworks.ts";
 import { dependentOnV1, modulesLoadedIn, type Need, needsOf } from "./needs.ts";
@@ -21,6 +21,7 @@ export interface Synced {
   readonly notes: readonly string[];
   /** Undefined if no dependency changed. */
   readonly install?: string;
+  readonly catalogRequests: readonly CatalogRequest[];
 }
 
 /** One manifest's changes, as they are decided. */
@@ -30,12 +31,14 @@ interface Draft {
   readonly sections: Map<string, Map<string, string | undefined>>;
   readonly edits: Edit[];
   readonly notes: string[];
+  readonly catalogRequests: CatalogRequest[];
 }
 
 /** Makes the manifests declare what the code loads after the rewrite. Lockfiles are left to the package manager. */
 export function syncManifests(before: Analysis, after: Analysis): Synced {
   let { snapshot } = after;
   const notes: string[] = [];
+  const catalogRequests: CatalogRequest[] = [];
   let install: string | undefined;
   const isRewritten = after.snapshot !== before.snapshot || upgradesFramework(before);
   for (const root of after.roots) {
@@ -50,7 +53,7 @@ export function syncManifests(before: Analysis, after: Analysis): Synced {
         notes.push(`There is no package.json to edit. The code now needs at least ${wanted}.`);
       continue;
     }
-    const draft: Draft = { snapshot, manifest, sections: new Map(), edits: [], notes };
+    const draft: Draft = { snapshot, manifest, sections: new Map(), edits: [], notes, catalogRequests };
     const helpers = newHelpers(before.snapshot, snapshot).filter((path) => path.startsWith(root));
     draft.edits.push(...helpers.flatMap((helper) => publishHelper(manifest, helper, snapshot)));
     let dropsV1 = false;
@@ -71,7 +74,7 @@ export function syncManifests(before: Analysis, after: Analysis): Synced {
     if (draft.sections.size > 0 || edits.some(({ file }) => file !== manifest.file))
       install ??= installCommand(snapshot, root);
   }
-  return { snapshot, notes: [...new Set(notes)], install };
+  return { snapshot, notes: [...new Set(notes)], install, catalogRequests };
 }
 
 function set({ sections }: Draft, section: string, name: string, range: string | undefined): void {
@@ -137,7 +140,7 @@ function declare(draft: Draft, root: string, needs: ReadonlyMap<string, Need>, d
       .map((name) => declarationsIn(snapshot, manifest, name))
       .find((found) => found.length > 0) ?? [];
   const [model] = models;
-  const catalog = model && ownCatalogOf(snapshot, model);
+  const catalog = model?.catalog && marginOf(snapshot, model.catalog) !== undefined ? model.catalog : undefined;
   const catalogued = new Map<string, string>();
   const added: string[] = [];
   for (const [name, need] of needs) {
@@ -158,17 +161,21 @@ function declare(draft: Draft, root: string, needs: ReadonlyMap<string, Need>, d
 
     // npm refuses a dependency whose range is not spelled as its override is.
     const range = forced ?? rangeLike(model?.range, need.floor);
-    const joinsCatalog = catalog !== undefined && !catalogHas(snapshot, catalog, name);
-    if (joinsCatalog) catalogued.set(name, range);
     const isPeer = name.startsWith("@modelcontextprotocol/");
+    const listed = catalog && fromCatalog(snapshot, { name, manifest, range: catalog.reference })?.range;
+    // Packages differ in the zod that they need, so only the SDK's own packages get a range for all.
+    const joinsCatalog = catalog && isPeer && (listed === undefined || !allowsBelow(listed, need.floor));
+    if (joinsCatalog && listed === undefined) catalogued.set(name, range);
     const sections = need.onlyInTests ? ["devDependencies"] : models.map(({ section }) => section);
     const isOwnBusiness = !isPeer && sections.includes("peerDependencies");
     for (const section of sections.length === 0 || isOwnBusiness ? ["dependencies"] : sections)
       set(draft, section, name, joinsCatalog ? catalog.reference : range);
     if (!need.onlyInTests) added.push(name);
   }
-  if (catalog && (catalogued.size > 0 || dropsV1))
-    draft.edits.push(catalogEdit(snapshot, catalog, catalogued, !dropsV1));
+  if (catalog && (catalogued.size > 0 || dropsV1)) {
+    const isVersion1 = model?.name === SDK_V1;
+    draft.catalogRequests.push({ beside: snapshot.origin(catalog), isVersion1, added: catalogued });
+  }
   for (const key of ["bundleDependencies", "bundledDependencies"]) {
     const list = findNodeAtLocation(manifest.tree, [key]);
     const bundled = list?.children?.find(({ value }) => value === SDK_V1);

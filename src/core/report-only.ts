@@ -1,6 +1,6 @@
-import type { Finding } from "../core/finding.ts";
-import type { PackagePlan } from "../core/plan.ts";
-import type { Snapshot } from "../core/snapshot.ts";
+import type { Finding } from "./finding.ts";
+import type { PackagePlan } from "./plan.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 /** A plan that changes nothing. */
 export function reportOnly(
