@@ -1,10 +1,10 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { build } from "esbuild";
+import { PARSER_SOURCE, trimParser } from "./trim-parser.js";
 
 const PARSER_CACHE = "./src/typescript/program/parser-cache.ts";
 const COPIED = {
-  "typescript.cjs": "node_modules/@ts-morph/common/dist/typescript.js",
   "web-tree-sitter.wasm": "node_modules/web-tree-sitter/web-tree-sitter.wasm",
   "grammar/tree-sitter-python.wasm": "node_modules/tree-sitter-python/tree-sitter-python.wasm",
 };
@@ -73,8 +73,10 @@ const { metafile } = await build({
   metafile: true,
 });
 for (const [to, from] of Object.entries(COPIED)) cpSync(from, join("dist", to));
+const ownSources = Object.keys(metafile.inputs).filter((file) => /^(src|transforms)\//.test(file));
+await trimParser(ownSources, "dist/typescript.cjs");
 // ts-morph's copy of the parser comes without TypeScript's licence.
-const shipped = [...Object.keys(metafile.inputs), ...Object.values(COPIED), "node_modules/typescript"];
+const shipped = [...Object.keys(metafile.inputs), ...Object.values(COPIED), PARSER_SOURCE, "node_modules/typescript"];
 writeFileSync("dist/LICENSES.txt", licencesOf(shipped));
 
 const { saveParserCache } = await import("../dist/parser-cache.js");

@@ -1,4 +1,3 @@
-import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { OverlappingEdits } from "../../src/core/edits.ts";
 import { Snapshot } from "../../src/core/snapshot.ts";
@@ -8,7 +7,7 @@ import { descendants } from "../../src/typescript/program/syntax.ts";
 import { ts } from "../../src/typescript/program/ts.ts";
 import { code, literal } from "../../src/typescript/writer/code.ts";
 import { CodeWriter } from "../../src/typescript/writer/code-writer.ts";
-import { helperParts, partsIn } from "../../src/typescript/writer/helper-parts.ts";
+import { helperParts } from "../../src/typescript/writer/helper-parts.ts";
 import { withComments } from "../../src/typescript/writer/layout.ts";
 
 /** `find` gives the outermost node whose text starts with a prefix; `exact` the innermost with just that text. */
@@ -206,13 +205,11 @@ describe("the helper file", () => {
   });
 
   test("no two parts declare one name", () => {
-    const names = readdirSync("transforms/typescript/helpers")
-      .flatMap(partsIn)
-      .map(({ name }) => name);
+    const names = helperParts().map(({ name }) => name);
     expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
   });
 
-  const exported = [...helperParts().values()].filter(
+  const exported = helperParts().filter(
     ({ isType, statements }) => !isType && statements[0].getText().startsWith("export"),
   );
 

@@ -24,7 +24,7 @@ const STRICTEST = {
 
 function wholeHelperFile() {
   const parse = (path, text) => parseSource(path, text).tree;
-  const exported = [...helperParts().values()].filter(({ statements }) => statements[0].getText().startsWith("export"));
+  const exported = helperParts().filter(({ statements }) => statements[0].getText().startsWith("export"));
   const names = exported.map(({ name }) => name);
   return withHelperFile(Snapshot.of({}), "mcp-compat.ts", parse("a.ts", ""), names, parse).read("mcp-compat.ts");
 }

@@ -16,6 +16,9 @@ export function usesOfOwnIds(
   serving: ReadonlySet<FunctionNode>,
   isHome: (home: ts.Node) => boolean,
 ): Write[] {
+  const isMaker = ({ expression }: ts.CallExpression): boolean =>
+    program.externalsOf(expression).some(({ path }) => NEW_ID.test(path) || NEW_FOLDER.test(path));
+  if (!program.calls.some((call) => isMaker(call) && isHome(call))) return [];
   const isMadeBy = (name: ts.Node, maker: RegExp): boolean => {
     const declaration = bindingOf(name)?.declaration;
     const value = declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : undefined;

@@ -9,6 +9,7 @@ import {
   isFunctionNode,
   outermost,
   ownDescendants,
+  perNode,
   unwrap,
   walk,
 } from "../program/syntax.ts";
@@ -59,13 +60,7 @@ export function reachOf(
   return reached;
 }
 
-const callsByFunction = new WeakMap<FunctionNode, CallNode[]>();
-
-export function callsIn(node: FunctionNode): CallNode[] {
-  const calls = callsByFunction.get(node) ?? ownDescendants(node, isCall);
-  callsByFunction.set(node, calls);
-  return calls;
-}
+export const callsIn = perNode((node: FunctionNode): CallNode[] => ownDescendants(node, isCall));
 
 /** The call that a function expression is written into as an argument. */
 export function callTaking(node: FunctionNode): CallNode | undefined {

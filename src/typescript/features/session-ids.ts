@@ -96,6 +96,7 @@ export function findSessionIds(survey: Survey): Feature[] {
 /** Where handlers get the id from: their context, or code of the transport that hands it to them. */
 function readsOf(survey: Survey): Read[] {
   const { program, isTest, handlers } = survey;
+  if (program.sessionIdSites.size === 0) return [];
   const sourcesOf = (node: ts.Node): ts.Node[] =>
     program.sdkValuesOf(node, "session-id").flatMap(({ site }) => site ?? []);
   const destructured = program.trees
@@ -103,6 +104,7 @@ function readsOf(survey: Survey): Read[] {
     .flatMap((tree) => descendants(tree, ts.isBindingElement));
   const sources = [...program.accesses, ...program.calls, ...destructured].filter(
     (node) =>
+      program.sessionIdSites.has(node) &&
       sourcesOf(ts.isBindingElement(node) ? node.name : node).includes(node) &&
       !isTest(fileOf(node)) &&
       !isKeptFromModern(program, node),

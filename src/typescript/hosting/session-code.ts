@@ -36,6 +36,7 @@ export function handlerFunctions(program: Program): Set<FunctionNode> {
 
 /** `req.headers["mcp-session-id"]`, in any spelling. The header of a response that this server received is none. */
 export function isHeaderRead(program: Program, node: ts.Node): boolean {
+  if (!program.sessionIdSites.has(node)) return false;
   const holder = ts.isBindingElement(node) ? node.name : node;
   const key = ts.isElementAccessExpression(node)
     ? node.argumentExpression
@@ -130,6 +131,7 @@ function comparesMethod(program: Program, { left, right }: ts.BinaryExpression):
 
 /** The outermost initialize tests in some functions, but not the insides of a function that is such a test. */
 export function initializeTests(program: Program, functions: Iterable<ts.Node>): ts.Expression[] {
+  if (!program.trees.some(({ text }) => /["'`]initialize["'`]|isInitializeRequest/i.test(text))) return [];
   const isTest = (node: ts.Node): node is ts.Expression =>
     isInitializeTest(program, node) || isNegatedInitializeTest(program, node);
   const all = new Set(

@@ -74,7 +74,9 @@ function entriesOf(snapshot: Snapshot, root: string, tables: readonly string[][]
     ["package.json", "pnpm-workspace.yaml"].map((file) => posix.join(folder, file)),
   );
   return files.flatMap((file) => {
-    const document = parseDocument(snapshot.read(file) ?? "");
+    const text = snapshot.read(file) ?? "";
+    if (!tables.some((path) => path.every((key) => text.includes(key)))) return [];
+    const document = parseDocument(text);
     const pairs = tables.map((path) => document.getIn(path)).flatMap((table) => (isMap(table) ? table.items : []));
     return pairs.flatMap(({ key, value: given }): Override[] => {
       const [, name, selector = "*"] = KEY.exec(String(key)) ?? [];

@@ -5,8 +5,8 @@ import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
 import type { ts } from "ts-morph";
 
-// Compiling the parser's 9 MB takes longer than analysing most servers. So the build points "ts-morph" here, which
-// leaves out the wrapper classes, and saves V8's compiled code for the Node that it runs on.
+// Loading all of ts-morph takes longer than analysing most servers. So the build points "ts-morph" here, at the part of
+// the compiler that we use, and saves V8's compiled code for the Node that it runs on.
 
 const require = module.createRequire(import.meta.url);
 const PARSER = fileURLToPath(new URL("../../../typescript.cjs", import.meta.url));

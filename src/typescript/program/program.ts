@@ -8,12 +8,13 @@ import { hasRole, HELPER_MODULE, isSdkExport, sdkValue } from "./sdk-roles.ts";
 import {
   type AccessNode,
   type CallNode,
+  descendants,
   type FunctionNode,
   isAccess,
   isAssignment,
+  perNode,
   returnedExpressions,
   unwrap,
-  walk,
 } from "./syntax.ts";
 import { ts } from "./ts.ts";
 import type { ExternalValue, SdkRole, SdkValue, Value } from "./values.ts";
@@ -22,6 +23,13 @@ import type { ExternalValue, SdkRole, SdkValue, Value } from "./values.ts";
 const BASE_STEPS = 6_000_000;
 const STEPS_PER_CHARACTER = 4;
 
+const indexOf = perNode((tree: ts.SourceFile) => ({
+  calls: descendants(tree, ts.isCallExpression),
+  constructions: descendants(tree, ts.isNewExpression),
+  accesses: descendants(tree, isAccess),
+  assignments: descendants(tree, isAssignment),
+}));
+
 /**
  * A package's source, with what each expression may hold. Answers are "may": an expression can have several values,
  * and has none where it comes from code that was not read. Building it, or asking it, may throw `OverBudget`.
@@ -29,22 +37,26 @@ const STEPS_PER_CHARACTER = 4;
 export class Program {
   readonly trees: readonly ts.SourceFile[];
   /** Every call, member access and assignment, in source order. */
-  readonly calls: ts.CallExpression[] = [];
-  readonly constructions: ts.NewExpression[] = [];
-  readonly accesses: AccessNode[] = [];
-  readonly assignments: ts.BinaryExpression[] = [];
+  readonly calls: readonly ts.CallExpression[];
+  readonly constructions: readonly ts.NewExpression[];
+  readonly accesses: readonly AccessNode[];
+  readonly assignments: readonly ts.BinaryExpression[];
   readonly registrations: readonly Registration[];
   readonly #flow: Flow;
   #importedUses: Map<Binding, ts.Expression[]> | undefined;
 
   constructor(trees: readonly ts.SourceFile[], resolveModule: ResolveModule) {
     this.trees = trees;
+    const indexes = trees.map(indexOf);
+    this.calls = indexes.flatMap(({ calls }) => calls);
+    this.constructions = indexes.flatMap(({ constructions }) => constructions);
+    this.accesses = indexes.flatMap(({ accesses }) => accesses);
+    this.assignments = indexes.flatMap(({ assignments }) => assignments);
     const budget = new Budget(trees.reduce((steps, { text }) => steps + STEPS_PER_CHARACTER * text.length, BASE_STEPS));
     this.#flow = new Flow(resolveModule, budget);
     for (const tree of trees) {
       budget.chargeTo(tree.fileName);
       followStatement(this.#flow, tree);
-      walk(tree, (node) => this.#index(node));
     }
     this.#flow.solve();
     this.registrations = this.#handOutContexts();
@@ -56,9 +68,7 @@ export class Program {
 
   /** Also takes a declared name, and a destructuring pattern. */
   valuesOf(node: ts.Node): Value[] {
-    const binding = this.#flow.expressions.has(node) ? undefined : bindingOf(node);
-    const values = (binding ? this.#flow.place(binding) : this.#flow.expressions.get(node))?.values;
-    return values?.length ? values.filter(({ kind }) => kind !== "argument") : [];
+    return this.#held(node).filter(({ kind }) => kind !== "argument");
   }
 
   /** What is stored in an object, instance or module: under a name, or without one anywhere in it. */
@@ -75,27 +85,32 @@ export class Program {
 
   /** The servers, contexts, session ids and so on that a node may be. */
   sdkValuesOf(node: ts.Node, ...roles: readonly SdkRole[]): SdkValue[] {
-    return this.valuesOf(node).filter((value) => hasRole(value, ...roles));
+    return this.#held(node).filter((value) => hasRole(value, ...roles));
+  }
+
+  /** The expressions and patterns that session ids come from. */
+  get sessionIdSites(): ReadonlySet<ts.Node | undefined> {
+    return this.#flow.pool.sessionIdSites;
   }
 
   /** The members of such things that a node may be. For a callee, `path` is the method. */
   sdkMembersOf(node: ts.Node, ...roles: readonly SdkRole[]): SdkValue[] {
     const isMember = (value: Value): value is SdkValue =>
       value.kind === "sdk" && value.path !== "" && roles.includes(value.role);
-    return this.valuesOf(node).filter(isMember);
+    return this.#held(node).filter(isMember);
   }
 
   externalsOf(node: ts.Node): ExternalValue[] {
-    return this.valuesOf(node).filter((value) => value.kind === "external");
+    return this.#held(node).filter((value) => value.kind === "external");
   }
 
   /** The export of an SDK package, v1 or v2, that a node is: "McpServer", "ErrorCode.InvalidParams". */
   sdkExportOf(node: ts.Node): ExternalValue | undefined {
-    return this.valuesOf(node).find(isSdkExport);
+    return this.#held(node).find(isSdkExport);
   }
 
   functionsOf(node: ts.Node): FunctionNode[] {
-    return [...new Set(this.valuesOf(node).flatMap((value) => (value.kind === "function" ? value.node : [])))];
+    return [...new Set(this.#held(node).flatMap((value) => (value.kind === "function" ? value.node : [])))];
   }
 
   /** The project's functions that a call may run, with the callbacks of `map`, `then` and the like. */
@@ -151,11 +166,10 @@ export class Program {
     return uses;
   }
 
-  #index(node: ts.Node): void {
-    if (isAccess(node)) this.accesses.push(node);
-    else if (ts.isCallExpression(node)) this.calls.push(node);
-    else if (ts.isNewExpression(node)) this.constructions.push(node);
-    else if (isAssignment(node)) this.assignments.push(node);
+  #held(node: ts.Node): readonly Value[] {
+    const cell = this.#flow.expressions.get(node);
+    const binding = cell ? undefined : bindingOf(node);
+    return (binding ? this.#flow.place(binding) : cell)?.values ?? [];
   }
 
   /** In `const id = randomUUID()` with `sessionIdGenerator: () => id`, the variable is the session's id. */

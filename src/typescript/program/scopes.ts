@@ -1,4 +1,4 @@
-import { isAssignment, outermost } from "./syntax.ts";
+import { descendants, isAssignment, outermost, perNode } from "./syntax.ts";
 import { ts } from "./ts.ts";
 
 /** A declared name. A type and a value of one name in one scope are one binding. */
@@ -23,20 +23,21 @@ interface OpenBinding extends Binding {
   readonly references: ts.Identifier[];
 }
 
-const scopesByTree = new WeakMap<ts.SourceFile, FileScopes>();
+export const scopesOf = perNode(bind);
 
-export function scopesOf(tree: ts.SourceFile): FileScopes {
-  const scopes = scopesByTree.get(tree) ?? bind(tree);
-  scopesByTree.set(tree, scopes);
-  return scopes;
-}
+/** Filled as files are bound, to spare most lookups the climb to their scope. */
+const bindingsByUse = new WeakMap<ts.Node, Binding>();
 
 /** The binding that an identifier uses or declares. Undefined for a global, and for a property's name. */
 export function bindingOf(node: ts.Node): Binding | undefined {
-  if (!ts.isIdentifier(node) || !(isReference(node) || isDeclaredName(node))) return undefined;
+  if (!ts.isIdentifier(node)) return undefined;
+  const known = bindingsByUse.get(node);
+  if (known || !(isReference(node) || isDeclaredName(node))) return known;
   // A function's name belongs to the scope around it, whatever its parameters are called.
   const from = ts.isFunctionDeclaration(node.parent) && node.parent.name === node ? node.parent.parent : node;
-  return scopesOf(node.getSourceFile()).lookUp(node.text, from);
+  const binding = scopesOf(node.getSourceFile()).lookUp(node.text, from);
+  if (binding) bindingsByUse.set(node, binding);
+  return binding;
 }
 
 /** The assignments and updates that give a binding a new value after its declaration. */
@@ -73,11 +74,6 @@ function bind(tree: ts.SourceFile): FileScopes {
     if (known) bindings[bindings.indexOf(known)] = binding;
     else bindings.push(binding);
   };
-  const visit = (node: ts.Node): void => {
-    if (!ts.isIdentifier(node)) ts.forEachChild(node, visit);
-    else if (isDeclaredName(node)) declare(node.text, node.parent as ts.NamedDeclaration);
-    else if (isReference(node)) uses.push(node);
-  };
   const lookUp = (name: string, at: ts.Node): OpenBinding | undefined => {
     for (let scope: ts.Node | undefined = at; scope; scope = scope.parent) {
       const binding = tables.get(scope)?.get(name);
@@ -86,9 +82,16 @@ function bind(tree: ts.SourceFile): FileScopes {
     return undefined;
   };
 
-  visit(tree);
+  for (const name of descendants(tree, ts.isIdentifier)) {
+    if (isDeclaredName(name)) declare(name.text, name.parent as ts.NamedDeclaration);
+    else if (isReference(name)) uses.push(name);
+  }
   const unresolved: ts.Identifier[] = [];
-  for (const use of uses) (lookUp(use.text, use)?.references ?? unresolved).push(use);
+  for (const use of uses) {
+    const binding = lookUp(use.text, use);
+    (binding?.references ?? unresolved).push(use);
+    if (binding) bindingsByUse.set(use, binding);
+  }
   return { bindings, unresolved, lookUp };
 }
 

@@ -6,6 +6,14 @@ export type FunctionNode = ts.FunctionLikeDeclaration & { readonly body: ts.Conc
 export type CallNode = ts.CallExpression | ts.NewExpression;
 export type AccessNode = ts.PropertyAccessExpression | ts.ElementAccessExpression;
 
+const WRAPPERS: ReadonlySet<ts.SyntaxKind> = new Set([
+  ts.SyntaxKind.ParenthesizedExpression,
+  ts.SyntaxKind.TypeAssertionExpression,
+  ts.SyntaxKind.AsExpression,
+  ts.SyntaxKind.NonNullExpression,
+  ts.SyntaxKind.SatisfiesExpression,
+]);
+
 export function spanOf(node: ts.Node): Span {
   const tree = node.getSourceFile();
   return { file: tree.fileName, start: node.getStart(tree), end: node.end };
@@ -32,12 +40,13 @@ export function isAssignment(node: ts.Node): node is ts.AssignmentExpression<ts.
 /** The expression inside parentheses, casts, `!`, and the `(0, x)` of compiled code. */
 export function unwrap(expression: ts.Expression): ts.Expression {
   let node = expression;
-  for (;;) {
-    if (ts.isParenthesizedExpression(node) || ts.isAssertionExpression(node)) node = node.expression;
-    else if (ts.isNonNullExpression(node) || ts.isSatisfiesExpression(node)) node = node.expression;
-    else if (isIndirection(node)) node = node.right;
-    else return node;
-  }
+  for (let inner = wrappedBy(node); inner; inner = wrappedBy(node)) node = inner;
+  return node;
+}
+
+function wrappedBy(node: ts.Node): ts.Expression | undefined {
+  if (WRAPPERS.has(node.kind)) return (node as ts.ParenthesizedExpression).expression;
+  return isIndirection(node) ? node.right : undefined;
 }
 
 function isIndirection(node: ts.Node): node is ts.BinaryExpression {
@@ -51,7 +60,7 @@ function isIndirection(node: ts.Node): node is ts.BinaryExpression {
 /** The opposite of `unwrap`: the outermost expression that only wraps this one. */
 export function outermost(expression: ts.Expression): ts.Expression {
   let node = expression;
-  while (ts.isExpression(node.parent) && unwrap(node.parent) === unwrap(expression)) node = node.parent;
+  while (wrappedBy(node.parent) === node) node = node.parent as ts.Expression;
   return node;
 }
 
@@ -89,22 +98,48 @@ export function walk(root: ts.Node, visit: (node: ts.Node) => boolean | void): v
   step(root);
 }
 
+// A file outlives the steps that leave it alone, and many detectors search each file and function.
+const allNodes = new WeakMap<ts.Node, ts.Node[]>();
+const ownNodes = new WeakMap<ts.Node, ts.Node[]>();
+
+function listed(lists: WeakMap<ts.Node, ts.Node[]>, root: ts.Node): readonly ts.Node[] {
+  const known = lists.get(root);
+  if (known) return known;
+  const nodes: ts.Node[] = [];
+  const entersFunctions = lists === allNodes;
+  const add = (node: ts.Node): void => {
+    nodes.push(node);
+    if (entersFunctions || node === root || !isFunctionNode(node)) ts.forEachChild(node, add);
+  };
+  add(root);
+  if (ts.isSourceFile(root) || isFunctionNode(root) || isFunctionNode(root.parent)) lists.set(root, nodes);
+  return nodes;
+}
+
+/** A node and everything in it, in source order. */
+export function nodesIn(root: ts.Node): readonly ts.Node[] {
+  return listed(allNodes, root);
+}
+
 export function descendants<Found extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is Found): Found[] {
-  const found: Found[] = [];
-  walk(root, (node) => {
-    if (test(node)) found.push(node);
-  });
-  return found;
+  return nodesIn(root).filter((node) => test(node));
 }
 
 /** Like `descendants`, but without the bodies of nested functions, which do not run when `root` does. */
 export function ownDescendants<Found extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is Found): Found[] {
-  const found: Found[] = [];
-  walk(root, (node) => {
-    if (test(node)) found.push(node);
-    return node === root || !isFunctionNode(node);
-  });
-  return found;
+  return listed(ownNodes, root).filter((node) => test(node));
+}
+
+/** Remembers what follows from a node's syntax alone. */
+export function perNode<Key extends ts.Node, Answer extends object>(compute: (node: Key) => Answer): (node: Key) => Answer {
+  const answers = new WeakMap<Key, Answer>();
+  return (node) => {
+    const known = answers.get(node);
+    if (known) return known;
+    const answer = compute(node);
+    answers.set(node, answer);
+    return answer;
+  };
 }
 
 export function contains(outer: ts.Node, inner: ts.Node): boolean {

@@ -79,40 +79,51 @@ export interface ArgumentValue {
 export type Value = SdkValue | ExternalValue | FunctionValue | ClassValue | ObjectValue | ModuleValue | ArgumentValue;
 
 const MAX_PATH_STEPS = 6;
+const LONGEST_PATH = new RegExp(`^(?:[^.(]*[.(]){${MAX_PATH_STEPS - 1}}`);
 
 /** Adds ".name" or "()" to a path. A loop such as `node = node.next` would make paths without end. */
 export function extendPath(path: string, step: string): string {
-  if (path === "*" || path.split(/[.(]/).length >= MAX_PATH_STEPS) return "*";
+  if (path === "*" || LONGEST_PATH.test(path)) return "*";
   return path === "" || step === "()" ? path + step : `${path}.${step}`;
 }
 
 /** Makes each value once. */
 export class ValuePool {
-  readonly #byOwner = new Map<unknown, Map<string, Value>>();
+  readonly sessionIdSites = new Set<ts.Node | undefined>();
+  // Few variants and many owners, so that most values need no map of their own.
+  readonly #byVariant = new Map<string | number, Map<unknown, Value>>();
 
   intern<Made extends Value>(value: Made): Made {
-    const [owner, key] = identity(value);
-    const values = this.#byOwner.get(owner) ?? new Map<string, Value>();
-    if (values.size === 0) this.#byOwner.set(owner, values);
-    const known = values.get(key);
-    if (!known) values.set(key, value);
-    return (known as Made | undefined) ?? value;
+    const variant = variantOf(value);
+    const values = this.#byVariant.get(variant) ?? new Map<unknown, Value>();
+    const owner = ownerOf(value);
+    const known = values.get(owner);
+    if (known) return known as Made;
+    if (values.size === 0) this.#byVariant.set(variant, values);
+    values.set(owner, value);
+    if (value.kind === "sdk" && value.role === "session-id") this.sessionIdSites.add(value.site);
+    return value;
   }
 }
 
-function identity(value: Value): [owner: unknown, key: string] {
+/** With its owner, it tells a value from every other. */
+function variantOf(value: Value): string | number {
   switch (value.kind) {
     case "sdk":
-      return [value.site, `${value.role} ${value.className} ${value.path}`];
+      return `${value.role} ${value.className} ${value.path}`;
     case "external":
-      return [value.module, `.${value.path}`];
-    case "module":
-      return [value.file, "module"];
+      return `from ${value.module}`;
     case "function":
-      return [value.node, `function ${value.bound}`];
+      return -1 - value.bound;
     case "argument":
-      return [value.node, `argument ${value.index}`];
+      return value.index;
     default:
-      return [value.node, value.kind];
+      return value.kind;
   }
+}
+
+function ownerOf(value: Value): unknown {
+  if (value.kind === "external") return value.path;
+  if (value.kind === "module") return value.file;
+  return value.kind === "sdk" ? value.site : value.node;
 }

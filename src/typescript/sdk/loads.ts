@@ -1,21 +1,13 @@
 import { loadedSpecifier } from "../program/flow/modules.ts";
 import type { Program } from "../program/program.ts";
-import { descendants, methodCall } from "../program/syntax.ts";
+import { descendants, methodCall, perNode } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 
 const MOCKING =
   /^(mock|doMock|unmock|doUnmock|unstable_mockModule|importActual|importMock|requireActual|requireMock|module)$/;
 
-const loadsByTree = new WeakMap<ts.SourceFile, ts.StringLiteralLike[]>();
-
 /** The specifier of every import, re-export, `require`, import type and module mock. */
-export function loadsIn(source: ts.SourceFile): ts.StringLiteralLike[] {
-  const known = loadsByTree.get(source);
-  if (known) return known;
-  const loads = descendants(source, ts.isStringLiteralLike).filter(namesModule);
-  loadsByTree.set(source, loads);
-  return loads;
-}
+export const loadsIn = perNode((source: ts.SourceFile) => descendants(source, ts.isStringLiteralLike).filter(namesModule));
 
 export function loadsOf(program: Program, test: (module: string) => boolean): ts.StringLiteralLike[] {
   return program.trees.flatMap(loadsIn).filter(({ text }) => test(text));

@@ -18,21 +18,32 @@ export interface HelperPart {
   readonly isType: boolean;
 }
 
-let parts: ReadonlyMap<string, HelperPart> | undefined;
-
-export function helperParts(): ReadonlyMap<string, HelperPart> {
-  parts ??= new Map(
-    readdirSync(PARTS)
-      .filter((file) => file.endsWith(".ts") && !file.endsWith(".d.ts"))
-      .toSorted()
-      .flatMap(partsIn)
-      .map((part) => [part.name, part]),
-  );
-  return parts;
+interface PartFile {
+  readonly text: string;
+  readonly parts: () => HelperPart[];
 }
 
-export function partsIn(file: string): HelperPart[] {
-  const parsed = parseSource(file, readFileSync(new URL(file, PARTS), "utf8").replaceAll("\r\n", "\n"));
+let partFiles: readonly PartFile[] | undefined;
+
+/** A rewrite needs few of the parts, so only the files that spell a name are parsed. */
+function partsNear(name: string): HelperPart[] {
+  partFiles ??= readdirSync(PARTS)
+    .filter((file) => file.endsWith(".ts") && !file.endsWith(".d.ts"))
+    .toSorted()
+    .map((file) => {
+      const text = readFileSync(new URL(file, PARTS), "utf8").replaceAll("\r\n", "\n");
+      let parts: HelperPart[] | undefined;
+      return { text, parts: () => (parts ??= partsIn(file, text)) };
+    });
+  return partFiles.flatMap(({ text, parts }) => (text.includes(name) ? parts() : []));
+}
+
+export function helperParts(): HelperPart[] {
+  return partsNear("");
+}
+
+function partsIn(file: string, text: string): HelperPart[] {
+  const parsed = parseSource(file, text);
   if ("failure" in parsed) throw new Error(`The helper part ${file} cannot be read: ${parsed.failure.cause}`);
   const { statements } = parsed.tree;
   return [...new Set(statements.flatMap((statement) => declaredName(statement) ?? []))].map((name) => {
@@ -52,7 +63,7 @@ export function declaredName(statement: ts.Statement): string | undefined {
 }
 
 export function helperPart(name: string): HelperPart {
-  const part = helperParts().get(name);
+  const part = partsNear(` ${name}`).find((found) => found.name === name);
   if (!part) throw new Error(`No helper part declares ${name}`);
   return part;
 }
@@ -75,7 +86,7 @@ export function partsWithNeeds(
       seen.add(binding.name);
       const imported = packageImport(binding.declaration, binding.name);
       if (!imported) addPart(helperPart(binding.name));
-      else if (withTypes || !imported.isType) imports.push({ ...imported, isType: isOnlyTypeInParts(binding.name) });
+      else if (withTypes || !imported.isType) imports.push({ ...imported, isType: withTypes && isOnlyTypeInParts(binding.name) });
     }
     ordered.push(part);
   };
@@ -90,7 +101,7 @@ export function partsWithNeeds(
 /** A later step may add a part that needs as a value what this one needs as a type. */
 function isOnlyTypeInParts(name: string): boolean {
   const sources = new Set(
-    [...helperParts().values()].flatMap(({ statements }) => statements.map((one) => one.getSourceFile())),
+    partsNear(name).flatMap(({ statements }) => statements.map((one) => one.getSourceFile())),
   );
   const declarations = [...sources].flatMap((source) => scopesOf(source).lookUp(name, source)?.declaration ?? []);
   return declarations.every(ts.isTypeOnlyImportDeclaration);

@@ -1,4 +1,5 @@
 import type { Edit } from "../../core/edits.ts";
+import { perNode } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { indentAt, nextLineStart, startsLine } from "./layout.ts";
 
@@ -10,12 +11,9 @@ export interface Style {
 }
 
 const SAMPLE_SIZE = 300;
-const styles = new WeakMap<ts.SourceFile, Style>();
 
 /** What most of a file's first lines do. */
-export function styleOf(source: ts.SourceFile): Style {
-  const known = styles.get(source);
-  if (known) return known;
+export const styleOf = perNode((source: ts.SourceFile): Style => {
   const { text } = source;
   const quotes: Style["quote"][] = [];
   const semicolons: boolean[] = [];
@@ -32,14 +30,12 @@ export function styleOf(source: ts.SourceFile): Style {
     return indents.length > SAMPLE_SIZE || (ts.forEachChild(node, visit) ?? false);
   };
   visit(source);
-  const style = {
+  return {
     quote: mostCommon(quotes) ?? '"',
     semicolons: mostCommon(semicolons) ?? true,
     indent: mostCommon(indents) ?? "  ",
   };
-  styles.set(source, style);
-  return style;
-}
+});
 
 function mostCommon<Value>(values: readonly Value[]): Value | undefined {
   const counts = new Map<Value, number>();

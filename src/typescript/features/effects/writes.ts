@@ -3,6 +3,7 @@ import { isTypeShape } from "../../program/flow/declarations.ts";
 import type { Program } from "../../program/program.ts";
 import { type Binding, bindingOf, isWritten } from "../../program/scopes.ts";
 import {
+  type AccessNode,
   enclosingFunction,
   type FunctionNode,
   isAccess,
@@ -10,6 +11,7 @@ import {
   methodCall,
   outermost,
   ownDescendants,
+  perNode,
   unwrap,
 } from "../../program/syntax.ts";
 import { ts } from "../../program/ts.ts";
@@ -28,13 +30,23 @@ export interface Write {
   readonly isKeyed: boolean;
 }
 
+type PossibleWrite = ts.CallExpression | ts.Identifier | AccessNode;
+
 const MUTATOR = /^(push|pop|shift|unshift|splice|add|set|delete|clear)$/;
 
 export const writesIn = remembered((program, owner: FunctionNode): Write[] =>
-  ownDescendants(owner, ts.isExpression).flatMap((node) => writeAt(program, node) ?? []),
+  possibleWritesIn(owner).flatMap((node) => writeAt(program, node) ?? []),
 );
 
-function writeAt(program: Program, node: ts.Expression): Write | undefined {
+const possibleWritesIn = perNode((owner: FunctionNode) =>
+  ownDescendants(owner, (node): node is PossibleWrite => {
+    if (ts.isCallExpression(node)) return true;
+    const isPlace = ts.isIdentifier(node) || isAccess(node);
+    return isPlace && (ts.isDeleteExpression(outermost(node).parent) || isWritten(node));
+  }),
+);
+
+function writeAt(program: Program, node: PossibleWrite): Write | undefined {
   if (ts.isCallExpression(node)) {
     const method = methodCall(node);
     const [first] = node.arguments;
@@ -45,9 +57,7 @@ function writeAt(program: Program, node: ts.Expression): Write | undefined {
     const { receiver, name } = method;
     return { node, target: receiver, object: receiver, stored: node.arguments.at(-1), isKeyed: name === "set" };
   }
-  if (!ts.isIdentifier(node) && !isAccess(node)) return undefined;
   const { parent } = outermost(node);
-  if (!ts.isDeleteExpression(parent) && !isWritten(node)) return undefined;
   const stored = isAssignment(parent) ? parent.right : undefined;
   if (ts.isIdentifier(node))
     return bindingOf(node) && { node: parent, target: node, object: undefined, stored, isKeyed: false };

@@ -16,7 +16,7 @@ export class Cell {
   readonly #solver: Solver;
   /** Pays for the work that its values cause. */
   readonly #account: Account;
-  readonly #listeners: Listener[] = [];
+  #listeners: Listener[] | undefined;
   #members: Set<Value> | undefined;
   #delivered = 0;
   #externals = 0;
@@ -43,9 +43,11 @@ export class Cell {
 
   /** Calls the listener once with each value, past and future, in the order of their arrival. */
   each(listener: Listener): void {
-    this.#solver.budget.spend(STEPS_TO_LISTEN + this.#delivered);
-    this.#listeners.push(listener);
-    for (const value of this.values.slice(0, this.#delivered)) listener(value);
+    if (this === this.#solver.nothing) return;
+    const delivered = this.#delivered;
+    this.#solver.budget.spend(STEPS_TO_LISTEN + delivered);
+    (this.#listeners ??= []).push(listener);
+    for (let index = 0; index < delivered; index += 1) listener(this.values[index] as Value);
   }
 
   flowTo(target: Cell): void {
@@ -61,9 +63,11 @@ export class Cell {
     const { budget } = this.#solver;
     budget.account = this.#account;
     for (let value = this.values[this.#delivered]; value; value = this.values[this.#delivered]) {
-      budget.spend(1 + this.#listeners.length);
+      // A listener that joins meanwhile gets this value from `each`.
+      const count = this.#listeners?.length ?? 0;
+      budget.spend(1 + count);
       this.#delivered += 1;
-      for (const listener of this.#listeners.slice()) listener(value);
+      for (let index = 0; index < count; index += 1) this.#listeners?.[index]?.(value);
     }
   }
 }
@@ -106,8 +110,10 @@ export class Fields {
   }
 
   define(name: string, source: ts.Node, value: Cell): void {
-    this.sources.set(name, [...(this.sources.get(name) ?? []), source]);
-    value.escapeTo(this.named(name));
+    const sources = this.sources.get(name);
+    if (sources) sources.push(source);
+    else this.sources.set(name, [source]);
+    if (value !== this.#solver.nothing) value.escapeTo(this.named(name));
   }
 
   /** Takes the members of another object, but not those that `isOverridden`. */
@@ -129,10 +135,13 @@ export class Solver {
   readonly pool = new ValuePool();
   readonly pending: Cell[] = [];
   readonly budget: Budget;
+  /** Never written to: the cell of everything that cannot be followed. */
+  readonly nothing: Cell;
   readonly #fields = new Map<Value, Fields>();
 
   constructor(budget: Budget) {
     this.budget = budget;
+    this.nothing = new Cell(this);
   }
 
   cell(...values: Value[]): Cell {
@@ -148,6 +157,8 @@ export class Solver {
   }
 
   fieldsOf(value: Value): Fields {
+    const known = this.#fields.get(value);
+    if (known) return known;
     const owner = this.pool.intern(value);
     const fields = this.#fields.get(owner) ?? new Fields(this);
     this.#fields.set(owner, fields);

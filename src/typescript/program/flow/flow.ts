@@ -33,8 +33,6 @@ export const REST_POSITIONS = 4;
  */
 export class Flow extends Solver {
   readonly resolveModule: ResolveModule;
-  /** Never written to: the cell of everything that cannot be followed. */
-  readonly nothing = this.cell();
   readonly expressions = new Map<ts.Node, Cell>();
   readonly callees = new Map<CallNode, Set<FunctionNode>>();
   readonly callers = new Map<FunctionNode, Set<CallNode>>();
@@ -50,7 +48,9 @@ export class Flow extends Solver {
 
   /** The cell of a variable, or of a class's `this`. */
   place(owner: Binding | ts.Node): Cell {
-    const cell = this.#places.get(owner) ?? this.cell();
+    const known = this.#places.get(owner);
+    if (known) return known;
+    const cell = this.cell();
     this.#places.set(owner, cell);
     return cell;
   }

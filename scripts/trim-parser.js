@@ -1,0 +1,36 @@
+import { readFileSync } from "node:fs";
+import { build } from "esbuild";
+
+export const PARSER_SOURCE = "node_modules/@ts-morph/common/dist/typescript.js";
+
+/** The modules before the language server, out of the function that hides them from tree shaking. */
+const MODULES = /^var ts = \{\}; \(\(module\) => \{$(.*?)^module\.exports = .*?$(.*?)^\/\/ src\/deprecatedCompat\//ms;
+/** Statements that only list exports, or register the editor's features. */
+const REGISTRATIONS = /^(?=(__export|registerRefactor|registerCodeFix)\()/gm;
+
+/** Writes the part of TypeScript's 9 MB that some sources use, which loads in a fraction of the time. */
+export async function trimParser(sources, outfile) {
+  const compiler = readFileSync(PARSER_SOURCE, "utf8");
+  const [, head, rest] = MODULES.exec(compiler) ?? [];
+  if (!rest) throw new Error(`${PARSER_SOURCE} is no longer laid out as this script expects`);
+  const used = new Set(sources.flatMap((file) => namesUsedIn(readFileSync(file, "utf8"))));
+  const exports = [...head.matchAll(/^ {2}(\w+): \(\) => (\w+)/gm)]
+    .filter(([, name]) => used.has(name))
+    .map(([, name, local]) => `${local} as ${name}`);
+  await build({
+    stdin: { contents: `${(head + rest).replaceAll(REGISTRATIONS, "/* @__PURE__ */ ")}\nexport { ${exports.join(", ")} };` },
+    outfile,
+    bundle: true,
+    format: "cjs",
+    platform: "node",
+    target: "node20",
+    external: ["source-map-support"],
+    minifyWhitespace: true,
+    logLevel: "error",
+  });
+}
+
+/** `ts.name`, and `const { name } = ts`. */
+function namesUsedIn(text) {
+  return [...text.matchAll(/\bts\.(\w+)|\{([\w, ]+)\} = ts\b/g)].flatMap(([, one, some]) => one ?? some.match(/\w+/g));
+}
