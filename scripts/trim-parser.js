@@ -18,7 +18,9 @@ export async function trimParser(sources, outfile) {
     .filter(([, name]) => used.has(name))
     .map(([, name, local]) => `${local} as ${name}`);
   await build({
-    stdin: { contents: `${(head + rest).replaceAll(REGISTRATIONS, "/* @__PURE__ */ ")}\nexport { ${exports.join(", ")} };` },
+    stdin: {
+      contents: `${(head + rest).replaceAll(REGISTRATIONS, "/* @__PURE__ */ ")}\nexport { ${exports.join(", ")} };`,
+    },
     outfile,
     bundle: true,
     format: "cjs",

@@ -18,7 +18,7 @@ const LISTENER = /^(on|addListener|addEventListener)$/;
 /** Tools, prompts and resources that are added or removed while a client is being served. */
 export function findChangingLists(survey: Survey): Feature[] {
   const { program, isTest } = survey;
-  const changes = program.calls.filter((call) => ownersOfList(program, call).length > 0 && !isTest(fileOf(call)));
+  const changes = program.sdkCalls.filter((call) => ownersOfList(program, call).length > 0 && !isTest(fileOf(call)));
   return changes.flatMap((call): Feature | [] => {
     if (isKeptFromModern(program, call)) return [];
     const servers = serversOf(survey, ownersOfList(program, call));

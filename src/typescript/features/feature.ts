@@ -66,7 +66,7 @@ function transportsOf(analysis: Analysis, { servers }: Feature): readonly Transp
 
 /** The call that has put an adapter on a server. */
 export function adapterCall({ program }: Analysis, server: ts.Node, adapter: Adapter): ts.CallExpression | undefined {
-  return program.calls.find(({ expression, arguments: [target, passed] }) => {
+  return program.sdkCalls.find(({ expression, arguments: [target, passed] }) => {
     const helper = program.helperOf(expression);
     const called = helper === "onEachCopy" && passed ? program.helperOf(passed) : helper;
     const isAdapter = target !== undefined && called === adapter;

@@ -73,7 +73,7 @@ function transportTaps(program: Program): Tap[] {
 function privateTaps({ program, model }: Survey): Tap[] {
   const isMember = (node: ts.Node, wanted: string): boolean =>
     program.sdkMembersOf(node, "protocol").some(({ path }) => path === wanted);
-  const stored = program.calls.flatMap((call): Tap | [] => {
+  const stored = program.sdkCalls.flatMap((call): Tap | [] => {
     const [method, handler] = call.arguments;
     const isStored = method && handler && isMember(call.expression, "_requestHandlers.set");
     return isStored && program.constantOf(method) === "initialize" ? { node: call, runs: handler } : [];

@@ -1,5 +1,13 @@
 import type { Program } from "../program/program.ts";
-import { type FunctionNode, isAccess, isAssignment, methodCall, ownDescendants, unwrap } from "../program/syntax.ts";
+import {
+  type FunctionNode,
+  isAccess,
+  isAssignment,
+  methodCall,
+  ownDescendants,
+  perNode,
+  unwrap,
+} from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { usesArguments } from "./effects/caches.ts";
 import { isAwaited, kindOfCall } from "./effects/call-kinds.ts";
@@ -13,6 +21,13 @@ const SETTER = /^(set|use|select|switch)[A-Z]/;
 const SIGN_IN = /^(log[iI]n|signIn\w*|authenticate|connect)$/;
 const LIVE_RESOURCE = /(^|\.)(launch\w*|newPage|newContext|spawn|fork)\(\)/;
 
+const memberUsesIn = perNode((owner: FunctionNode) =>
+  ownDescendants(
+    owner,
+    (node): node is ts.CallExpression | ts.BinaryExpression => isAssignment(node) || ts.isCallExpression(node),
+  ),
+);
+
 /** What handlers leave behind in a library's object that belongs to one session. */
 export function writesToLibraries(
   program: Program,
@@ -20,13 +35,12 @@ export function writesToLibraries(
   serving: ReadonlySet<FunctionNode>,
   isHome: (home: ts.Node) => boolean,
 ): Write[] {
-  const isChange = (node: ts.Node): node is ts.CallExpression | ts.BinaryExpression =>
-    isAssignment(node) || (ts.isCallExpression(node) && kindOfCall(program, node) === "action");
   const writes = [...serving]
-    .flatMap((owner) => ownDescendants(owner, isChange))
+    .flatMap(memberUsesIn)
     .flatMap((node): Write | [] => {
       const target = libraryObjectUnder(program, ts.isCallExpression(node) ? node.expression : node.left);
-      return target ? { node, target, object: target, stored: undefined, isKeyed: false } : [];
+      const isChange = target && (!ts.isCallExpression(node) || kindOfCall(program, node) === "action");
+      return isChange ? { node, target, object: target, stored: undefined, isKeyed: false } : [];
     })
     .filter((write) => homesOf(program, write).some(isHome));
   const settings = writes.filter(({ node }) => isSetting(node));

@@ -60,7 +60,7 @@ function mayDeclare({ program }: Survey, server: ts.Node, capability: readonly s
   const adds = ({ expression, arguments: [added] }: ts.CallExpression): boolean =>
     program.sdkMembersOf(expression, "protocol").some(({ path }) => path === "registerCapabilities") &&
     mayHave(added, capability);
-  return mayHave(server.arguments?.[1], ["capabilities", ...capability]) || program.calls.some(adds);
+  return mayHave(server.arguments?.[1], ["capabilities", ...capability]) || program.sdkCalls.some(adds);
 }
 
 function judgeNotice(
@@ -121,7 +121,7 @@ function publishesItself({ program, isTest }: Survey, method: string): boolean {
     path === "bus.publish" || path === NOTIFIER_OF_METHOD.get(method);
   return (
     CHANGE_NOTICES.has(method) &&
-    program.calls.some(
+    program.sdkCalls.some(
       (call) => program.sdkMembersOf(call.expression, "http-handler").some(isPublisher) && !isTest(fileOf(call)),
     )
   );

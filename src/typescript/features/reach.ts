@@ -23,6 +23,10 @@ export const functionsStartedBy = remembered((program, call: CallNode): Function
   return [...program.calleesOf(call), ...callbacks];
 });
 
+const callsOfOwnCodeIn = remembered((program, node: FunctionNode): CallNode[] =>
+  callsIn(node).filter((call) => functionsStartedBy(program, call).length > 0),
+);
+
 /** The parameter that a call calls, as in `function attempt(action) { return action(); }`. */
 export function calledParameter(call: CallNode): ts.ParameterDeclaration | undefined {
   const declaration = bindingOf(unwrap(call.expression))?.declaration;
@@ -46,8 +50,8 @@ export function reachOf(
   const entered = new Set<ts.Node | undefined>(wrappers);
   // The loop also meets the functions that are added while it runs.
   for (const node of reached) {
-    for (const call of callsIn(node)) {
-      if (functionsStartedBy(program, call).length === 0 || !isFollowed(call)) continue;
+    for (const call of callsOfOwnCodeIn(program, node)) {
+      if (!isFollowed(call)) continue;
       const isCountedAlready = entered.has(calledParameter(call)?.parent);
       const callees = program.calleesOf(call);
       for (const next of functionsStartedBy(program, call)) {

@@ -24,7 +24,7 @@ export function findLegacyTasks(survey: Survey): Feature[] {
       "The extension's clients poll and answer differently, so this is not a rewrite.",
     ),
   });
-  const calls = program.calls.flatMap((call) => {
+  const calls = program.sdkCalls.flatMap((call) => {
     const isTasks = ({ path }: SdkValue): boolean => TASKS_MEMBER.test(path);
     const owners = program.sdkMembersOf(call.expression, "server", "protocol", "context").filter(isTasks);
     return owners.length > 0 ? tasks(call, serversOf(survey, owners)) : [];
@@ -87,7 +87,7 @@ export function findDeprecations(survey: Survey): Feature[] {
     );
   return [
     ...messages.flatMap(({ call, method }) => deprecated(call, DEPRECATED_BY_NAME.get(method))),
-    ...program.calls.flatMap((call) =>
+    ...program.sdkCalls.flatMap((call) =>
       deprecated(call, DEPRECATED_BY_NAME.get(program.sdkExportOf(call.expression)?.path)),
     ),
     ...firstLogs.flatMap((call) => deprecated(call, DEPRECATED.logging)),

@@ -12,6 +12,7 @@ import {
   isFunctionNode,
   methodCall,
   ownDescendants,
+  perNode,
   returnedExpressions,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
@@ -126,9 +127,7 @@ function readsOf(survey: Survey): Read[] {
   );
   let handedIn: Set<ts.Node | undefined> | undefined;
   // Text that merely mentions the id gets everywhere through shared helpers, so only its use as a key counts.
-  for (const node of [...serving]
-    .flatMap((owner) => ownDescendants(owner, ts.isExpression))
-    .flatMap((use) => keyAt(program, use)?.key ?? [])) {
+  for (const node of [...serving].flatMap(lookupsIn).flatMap((use) => keyAt(program, use)?.key ?? [])) {
     const [source] = sourcesOf(node).filter(
       (site) => !isWithin(site, serving) && !reads.has(site) && (handedIn ??= idsHandedTo(program, serving)).has(site),
     );
@@ -168,6 +167,15 @@ function isOnContext(program: Program, read: ts.Node): boolean {
 }
 
 /** `store[key]`, or `store.get(key)` and the like on something that is not the project's own class. */
+const lookupsIn = perNode((owner: FunctionNode) =>
+  ownDescendants(owner, (node): node is ts.Expression => {
+    return (
+      ts.isElementAccessExpression(node) ||
+      (ts.isCallExpression(node) && KEYED_METHOD.test(methodCall(node)?.name ?? ""))
+    );
+  }),
+);
+
 function keyAt(program: Program, node: ts.Node): { store: ts.Expression; key: ts.Expression } | undefined {
   if (ts.isElementAccessExpression(node)) return { store: node.expression, key: node.argumentExpression };
   if (!ts.isCallExpression(node) || program.calleesOf(node).length > 0) return undefined;

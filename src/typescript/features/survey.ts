@@ -102,13 +102,13 @@ export function surveyOf(analysis: Analysis): Survey {
         return member ? handler(member, "oninitialized", program.sdkValuesOf(site, "protocol"), functions) : [];
       }),
     );
-  const lookups = [...program.constructions, ...program.calls].filter(isProduct).flatMap((node) => {
+  const lookups = [...program.constructions, ...program.sdkCalls].filter(isProduct).flatMap((node) => {
     const given = node.arguments?.[1];
     if (!given || !/^(ResourceTemplate|completable)$/.test(program.sdkExportOf(node.expression)?.path ?? "")) return [];
     const named = descendants(given, ts.isIdentifier).flatMap((name) => program.functionsOf(name));
     return handler(node, "completion/complete", [], [...descendants(given, isFunctionNode), ...named]);
   });
-  const messages = program.calls.filter(isProduct).flatMap((call) => messageAt(program, call) ?? []);
+  const messages = program.sdkCalls.filter(isProduct).flatMap((call) => messageAt(program, call) ?? []);
   return { ...analysis, handlers: [...registered, ...assigned, ...merged, ...fields, ...lookups], messages };
 }
 

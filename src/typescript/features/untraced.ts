@@ -27,7 +27,8 @@ function untracedCalls({
   if (model.servers.length === 0) return [];
   return program.calls.flatMap((call) => {
     const method = methodCall(call);
-    const isUntraced = method && program.valuesOf(method.receiver).length === 0 && !isTest(fileOf(call));
+    const isKnown = method && (ADAPTER_OF_METHOD.has(method.name) || QUESTION_OF_METHOD.has(method.name));
+    const isUntraced = isKnown && program.valuesOf(method.receiver).length === 0 && !isTest(fileOf(call));
     return isUntraced ? { call, ...method } : [];
   });
 }

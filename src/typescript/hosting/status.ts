@@ -19,7 +19,7 @@ export function servesLegacyBeside({ program, model }: Analysis, entry: Entry): 
   const way = new Sessionless(program, { isInitialize: true, isModern: true });
   if (entry.handles.length > 0 && entry.handles.every((handle) => way.isDead(handle))) return true;
   // The era may be tested in a middleware, from which no call leads here.
-  const tests = program.calls.filter((call) => program.sdkExportOf(call.expression)?.path === "isLegacyRequest");
+  const tests = program.sdkCalls.filter((call) => program.sdkExportOf(call.expression)?.path === "isLegacyRequest");
   const others = model.entries.filter((other) => other !== entry && !other.isModern && other.transport === "http");
   return (
     sharesServer &&

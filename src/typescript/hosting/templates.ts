@@ -101,7 +101,7 @@ export function adapterCalls(
   servers: readonly ts.Node[],
   adapters: readonly string[],
 ): ts.CallExpression[] {
-  return program.calls.filter(({ expression, arguments: [target] }) => {
+  return program.sdkCalls.filter(({ expression, arguments: [target] }) => {
     if (!target || !adapters.includes(program.helperOf(expression) ?? "")) return false;
     return program
       .sdkValuesOf(outermost(target), "server", "protocol")

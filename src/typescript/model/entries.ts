@@ -61,7 +61,7 @@ const MODERN_ENTRIES: ReadonlyMap<unknown, Entry["transport"]> = new Map([
 export function findEntries(program: Program, isTest: (path: string) => boolean): Entry[] {
   const calls = program.calls.filter((call) => !isTest(fileOf(call)));
   const source = { program, calls, isTest };
-  const modern = calls.flatMap((call) => modernEntry(source, call) ?? []);
+  const modern = program.sdkCalls.flatMap((call) => (isTest(fileOf(call)) ? [] : (modernEntry(source, call) ?? [])));
   const connects = calls.filter((call) => isConnect(program, call));
   const owned = modern.map(({ node }) => optionOf(program, (node as ts.CallExpression).arguments[1], "transport"));
   const transports = program.constructions.filter(

@@ -6,6 +6,7 @@ const MINIFIED_MIN_LENGTH = 20_000;
 const MINIFIED_NODES_PER_LINE = 200;
 /** The heading that esbuild, Bun, Rolldown and webpack put above each module that they inline. */
 const INLINED_SDK_MODULE = /^;?\/\/(?:#region| CONCATENATED MODULE:)? \S*node_modules\/@modelcontextprotocol\/\S+$/gm;
+const DOC_TYPE = /@(?:type|import)\b|@(?:param|arg|argument)\b[\s\w.[\]]{0,80}\{/;
 const BUNDLED_SDK_MIN_LENGTH = 100_000;
 
 export interface ParseFailure {
@@ -29,11 +30,12 @@ export function parseSource(path: string, text: string): Parsed {
   if (inlined >= 0)
     return { failure: { cause: "it is a bundle with its own copy of the SDK", offset: inlined, isBundle: true } };
   const tooDeep = { failure: { cause: `it nests more than ${MAX_NESTING} levels deep`, offset: 0 } };
-  // In TypeScript, JSDoc holds no types.
-  const jsDocParsingMode = isTypeScriptPath(path) ? ts.JSDocParsingMode.ParseNone : ts.JSDocParsingMode.ParseAll;
+  // JSDoc is read only for its types, and in TypeScript it holds none.
+  const hasDocTypes = !isTypeScriptPath(path) && DOC_TYPE.test(text);
+  const jsDocParsingMode = hasDocTypes ? ts.JSDocParsingMode.ParseAll : ts.JSDocParsingMode.ParseNone;
   let tree: ts.SourceFile & { readonly parseDiagnostics?: readonly ts.DiagnosticWithLocation[] };
   try {
-    tree = ts.createSourceFile(path, text, { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode }, true);
+    tree = ts.createSourceFile(path, text, { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode }, hasDocTypes);
   } catch (error) {
     if (error instanceof RangeError) return tooDeep;
     throw error;
@@ -43,7 +45,7 @@ export function parseSource(path: string, text: string): Parsed {
     const message = ts.flattenDiagnosticMessageText(problem.messageText, " ");
     return { failure: { cause: `it has a syntax error (${message.replace(/\.$/, "")})`, offset: problem.start } };
   }
-  const { depth, nodes } = measure(tree);
+  const { depth, nodes } = linkAndMeasure(tree);
   if (depth > MAX_NESTING) return tooDeep;
   if (text.length > MINIFIED_MIN_LENGTH && nodes / tree.getLineStarts().length > MINIFIED_NODES_PER_LINE) {
     return { failure: { cause: "it is minified", offset: 0, isBundle: true } };
@@ -51,16 +53,21 @@ export function parseSource(path: string, text: string): Parsed {
   return { tree };
 }
 
-function measure(tree: ts.SourceFile): { depth: number; nodes: number } {
-  const size = { depth: 0, nodes: 0 };
-  let level = 0;
+/** Gives each node its parent, in half the time that the parser takes for it. */
+function linkAndMeasure(tree: ts.SourceFile): { depth: number; nodes: number } {
+  const size = { depth: 1, nodes: 1 };
+  let parent: ts.Node = tree;
+  let level = 1;
   const visit = (node: ts.Node): void => {
+    const above = ((node as { parent: ts.Node }).parent = parent);
     size.nodes += 1;
     size.depth = Math.max(size.depth, ++level);
+    parent = node;
     if (level <= MAX_NESTING) ts.forEachChild(node, visit);
+    parent = above;
     level -= 1;
   };
-  visit(tree);
+  ts.forEachChild(tree, visit);
   return size;
 }
 

@@ -4,7 +4,7 @@ import { followStatement } from "./flow/declarations.ts";
 import { Flow, type ResolveModule } from "./flow/flow.ts";
 import { type Registration, registrationAt } from "./registrations.ts";
 import { type Binding, bindingOf, scopesOf } from "./scopes.ts";
-import { hasRole, HELPER_MODULE, isSdkExport, sdkValue } from "./sdk-roles.ts";
+import { hasRole, HELPER_MODULE, isOfSdk, isSdkExport, sdkValue } from "./sdk-roles.ts";
 import {
   type AccessNode,
   type CallNode,
@@ -41,6 +41,8 @@ export class Program {
   readonly constructions: readonly ts.NewExpression[];
   readonly accesses: readonly AccessNode[];
   readonly assignments: readonly ts.BinaryExpression[];
+  /** The few calls of something that comes from the SDK or the helper file. */
+  readonly sdkCalls: readonly ts.CallExpression[];
   readonly registrations: readonly Registration[];
   readonly #flow: Flow;
   #importedUses: Map<Binding, ts.Expression[]> | undefined;
@@ -60,6 +62,7 @@ export class Program {
     }
     this.#flow.solve();
     this.registrations = this.#handOutContexts();
+    this.sdkCalls = this.#findSdkCalls();
   }
 
   tree(path: string): ts.SourceFile | undefined {
@@ -166,6 +169,10 @@ export class Program {
     return uses;
   }
 
+  #findSdkCalls(): ts.CallExpression[] {
+    return this.calls.filter(({ expression }) => this.#flow.expressions.get(expression)?.values.some(isOfSdk));
+  }
+
   #held(node: ts.Node): readonly Value[] {
     const cell = this.#flow.expressions.get(node);
     const binding = cell ? undefined : bindingOf(node);
@@ -189,7 +196,7 @@ export class Program {
   /** Which parameter is the context depends on values, so contexts are added once the rest has flowed. */
   #handOutContexts(): Registration[] {
     const flow = this.#flow;
-    const registrations = this.calls.flatMap((call) => registrationAt(this, call) ?? []);
+    const registrations = this.#findSdkCalls().flatMap((call) => registrationAt(this, call) ?? []);
     const pass = (functions: ts.Node, index: number, value: SdkValue): void => {
       const passed = [...Array.from({ length: index }, () => flow.nothing), flow.cell(value)];
       flow.callBack(flow.expressions.get(functions), passed);

@@ -54,6 +54,10 @@ export function isSdkExport(value: Value): value is ExternalValue {
   return value.kind === "external" && isSdkModule(value.module);
 }
 
+export function isOfSdk(value: Value): boolean {
+  return value.kind === "sdk" || (value.kind === "external" && value.module === HELPER_MODULE) || isSdkExport(value);
+}
+
 export function sdkValue(role: SdkRole, site: ts.Node | undefined): SdkValue {
   return { kind: "sdk", role, path: "", site };
 }

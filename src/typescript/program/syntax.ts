@@ -131,7 +131,9 @@ export function ownDescendants<Found extends ts.Node>(root: ts.Node, test: (node
 }
 
 /** Remembers what follows from a node's syntax alone. */
-export function perNode<Key extends ts.Node, Answer extends object>(compute: (node: Key) => Answer): (node: Key) => Answer {
+export function perNode<Key extends ts.Node, Answer extends object>(
+  compute: (node: Key) => Answer,
+): (node: Key) => Answer {
   const answers = new WeakMap<Key, Answer>();
   return (node) => {
     const known = answers.get(node);

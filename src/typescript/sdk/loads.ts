@@ -7,7 +7,9 @@ const MOCKING =
   /^(mock|doMock|unmock|doUnmock|unstable_mockModule|importActual|importMock|requireActual|requireMock|module)$/;
 
 /** The specifier of every import, re-export, `require`, import type and module mock. */
-export const loadsIn = perNode((source: ts.SourceFile) => descendants(source, ts.isStringLiteralLike).filter(namesModule));
+export const loadsIn = perNode((source: ts.SourceFile) =>
+  descendants(source, ts.isStringLiteralLike).filter(namesModule),
+);
 
 export function loadsOf(program: Program, test: (module: string) => boolean): ts.StringLiteralLike[] {
   return program.trees.flatMap(loadsIn).filter(({ text }) => test(text));

@@ -26,7 +26,7 @@ interface PartFile {
 let partFiles: readonly PartFile[] | undefined;
 
 /** A rewrite needs few of the parts, so only the files that spell a name are parsed. */
-function partsNear(name: string): HelperPart[] {
+function partsNear(spelling: RegExp): HelperPart[] {
   partFiles ??= readdirSync(PARTS)
     .filter((file) => file.endsWith(".ts") && !file.endsWith(".d.ts"))
     .toSorted()
@@ -35,11 +35,11 @@ function partsNear(name: string): HelperPart[] {
       let parts: HelperPart[] | undefined;
       return { text, parts: () => (parts ??= partsIn(file, text)) };
     });
-  return partFiles.flatMap(({ text, parts }) => (text.includes(name) ? parts() : []));
+  return partFiles.flatMap(({ text, parts }) => (spelling.test(text) ? parts() : []));
 }
 
 export function helperParts(): HelperPart[] {
-  return partsNear("");
+  return partsNear(/^/);
 }
 
 function partsIn(file: string, text: string): HelperPart[] {
@@ -63,7 +63,7 @@ export function declaredName(statement: ts.Statement): string | undefined {
 }
 
 export function helperPart(name: string): HelperPart {
-  const part = partsNear(` ${name}`).find((found) => found.name === name);
+  const part = partsNear(new RegExp(`^(?!import)\\w[\\w *]* ${name}\\b`, "m")).find((found) => found.name === name);
   if (!part) throw new Error(`No helper part declares ${name}`);
   return part;
 }
@@ -86,7 +86,8 @@ export function partsWithNeeds(
       seen.add(binding.name);
       const imported = packageImport(binding.declaration, binding.name);
       if (!imported) addPart(helperPart(binding.name));
-      else if (withTypes || !imported.isType) imports.push({ ...imported, isType: withTypes && isOnlyTypeInParts(binding.name) });
+      else if (withTypes || !imported.isType)
+        imports.push({ ...imported, isType: withTypes && isOnlyTypeInParts(binding.name) });
     }
     ordered.push(part);
   };
@@ -101,7 +102,7 @@ export function partsWithNeeds(
 /** A later step may add a part that needs as a value what this one needs as a type. */
 function isOnlyTypeInParts(name: string): boolean {
   const sources = new Set(
-    partsNear(name).flatMap(({ statements }) => statements.map((one) => one.getSourceFile())),
+    partsNear(new RegExp(`\\b${name}\\b`)).flatMap(({ statements }) => statements.map((one) => one.getSourceFile())),
   );
   const declarations = [...sources].flatMap((source) => scopesOf(source).lookUp(name, source)?.declaration ?? []);
   return declarations.every(ts.isTypeOnlyImportDeclaration);

@@ -166,8 +166,6 @@ export class Solver {
   }
 
   solve(): void {
-    // The loop also meets the cells that are pushed while it runs.
-    for (const cell of this.pending) cell.deliver();
-    this.pending.length = 0;
+    while (this.pending.length > 0) for (const cell of this.pending.splice(0)) cell.deliver();
   }
 }
