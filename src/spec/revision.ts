@@ -9,6 +9,7 @@ export const META_KEYS = {
 } as const;
 
 export const SESSION_HEADER = "mcp-session-id";
+export const VERSION_HEADER = "mcp-protocol-version";
 export const RESUMPTION_HEADER = "last-event-id";
 
 /** Every modern POST carries these, so a CORS allow-list must name them. */

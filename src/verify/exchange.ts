@@ -1,4 +1,4 @@
-import { META_KEYS, REVISION } from "../spec/revision.ts";
+import { META_KEYS, REVISION, VERSION_HEADER } from "../spec/revision.ts";
 import { isRecord, type JsonObject } from "./json.ts";
 
 export type Era = "legacy" | "modern";
@@ -59,7 +59,7 @@ export function modernRequest(method: string, params: JsonObject = {}, sender: S
   return {
     body: message(method, { ...params, _meta }),
     headers: {
-      "mcp-protocol-version": version,
+      [VERSION_HEADER]: version,
       "mcp-method": method,
       ...(typeof name === "string" && { "mcp-name": headerValue(name) }),
     },
@@ -67,7 +67,7 @@ export function modernRequest(method: string, params: JsonObject = {}, sender: S
 }
 
 export function legacyRequest(method: string, params: JsonObject = {}): Probe {
-  const headers: HeaderValues = method === "initialize" ? {} : { "mcp-protocol-version": LEGACY_VERSION };
+  const headers: HeaderValues = method === "initialize" ? {} : { [VERSION_HEADER]: LEGACY_VERSION };
   return { body: message(method, params), headers, instance: 0, era: "legacy" };
 }
 

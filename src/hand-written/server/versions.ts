@@ -1,4 +1,4 @@
-import { REVISION } from "../../spec/revision.ts";
+import { REVISION, VERSION_HEADER } from "../../spec/revision.ts";
 import type { Flow } from "../code/flow.ts";
 import {
   ancestorsOf,
@@ -14,8 +14,6 @@ import {
 } from "../code/tree.ts";
 import { isInLog } from "./effects.ts";
 import { isInjectedHeader, namesHeader } from "./session-ids.ts";
-
-const VERSION_HEADER = "mcp-protocol-version";
 
 /** A test of the server's own that would turn away the version header of a modern request. */
 export interface VersionCheck {

@@ -15,8 +15,10 @@ import {
   resumptionReads,
   sessionStores,
 } from "./session-code.ts";
-import { isOnlyLogged, middlewareOf, refusalOfSessionless } from "./session-guards.ts";
+import { middlewareOf } from "./middleware.ts";
+import { isOnlyLogged } from "./session-guards.ts";
 import { Sessionless } from "./sessionless.ts";
+import { refusalOfSessionless } from "./skipped-checks.ts";
 import { needsSwitch, servesLegacyBeside } from "./status.ts";
 
 const LEGACY_ENTRY: Readonly<Record<Entry["transport"], string>> = {

@@ -1,6 +1,7 @@
 import { Refused } from "../../core/refusal.ts";
 import { callTaking } from "../features/reach.ts";
 import { type Entry, mayBe, receiverOf } from "../model/entries.ts";
+import { functionsRunBy } from "../program/call-graph.ts";
 import { declaredNames } from "../program/flow/modules.ts";
 import type { Program } from "../program/program.ts";
 import { bindingOf } from "../program/scopes.ts";
@@ -22,6 +23,9 @@ export interface SseRoute {
   readonly statement: ts.Statement;
   /** Undefined where it is set at run time. */
   readonly path: string | undefined;
+  /** It takes every path that starts so. */
+  readonly isPrefix?: boolean;
+  readonly isOnlyGet: boolean;
   readonly statements: readonly ts.Statement[];
   readonly middleware: readonly ts.Expression[];
   readonly registration?: ts.CallExpression;
@@ -70,7 +74,7 @@ export function sseRoutes(program: Program, entry: Entry): SseRoutes {
   const renamed = (node: ts.Node): string =>
     isOwnUsed && theirs ? node.getText().replace(theirs, own.getText()) : node.getText();
   // A body that the route parses itself is not there yet, so the handler reads the stream.
-  const isParsedBefore = body !== undefined && isAccess(body) && memberName(body) === "body";
+  const isParsedBefore = body !== undefined && isReadBefore(program, body, messages);
   const requestText = renamed(request ?? post);
 
   const streamChecks = checksIn(program, entry, stream, connect, []);
@@ -91,6 +95,18 @@ export function sseRoutes(program: Program, entry: Entry): SseRoutes {
     body: isParsedBefore ? renamed(body) : fallbackBody,
     checks: [...more, ...streamChecks],
   };
+}
+
+/** Whether middleware, or code above the routes, has read the body. Throws if it may have left it as text. */
+function isReadBefore(program: Program, body: ts.Expression, { statement }: SseRoute): boolean {
+  const declaration = bindingOf(body)?.declaration;
+  if (!declaration || contains(statement, declaration)) return isAccess(body) && memberName(body) === "body";
+  const calls = [declaration, ...functionsRunBy(program, [declaration])].flatMap((code) =>
+    descendants(code, ts.isCallExpression),
+  );
+  if (!calls.some(({ expression }) => program.externalsOf(expression).some(({ path }) => path === "JSON.parse")))
+    refuse(body, "The body is read before the routes, and may not be parsed.");
+  return true;
 }
 
 function routeAround(program: Program, node: ts.Node): SseRoute {
@@ -117,6 +133,8 @@ function routeAround(program: Program, node: ts.Node): SseRoute {
       return {
         statement: parent,
         path,
+        isPrefix: !comparison,
+        isOnlyGet: /^(?!.*\|\|).*\bmethod\s*===?\s*["']GET["']/s.test(parent.expression.getText()),
         statements: inner.statements,
         middleware: [],
         subject: comparison?.left ?? (prefix && receiverOf(prefix)),
@@ -133,6 +151,7 @@ function routeAround(program: Program, node: ts.Node): SseRoute {
   return {
     statement: registration.parent,
     path,
+    isOnlyGet: methodCall(registration)?.name === "get",
     statements,
     middleware: registration.arguments.slice(1, -1),
     registration,

@@ -5,10 +5,13 @@ import { descendants, fileOf, isAccess, isFunctionNode, memberName, methodCall, 
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "../step.ts";
 
+export function tangled(node: ts.Node, detail: string): Refused {
+  return new Refused("tangled-route", spanOf(node), detail);
+}
+
 /** Throws if the project changes what an HTTP transport does with messages, which a handler would not repeat. */
 export function checkUnpatched({ program, isTest }: Analysis, { node, handles }: Entry): void {
-  if (handles.length === 0)
-    throw new Refused("tangled-route", spanOf(node), "Nothing in this package gives this transport a request.");
+  if (handles.length === 0) throw tangled(node, "Nothing in this package gives this transport a request.");
   const patch = program.assignments.find(
     ({ left }) =>
       isAccess(left) &&

@@ -1,9 +1,9 @@
-import { ROUTING_HEADERS, SESSION_HEADER } from "../../spec/revision.ts";
+import { ROUTING_HEADERS, SESSION_HEADER, VERSION_HEADER } from "../../spec/revision.ts";
 import type { Exchange } from "../exchange.ts";
 import { FOREIGN_ORIGIN, type Knock, STRANGERS } from "../guards.ts";
 import { fail, pass, skip, type Verdict, warn, type Wire, worst } from "./check.ts";
 
-const OLD_HEADERS = [SESSION_HEADER, "mcp-protocol-version"];
+const OLD_HEADERS = [SESSION_HEADER, VERSION_HEADER];
 
 export function checkGuards({ legacy, target }: Wire, knocks: readonly Knock[]): Verdict {
   const verdicts = knocks.map(({ stranger, isRefused, exchange }) => {

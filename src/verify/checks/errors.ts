@@ -1,4 +1,4 @@
-import { ERROR_CODES, META_KEYS, REVISION } from "../../spec/revision.ts";
+import { ERROR_CODES, META_KEYS, REVISION, VERSION_HEADER } from "../../spec/revision.ts";
 import { errorOf, type Exchange, modernRequest, outcomeOf, type Probe, resultOf, withHeaders } from "../exchange.ts";
 import { isRecord, type JsonObject } from "../json.ts";
 import { declaredLists } from "../lists.ts";
@@ -82,7 +82,7 @@ async function checkHeader({ channel }: Wire, header: string, request: () => Pro
   const mismatched = await channel.send(withHeaders(request(), { [name]: wrong }));
   const missing = await channel.send(withoutHeader(request(), name));
   // The Python SDK tells the eras apart by this header alone, so it takes the request for a 2025 one.
-  const isLikeSdk = name === "mcp-protocol-version" && missing.response !== undefined;
+  const isLikeSdk = name === VERSION_HEADER && missing.response !== undefined;
   return worst(
     [
       expectError(`A request whose ${header} differs from its body`, mismatched, headerMismatch),

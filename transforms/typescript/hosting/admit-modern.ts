@@ -6,12 +6,8 @@ import {
   isInside,
   isNegatedInitializeTest,
 } from "../../../src/typescript/hosting/session-code.ts";
-import {
-  isOnlyLogged,
-  middlewareOf,
-  modernWay,
-  passesAsHandshake,
-} from "../../../src/typescript/hosting/session-guards.ts";
+import { middlewareOf, passesAsHandshake } from "../../../src/typescript/hosting/middleware.ts";
+import { isOnlyLogged, modernWay } from "../../../src/typescript/hosting/session-guards.ts";
 import type { Sessionless } from "../../../src/typescript/hosting/sessionless.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { optionOf } from "../../../src/typescript/model/options.ts";

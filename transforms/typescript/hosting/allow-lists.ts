@@ -1,4 +1,4 @@
-import { REVISION } from "../../../src/spec/revision.ts";
+import { REVISION, VERSION_HEADER } from "../../../src/spec/revision.ts";
 import { dependsOn } from "../../../src/typescript/features/reach.ts";
 import { handlerFunctions, isInside } from "../../../src/typescript/hosting/session-code.ts";
 import type { Program } from "../../../src/typescript/program/program.ts";
@@ -7,7 +7,7 @@ import { ts } from "../../../src/typescript/program/ts.ts";
 import type { StepContext } from "../../../src/typescript/step.ts";
 import { code } from "../../../src/typescript/writer/code.ts";
 
-const VERSION_HEADER = /["'`]mcp-protocol-version["'`]/i;
+const NAMES_VERSION_HEADER = new RegExp(`["'\`]${VERSION_HEADER}["'\`]`, "i");
 const OLD_VERSION = /^202[45]-\d\d-\d\d$/;
 const SDK_VERSIONS = /^(SUPPORTED_PROTOCOL_VERSIONS|LATEST_PROTOCOL_VERSION)$/;
 
@@ -15,7 +15,7 @@ const SDK_VERSIONS = /^(SUPPORTED_PROTOCOL_VERSIONS|LATEST_PROTOCOL_VERSION)$/;
 export function widenAllowLists({ program, writer, isTest }: StepContext): void {
   const behind = handlerFunctions(program);
   const trees = program.trees.filter(({ fileName }) => !isTest(fileName));
-  const readsVersion = trees.some(({ text }) => VERSION_HEADER.test(text));
+  const readsVersion = trees.some(({ text }) => NAMES_VERSION_HEADER.test(text));
   const isCandidate = (node: ts.Node): boolean =>
     !isTest(fileOf(node)) && !isInside(node, behind) && !node.parent.getText().includes(REVISION);
   const isOld = (node: ts.Node): boolean =>
@@ -40,7 +40,7 @@ export function widenAllowLists({ program, writer, isTest }: StepContext): void 
   for (const test of readsVersion ? trees.flatMap((tree) => descendants(tree, ts.isBinaryExpression)) : []) {
     const operator = test.operatorToken.getText();
     if (!/^[!=]==?$/.test(operator) || !isOld(test.right) || !isCandidate(test)) continue;
-    const isHeader = dependsOn(test.left, (part) => VERSION_HEADER.test(`"${String(program.constantOf(part))}"`));
+    const isHeader = dependsOn(test.left, (part) => NAMES_VERSION_HEADER.test(`"${String(program.constantOf(part))}"`));
     const joint = operator.startsWith("=") ? "||" : "&&";
     if (isHeader) writer.wrap(test, "(", code` ${joint} ${test.left} ${operator} "${REVISION}")`);
   }

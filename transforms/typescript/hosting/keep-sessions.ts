@@ -1,6 +1,7 @@
 import { Refused } from "../../../src/core/refusal.ts";
 import { dependsOn } from "../../../src/typescript/features/reach.ts";
 import { Bookkeeping } from "../../../src/typescript/hosting/bookkeeping.ts";
+import { tangled } from "../../../src/typescript/hosting/transport-checks.ts";
 import { skippedEffect } from "../../../src/typescript/hosting/folded-calls.ts";
 import { initializeTests } from "../../../src/typescript/hosting/session-code.ts";
 import { modernWay } from "../../../src/typescript/hosting/session-guards.ts";
@@ -27,10 +28,6 @@ import { factoryFrom, meansTheSameAt } from "./factory.ts";
 import { creationOf, handlerCode, isWebTransport, NODE_MODULE, placeForHandler, SERVER_MODULE } from "./handler.ts";
 import { factoryAt } from "./stateless.ts";
 import { replaceConnect, statementOfCall } from "./statements.ts";
-
-function tangled(node: ts.Node, detail: string): Refused {
-  return new Refused("tangled-route", spanOf(node), detail);
-}
 
 /** Sends modern requests to a handler just before the route looks for a session, where only session code follows. */
 export function branchOnEra(context: StepContext, entry: Entry): void {

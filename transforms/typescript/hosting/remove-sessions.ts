@@ -8,7 +8,8 @@ import {
   resumptionReads,
   sessionStores,
 } from "../../../src/typescript/hosting/session-code.ts";
-import { middlewareOf, modernWay, passesAsHandshake } from "../../../src/typescript/hosting/session-guards.ts";
+import { middlewareOf, passesAsHandshake } from "../../../src/typescript/hosting/middleware.ts";
+import { modernWay } from "../../../src/typescript/hosting/session-guards.ts";
 import { Sessionless } from "../../../src/typescript/hosting/sessionless.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { isCall } from "../../../src/typescript/program/call-graph.ts";

@@ -1,17 +1,9 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import { Bookkeeping } from "../../../src/typescript/hosting/bookkeeping.ts";
-import { declarationOfStore } from "../../../src/typescript/hosting/session-code.ts";
 import { modernPathBeside, scopedMiddleware } from "../../../src/typescript/hosting/sse-paths.ts";
-import { type SseRoute, sseRoutes } from "../../../src/typescript/hosting/sse-routes.ts";
+import { type SseRoute, type SseRoutes, sseRoutes } from "../../../src/typescript/hosting/sse-routes.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
-import {
-  contains,
-  descendants,
-  enclosingStatement,
-  fileOf,
-  isAccess,
-  spanOf,
-} from "../../../src/typescript/program/syntax.ts";
+import { bindingOf } from "../../../src/typescript/program/scopes.ts";
+import { fileOf, hasModifier, ownDescendants, spanOf } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { StepContext } from "../../../src/typescript/step.ts";
 import { type Code, code, joined } from "../../../src/typescript/writer/code.ts";
@@ -19,48 +11,129 @@ import { withComments } from "../../../src/typescript/writer/layout.ts";
 import { factoryFrom, meansTheSameAt } from "./factory.ts";
 import { handlerCode, NODE_MODULE } from "./handler.ts";
 
+/** The endpoint that is added, and the old routes that it must stand beside. */
+interface NewRoute extends SseRoutes {
+  readonly path: string;
+  /** The middleware of both old routes. */
+  readonly guards: readonly ts.Expression[];
+  /** Its statements, indented for a block. */
+  readonly serving: (how: "await" | "void", ...after: readonly Code[]) => Code;
+  /** Whether the old routes stay. */
+  readonly isBeside: boolean;
+}
+
 function refuse(node: ts.Node, detail: string): never {
   throw new Refused("sse-route", spanOf(node), detail);
 }
 
 /** Adds `/mcp` beside the two routes of HTTP+SSE, behind the checks of both. */
 export function addModernRoute(context: StepContext, entry: Entry): void {
-  const { program, writer, note } = context;
-  const { stream, messages, request, response, body, checks } = sseRoutes(program, entry);
+  const { program, options, writer, note } = context;
+  const routes = sseRoutes(program, entry);
+  const { stream, messages, request, response, body, checks } = routes;
   const [connect] = entry.connects;
   if (!connect) refuse(entry.node, "Nothing in this package connects a server to this transport.");
   const path = modernPathBeside(stream);
-  const scoped = scopedMiddleware(context, [stream, messages], path);
+  const guards = [...scopedMiddleware(context, [stream, messages], path), ...stream.middleware, ...messages.middleware];
 
   const handler = handlerCode(context, entry, connect, factoryFrom(program, receiverOf(connect)), true);
   const serve = code`${writer.importName(connect, NODE_MODULE, "toNodeHandler")}(handler)(${request}, ${response}${body ? `, ${body}` : ""})`;
   const lines = [...checks.map((check) => withComments(check)), code`const handler = ${handler};`];
-  const last =
-    stream.statement.end > messages.statement.end || stream.statement.parent !== messages.statement.parent
-      ? stream.statement
-      : messages.statement;
+  const route: NewRoute = {
+    ...routes,
+    path,
+    guards: [...new Map(guards.map((guard) => [guard.getText(), guard])).values()],
+    serving: (how, ...after) => code`{\n  ${joined([...lines, code`${how} ${serve};`, ...after], "\n  ")}\n}`,
+    isBeside: options.legacy !== "drop",
+  };
+  if (stream.subject && messages.subject) addBranch(context, route, stream.subject);
+  else if (!stream.registration || !messages.registration)
+    refuse(messages.statement, "The two routes are set up in different ways, so their checks cannot be joined.");
+  else if (receiverOf(stream.registration).getText() !== receiverOf(messages.registration).getText())
+    refuse(messages.statement, "The two routes are on different routers, so their checks cannot be joined.");
+  else if (route.isBeside && messages.path === path) shareMessagesRoute(context, route);
+  else register(context, route, stream.registration);
 
-  if (stream.registration && stream.callback) {
-    const guards = [...scoped, ...stream.middleware, ...messages.middleware];
-    const distinct = [...new Map(guards.map((guard) => [guard.getText(), guard])).values()];
-    const stranger = distinct.find((guard) => fileOf(guard) !== fileOf(last) || !meansTheSameAt(guard, last));
-    if (stranger) refuse(stranger, "This middleware is not in scope where the new route would stand.");
-    const callback = code`async (${joined(parametersFor(stream, request), ", ")}) => {\n  ${joined([...lines, code`await ${serve};`], "\n  ")}\n}`;
-    writer.insertAfter(
-      last,
-      code`\n${receiverOf(stream.registration)}.all(${joined([JSON.stringify(path), ...distinct, callback], ", ")});`,
-    );
-  } else if (stream.subject) {
-    let first: ts.Node = stream.statement;
-    while (ts.isIfStatement(first.parent) && first.parent.elseStatement === first) first = first.parent;
-    writer.insertBefore(
-      first,
-      code`if (${stream.subject} === ${JSON.stringify(path)}) {\n  ${joined([...lines, code`void ${serve};`, "return;"], "\n  ")}\n}\n`,
-    );
-  }
+  const isNew = stream.path !== path && messages.path !== path;
   note(
-    `Clients of 2026-07-28, and those that speak Streamable HTTP, connect to the new route ${path}. Check that your proxy lets it through, and guards it as it does ${stream.path ?? "the old routes"}.`,
+    isNew
+      ? `Clients of 2026-07-28, and those that speak Streamable HTTP, connect to the new route ${path}. Check that your proxy lets it through, and guards it as it does ${stream.path ?? "the old routes"}.`
+      : `Clients of 2026-07-28, and those that speak Streamable HTTP, POST to ${path}.`,
   );
+}
+
+function register({ writer }: StepContext, route: NewRoute, registration: ts.CallExpression): void {
+  const { stream, messages, path, guards, request } = route;
+  const isStreamLast =
+    stream.statement.end > messages.statement.end || stream.statement.parent !== messages.statement.parent;
+  const last = (isStreamLast ? stream : messages).statement;
+  const stranger = guards.find((guard) => fileOf(guard) !== fileOf(last) || !meansTheSameAt(guard, last));
+  if (stranger) refuse(stranger, "This middleware is not in scope where the new route would stand.");
+  const sharesPath = route.isBeside && stream.path === path;
+  if (sharesPath && !stream.isOnlyGet) refuse(registration, `This route takes every request to ${path}.`);
+  // Fastify, whose routes unwrap the request, throws if a method and a path are registered twice.
+  const mayClash = sharesPath || (route.isBeside && stream.path === undefined && request.includes("."));
+  const callback = code`async (${joined(parametersFor(stream, request), ", ")}) => ${route.serving("await")}`;
+  const given = joined([JSON.stringify(path), ...guards, callback], ", ");
+  writer.insertAfter(last, code`\n${receiverOf(registration)}.${mayClash ? "post" : "all"}(${given});`);
+}
+
+/** Messages of HTTP+SSE name their stream in the query, and other POSTs to the same path do not. */
+function lacksStream(request: string): string {
+  return `!${request}.url?.includes("sessionId=")`;
+}
+
+function shareMessagesRoute({ writer }: StepContext, route: NewRoute): void {
+  const { stream, messages, path, guards, request, checks } = route;
+  const { callback, statements, middleware } = messages;
+  const [first] = statements;
+  const differs = stream.callback?.parameters.find(
+    ({ name }, index) =>
+      bindingOf(name)?.references.length !== 0 && name.getText() !== callback?.parameters[index]?.name.getText(),
+  );
+  const isAsync = callback !== undefined && hasModifier(callback, ts.SyntaxKind.AsyncKeyword);
+  const obstacle =
+    guards.find((guard) => !middleware.some((own) => own.getText() === guard.getText())) ??
+    differs ??
+    checks.find((check) => !isAsync && ownDescendants(check, ts.isAwaitExpression).length > 0);
+  if (obstacle || !first || (stream.path === path && !stream.isOnlyGet))
+    refuse(
+      obstacle ?? messages.statement,
+      `Messages are sent to ${path} already, and that route cannot take this over.`,
+    );
+  writer.insertBefore(
+    first,
+    code`if (${lacksStream(request)}) ${route.serving(isAsync ? "await" : "void", "return;")}\n`,
+  );
+}
+
+/** The branch stands just before the later of the old ones, so whatever check comes before either comes before it. */
+function addBranch({ writer }: StepContext, route: NewRoute, subject: ts.Expression): void {
+  const { stream, messages, path, request } = route;
+  const [earlier, later] = stream.statement.pos <= messages.statement.pos ? [stream, messages] : [messages, stream];
+  if (
+    chainOf(earlier.statement).parent !== chainOf(later.statement).parent ||
+    !meansTheSameAt(subject, later.statement)
+  )
+    refuse(later.statement, "The two routes stand behind different conditions, so their checks cannot be joined.");
+  const takes = ({ path: own, isPrefix }: SseRoute): boolean =>
+    route.isBeside && (isPrefix ? path.startsWith(own ?? "") : path === own);
+  if (earlier.statement !== later.statement && takes(earlier) && !earlier.isOnlyGet)
+    refuse(earlier.statement, `This route would take the requests to ${path}.`);
+  const tests = [
+    ...(takes(stream) || takes(messages) ? [`${request}.method === "POST"`] : []),
+    code`${subject} === ${JSON.stringify(path)}`,
+    ...(takes(messages) ? [lacksStream(request)] : []),
+  ];
+  const branch = code`if (${joined(tests, " && ")}) ${route.serving("void", "return;")}`;
+  if (chainOf(later.statement) === later.statement) writer.insertBefore(later.statement, code`${branch}\n`);
+  else writer.insertAt(later.statement, later.statement.getStart(), code`${branch} else `);
+}
+
+/** The first `if` of a chain of `else if`. */
+function chainOf(statement: ts.Node): ts.Node {
+  const { parent } = statement;
+  return ts.isIfStatement(parent) && parent.elseStatement === statement ? chainOf(parent) : statement;
 }
 
 /** An unused `_req` becomes `req`. */
@@ -68,26 +141,4 @@ function parametersFor({ callback }: SseRoute, request: string): Code[] {
   const [first, ...others] = callback?.parameters ?? [];
   const name = request.split(".")[0] ?? request;
   return [first?.type ? code`${name}: ${first.type}` : name, ...others];
-}
-
-/** For `--legacy drop`, once a modern route stands beside them. */
-export function removeSseRoutes(context: StepContext, entry: Entry): void {
-  const { program, writer } = context;
-  const { stream, messages } = sseRoutes(program, entry);
-  const bookkeeping = new Bookkeeping(program, entry);
-  const removed: ts.Node[] = [stream.statement, messages.statement];
-  for (const { statement } of [stream, messages]) {
-    if (ts.isIfStatement(statement) && statement.elseStatement) writer.replace(statement, statement.elseStatement);
-    else writer.removeStatement(statement);
-  }
-  const declarations = [...bookkeeping.stores].flatMap((store) => declarationOfStore(store) ?? []);
-  const uses = program.trees
-    .flatMap((tree) => descendants(tree, ts.isExpression))
-    .filter((node) => (ts.isIdentifier(node) || isAccess(node)) && bookkeeping.isStore(node));
-  for (const use of uses.filter((node) => ![...removed, ...declarations].some((outer) => contains(outer, node)))) {
-    const statement = enclosingStatement(use);
-    if (!statement || !bookkeeping.covers(statement))
-      throw new Refused("session-bookkeeping", spanOf(use), "This uses the sessions for more than serving them.");
-    writer.removeStatement(statement);
-  }
 }

@@ -1,5 +1,5 @@
-import { Refused } from "../../../src/core/refusal.ts";
 import { Bookkeeping } from "../../../src/typescript/hosting/bookkeeping.ts";
+import { tangled } from "../../../src/typescript/hosting/transport-checks.ts";
 import { methodCalledOn } from "../../../src/typescript/hosting/factory-plan.ts";
 import { type Entry, mayBe, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { bindingOf } from "../../../src/typescript/program/scopes.ts";
@@ -13,7 +13,6 @@ import {
   isAssignment,
   memberName,
   outermost,
-  spanOf,
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
@@ -22,10 +21,6 @@ import { type Code, code } from "../../../src/typescript/writer/code.ts";
 import { factoryFrom, meansTheSameAt } from "./factory.ts";
 import { creationOf, handlerCode, isWebTransport, NODE_MODULE, placeForHandler } from "./handler.ts";
 import { closeListenerAround, statementOfCall } from "./statements.ts";
-
-function tangled(node: ts.Node, detail: string): Refused {
-  return new Refused("tangled-route", spanOf(node), detail);
-}
 
 /** Puts `createMcpHandler` in the place of a transport that is only made, connected, given requests and closed. */
 export function replaceTransport(context: StepContext, entry: Entry): void {

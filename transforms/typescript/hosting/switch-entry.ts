@@ -16,7 +16,8 @@ import { buildOnEachConnect, copyInFactory, copyOnEachConnect } from "./fresh-se
 import { answersInJson, needsWholeAnswers } from "./handler.ts";
 import { branchOnEra, divertAtTransport } from "./keep-sessions.ts";
 import { removeSessions } from "./remove-sessions.ts";
-import { addModernRoute, removeSseRoutes } from "./sse.ts";
+import { removeSseRoutes } from "./remove-sse.ts";
+import { addModernRoute } from "./sse.ts";
 import { replaceTransport } from "./stateless.ts";
 import { serveFromFactory, serveFromTemplate } from "./stdio.ts";
 
