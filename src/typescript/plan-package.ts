@@ -18,6 +18,7 @@ import { readManifest } from "./manifest/package-json.ts";
 import type { Entry } from "./model/entries.ts";
 import type { PackageGroup } from "./packages.ts";
 import { fileOf, spanOf } from "./program/syntax.ts";
+import { computedLoadFindings } from "./sdk/computed-loads.ts";
 import type { Analysis, Step } from "./step.ts";
 import { standsAlone, unreadFindings } from "./unread.ts";
 import { usagesBlocking, usagesOf } from "./usages.ts";
@@ -38,7 +39,7 @@ interface Outcome extends Progress {
 export async function planPackage({ snapshot, options }: PlanRequest, group: PackageGroup): Promise<PlanWithRequests> {
   const analyser = new Analyser(group, options);
   const start = analyser.analyse(snapshot);
-  const unread = unreadFindings(snapshot, group, analyser.failures);
+  const unread = [...unreadFindings(snapshot, group, analyser.failures), ...computedLoadFindings(start)];
   const unreadable = unread.flatMap(({ file, refusal }) =>
     refusal && !start.isTest(file) && !standsAlone(snapshot, group, file, analyser.failures.get(file)) ? refusal : [],
   );

@@ -58,6 +58,15 @@ test("ignored paths start at the configuration, from any working directory", asy
   expect(await scan({ cwd: root, paths: ["p/old/a.js"] })).toMatchObject({ passed: true });
 });
 
+test.each([
+  ["NFC", "NFD"],
+  ["NFD", "NFC"],
+])("an ignored path in %s covers a folder whose name is stored in %s", async (written, stored) => {
+  const files = { [`${"marées".normalize(stored)}/a.js`]: "STORE", "marees/b.js": "STORE" };
+  const cwd = configured({ ignore: ["marées".normalize(written)] }, files);
+  expect((await scan({ cwd })).findings.map(({ file }) => file)).toEqual(["marees/b.js"]);
+});
+
 test.each(Object.entries(SAVED_FORMS))("it may have comments and be saved with %s", (_, save) => {
   const cwd = temporaryFolder();
   writeFileSync(join(cwd, "other.json"), save('{\n\t// für später\n\t"legacy": "keep",\n}'));

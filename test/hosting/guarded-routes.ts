@@ -16,6 +16,14 @@ app.post("/mcp", async (req, res) => {
   ${serve}
 });`;
 
+const stateless = (check: string): string => `
+app.post("/mcp", async (req, res) => {
+  ${check}
+  const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+  await buildServer().connect(transport);
+  await transport.handleRequest(req, res, req.body);
+});`;
+
 const ANN = { headers: { "x-key": "ann" }, calls: [{ name: "who", contains: "ann" }] };
 
 /** Each has a check or a scope that 2026-07-28 requests must meet too. The other keys are those of a case.json. */
@@ -35,6 +43,24 @@ export const GUARDED_ROUTES = {
   await caller.run(req.get("x-key") ?? "", () => serving.handleRequest(req, res, req.body));`,
     )}`,
     ...ANN,
+  },
+
+  "a switch over the methods that are allowed": {
+    main: stateless(`switch (req.body.method) {
+    case "initialize":
+    case "notifications/initialized":
+    case "tools/list":
+    case "tools/call":
+      break;
+    default:
+      return void res.sendStatus(400);
+  }`),
+  },
+
+  "a comparison with each method that is allowed": {
+    main: stateless(`const { method } = req.body;
+  if (method !== "initialize" && method !== "notifications/initialized" && method !== "tools/list" && method !== "tools/call")
+    return void res.sendStatus(400);`),
   },
 
   "Host and Origin checks that are options of the transport": {
@@ -195,6 +221,13 @@ export const UNSAFE_ROUTES = {
   await transport.handleRequest(req, res, req.body);`,
     ),
     refusal: /^session-guard at if \(req.get\("mcp-session-id"\) &&/,
+  },
+  "a session that is kept only for some callers": {
+    main: route("const server = buildServer();").replace(
+      "void transports.set(id, created)",
+      `{\nif (req.get("x-key") === "ann") transports.set(id, created);\n}`,
+    ),
+    refusal: /^session-guard at if \(req.get\("x-key"\)/,
   },
   "middleware that demands a session id": {
     main: `app.use("/mcp", (req, res, next) => {

@@ -208,3 +208,20 @@ server.connect(new StdioServerTransport());
     },
   ],
 ])("follows %s", (_, source) => expectMarked(source, V1));
+
+test.each<Case>([
+  [
+    "a template",
+    'const SDK = "@modelcontextprotocol/sdk";\nawait import(`${SDK}/server/mcp.js`); // finds: not-analysed\n',
+  ],
+  ["a variable", 'const name = "@modelcontextprotocol/sdk/server/mcp.js";\nrequire(name); // finds: not-analysed\n'],
+  [
+    "a part that varies",
+    "const load = (part) => import(`@modelcontextprotocol/sdk/server/${part}.js`); // finds: not-analysed\n",
+  ],
+  ["a client's module", 'const SDK = "@modelcontextprotocol/sdk";\nawait import(`${SDK}/client/index.js`); // quiet\n'],
+  [
+    "another package",
+    'console.log("@modelcontextprotocol/sdk");\nawait import(`./server/${process.env.NAME}.js`); // quiet\n',
+  ],
+])("a module that is loaded by a computed name: %s", (_, source) => expectMarked(source, V1));

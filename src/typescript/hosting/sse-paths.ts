@@ -7,7 +7,18 @@ import type { Analysis } from "../step.ts";
 import type { SseRoute } from "./sse-routes.ts";
 
 /** The new route stands beside the stream's, so that it is behind whatever guards their common prefix. */
-export function modernPathBeside({ path = "/" }: SseRoute): string {
+export function modernPathBeside({ program }: Analysis, { path = "/", registration }: SseRoute): string {
+  const [given] = registration?.arguments ?? [];
+  const spelt = given && program.resolve(given);
+  const isJoined =
+    spelt &&
+    (ts.isTemplateExpression(spelt) || (ts.isBinaryExpression(spelt) && spelt.operatorToken.getText() === "+"));
+  if (given && (/[:*]/.test(posix.basename(path)) || (isJoined && program.constantOf(given) === undefined)))
+    throw new Refused(
+      "sse-route",
+      spanOf(given),
+      "Part of this path varies, and may be a key or a tenant that a new path would lack.",
+    );
   const folder = posix.dirname(path);
   return posix.basename(folder) === "mcp" ? folder : posix.join(folder, "mcp");
 }

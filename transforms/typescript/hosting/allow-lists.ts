@@ -44,6 +44,46 @@ export function widenAllowLists({ program, writer, isTest }: StepContext): void 
     const joint = operator.startsWith("=") ? "||" : "&&";
     if (isHeader) writer.wrap(test, "(", code` ${joint} ${test.left} ${operator} "${REVISION}")`);
   }
+
+  const spellings = trees
+    .filter(({ text }) => text.includes("tools/list"))
+    .flatMap((tree) => descendants(tree, ts.isStringLiteralLike));
+  for (const { parent } of spellings.filter((name) => name.text === "tools/list" && isCandidate(name))) {
+    const others = alternativesTo(parent).map((name) => program.constantOf(name));
+    if (!others.includes("initialize") || others.includes("server/discover")) continue;
+    if (ts.isCaseClause(parent)) writer.insertBefore(parent, 'case "server/discover":');
+    else if (ts.isBinaryExpression(parent)) {
+      const operator = parent.operatorToken.getText();
+      writer.wrap(
+        parent,
+        "",
+        code` ${operator.startsWith("=") ? "||" : "&&"} ${parent.left} ${operator} "server/discover"`,
+      );
+    }
+  }
+}
+
+/** The values that are treated alike: by the cases that share a body, or by `a === x || a === y` and its opposite. */
+function alternativesTo(test: ts.Node): ts.Expression[] {
+  if (ts.isCaseClause(test)) {
+    const { clauses } = test.parent;
+    const bodyOf = (clause: ts.CaseOrDefaultClause): ts.Node | undefined =>
+      clauses.slice(clauses.indexOf(clause)).find(({ statements }) => statements.length > 0);
+    return clauses
+      .filter(ts.isCaseClause)
+      .flatMap((clause) => (bodyOf(clause) === bodyOf(test) ? clause.expression : []));
+  }
+  const operator = ts.isBinaryExpression(test) ? test.operatorToken.getText() : "";
+  if (!ts.isBinaryExpression(test) || !/^[!=]==?$/.test(operator)) return [];
+  const isJoint = (node: ts.Node): node is ts.BinaryExpression =>
+    ts.isBinaryExpression(node) && node.operatorToken.getText() === (operator.startsWith("=") ? "||" : "&&");
+  const operandsOf = (node: ts.Node): ts.Node[] =>
+    isJoint(node) ? [node.left, node.right].flatMap(operandsOf) : [node];
+  return operandsOf(ts.findAncestor(test, (node) => !isJoint(node.parent)) ?? test)
+    .filter(ts.isBinaryExpression)
+    .flatMap((other) =>
+      other.left.getText() === test.left.getText() && other.operatorToken.getText() === operator ? other.right : [],
+    );
 }
 
 /** The literal behind an array, or behind `new Set([...])`. */

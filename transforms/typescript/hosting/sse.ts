@@ -1,4 +1,5 @@
 import { Refused } from "../../../src/core/refusal.ts";
+import { checkNothingLeftBehind } from "../../../src/typescript/hosting/sse-guards.ts";
 import { modernPathBeside, scopedMiddleware } from "../../../src/typescript/hosting/sse-paths.ts";
 import { type SseRoute, type SseRoutes, sseRoutes } from "../../../src/typescript/hosting/sse-routes.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
@@ -33,7 +34,8 @@ export function addModernRoute(context: StepContext, entry: Entry): void {
   const { stream, messages, request, response, body, checks } = routes;
   const [connect] = entry.connects;
   if (!connect) refuse(entry.node, "Nothing in this package connects a server to this transport.");
-  const path = modernPathBeside(stream);
+  checkNothingLeftBehind(context, entry, routes);
+  const path = modernPathBeside(context, stream);
   const guards = [...scopedMiddleware(context, [stream, messages], path), ...stream.middleware, ...messages.middleware];
 
   const handler = handlerCode(context, entry, connect, factoryFrom(program, receiverOf(connect)), true);

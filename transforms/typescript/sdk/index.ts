@@ -17,6 +17,7 @@ import { moveRequestHandlers } from "./request-handlers.ts";
 import { moveRouteHandlers } from "./route-handlers.ts";
 import { adapterFor, convertUpdates, isAllZod4, moveOptionalOutsideCompletable } from "./schemas.ts";
 import { keepShortMethods } from "./short-methods.ts";
+import { assertOpenContent, markOptionalArguments } from "./stricter-types.ts";
 import { moveTypes } from "./types.ts";
 import { planUpgrade, type Upgrade } from "./upgrade.ts";
 
@@ -33,6 +34,8 @@ export const upgradeSdk: Step = (context) => {
   moveJsDocTypes(upgrade);
   moveErrors(upgrade);
   moveTypes(upgrade, adapter);
+  assertOpenContent(upgrade);
+  markOptionalArguments(upgrade, adapter);
   assertVaryingHandlers(upgrade);
   annotateReplacements(upgrade);
   moveContext(upgrade);

@@ -7,7 +7,7 @@ import type { Analysis } from "../../../src/typescript/step.ts";
 const SCHEMA_KEY = /^(inputSchema|outputSchema)$/;
 const TOOL_KEY = /^(name|title|description|icons|inputSchema|outputSchema|annotations|execution|_meta|)$/;
 /** Until this release, the SDK's types allowed any further member. */
-const FIRST_WITH_CLOSED_TYPES = "1.24.0";
+export const FIRST_WITH_CLOSED_TYPES = "1.24.0";
 
 /** The helper file's stand-in for the type `Tool`, unless the package's tools are sure to fit version 2's. */
 export function toolTypeFor({ program, snapshot, roots }: Analysis): "LooseTool" | "OpenTool" | undefined {

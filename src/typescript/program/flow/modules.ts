@@ -36,7 +36,7 @@ export function loadedSpecifier(node: ts.Node): ts.StringLiteralLike | undefined
   return specifier && ts.isStringLiteralLike(specifier) && isLoader(node.expression) ? specifier : undefined;
 }
 
-function isLoader(callee: ts.Expression): boolean {
+export function isLoader(callee: ts.Expression): boolean {
   if (callee.kind === ts.SyntaxKind.ImportKeyword) return true;
   if (ts.isIdentifier(callee) && /^(__)?require$/.test(callee.text)) return true;
   const declaration = bindingOf(callee)?.declaration;

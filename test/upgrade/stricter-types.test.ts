@@ -1,0 +1,44 @@
+import { expect, test } from "vitest";
+import { typeErrors } from "../support/index.ts";
+import { manifest, SERVER, TSCONFIG, upgraded, V1 } from "./projects.ts";
+
+const upgradedFrom = (range, source) =>
+  upgraded({
+    "package.json": manifest({ [V1]: range, zod: "^4.2.0" }, { devDependencies: { "@types/node": "^20.0.0" } }),
+    "tsconfig.json": TSCONFIG,
+    "index.ts": `import { z } from "zod";\n${SERVER}${source}\nvoid [server, z];\n`,
+  });
+
+test("content with members of the project's own still type-checks", async () => {
+  const after = upgradedFrom(
+    "1.12.0",
+    `import type { CallToolResult, ReadResourceResult, TextContent } from "${V1}/types.js";
+export async function tide(): Promise<CallToolResult> {
+  return { content: [{ type: "text", text: "{}", mimeType: "application/json" }, { type: "text", text: "plain" }] };
+}
+export const chart = (): CallToolResult => ({
+  content: [{ type: "resource", resource: { uri: "chart://1", blob: "", name: "chart" } }],
+});
+export const page: ReadResourceResult = { contents: [{ uri: "page://1", text: "", title: "Page" }] };
+export const line: TextContent = { type: "text", text: "", language: "en" };
+export const field = { type: "text", label: "Name" };`,
+  );
+  expect(await typeErrors(after)).toBe("");
+  expect(after["index.ts"]).toContain('{ type: "text", text: "plain" }]');
+  expect(after["index.ts"]).toContain('{ type: "text", label: "Name" };');
+});
+
+test("a handler that declares an optional argument as `T | undefined` still type-checks", async () => {
+  const after = upgradedFrom(
+    "^1.25.0",
+    `interface Query { port: string; day: number | undefined }
+export interface Other { day: number | undefined }
+const inputSchema = { port: z.string(), day: z.number().optional() };
+server.registerTool("a", { inputSchema }, async ({ port }: Query) => ({ content: [{ type: "text", text: port }] }));
+server.tool("b", inputSchema, async ({ port }: { port: string; day: undefined | number }) => ({
+  content: [{ type: "text", text: port }],
+}));`,
+  );
+  expect(await typeErrors(after)).toBe("");
+  expect(after["index.ts"]).toContain("interface Other { day: number | undefined }");
+});
