@@ -3,10 +3,14 @@ import type { Program } from "../program/program.ts";
 import { bindingOf, writesOf } from "../program/scopes.ts";
 import {
   type CallNode,
+  descendants,
   enclosingFunction,
   type FunctionNode,
+  isAccess,
   isAssignment,
   isFunctionNode,
+  memberName,
+  methodCall,
   outermost,
   ownDescendants,
   perNode,
@@ -14,6 +18,7 @@ import {
   walk,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
+import type { Value } from "../program/values.ts";
 import { remembered } from "./remembered.ts";
 
 /** The project's functions that a call may run, now or later: its callees, and the callbacks that it is given. */
@@ -62,6 +67,26 @@ export function reachOf(
     }
   }
   return reached;
+}
+
+const accessorsIn = perNode((tree: ts.SourceFile) => descendants(tree, ts.isAccessor));
+
+/** The accessors that some functions use, and the listeners of the emitters that they emit on. */
+export function runWithoutCall(program: Program, functions: ReadonlySet<FunctionNode>): FunctionNode[] {
+  const names = new Set(program.trees.flatMap(accessorsIn).map(memberName));
+  const isOfAccessor = (node: ts.Node): node is ts.Node => isAccess(node) && names.has(memberName(node));
+  const accessors = [...(names.size > 0 ? functions : [])]
+    .flatMap((owner) => ownDescendants(owner, isOfAccessor))
+    .flatMap((access) => program.sourcesOf(access).filter(ts.isAccessor));
+  const emittersOf = (call: CallNode, method: RegExp): Value[] => {
+    const { receiver, name = "" } = methodCall(call) ?? {};
+    return receiver && method.test(name) ? program.valuesOf(receiver).filter(({ kind }) => kind !== "external") : [];
+  };
+  const emitters = new Set([...functions].flatMap(callsIn).flatMap((call) => emittersOf(call, /^emit$/)));
+  const listeners = (emitters.size > 0 ? program.calls : [])
+    .filter((call) => emittersOf(call, /^(on|once|addListener)$/).some((emitter) => emitters.has(emitter)))
+    .flatMap((call) => functionsStartedBy(program, call));
+  return [...accessors, ...listeners].filter(isFunctionNode);
 }
 
 export const callsIn = perNode((node: FunctionNode): CallNode[] => ownDescendants(node, isCall));

@@ -23,7 +23,8 @@ import { expendableAmong } from "./expendable-state.ts";
 import type { Feature } from "./feature.ts";
 import { writesToLibraries } from "./library-state.ts";
 import { usesOfOwnIds } from "./own-ids.ts";
-import { dependsOn, isWithin, reachOf, rootDeclaration } from "./reach.ts";
+import { dependsOn, isWithin, reachOf, rootDeclaration, runWithoutCall } from "./reach.ts";
+import { resetsBehind } from "./session-resets.ts";
 import { handlesFor } from "./state-handles.ts";
 import { type Handler, HOOKS, isHttp, type Survey, withoutTests } from "./survey.ts";
 
@@ -39,7 +40,9 @@ function stateBehind(survey: Survey, entry: Entry): Feature[] {
   const isSingleSession = entry.sharesTransport && entry.hasSessions;
   // Without sessions the state is lost today, and that is no change.
   const isLostToday = entry.serverLifetime === "request" && !entry.isModern;
-  if ((entry.serverLifetime === "process" && !isSingleSession) || isLostToday) return [];
+  const hasManySessions = entry.transport === "sse" || (entry.hasSessions && !isSingleSession);
+  const isOneServer = entry.serverLifetime === "process" && !isSingleSession;
+  if (isLostToday || (isOneServer && !hasManySessions)) return [];
 
   const handlers = survey.handlers.filter(
     ({ method, servers }) =>
@@ -47,14 +50,13 @@ function stateBehind(survey: Survey, entry: Entry): Feature[] {
       !REMOVED_METHODS.has(method ?? "") &&
       (entry.servers.length === 0 || servers.some((site) => entry.servers.includes(site))),
   );
-  const serving = withoutTests(
-    survey,
-    reachOf(
-      program,
-      handlers.flatMap(({ functions }) => functions),
-      { isFollowed: (call) => !isCacheCall(program, call) && isWorthFollowing(program, call) },
-    ),
-  );
+  const reach = (roots: Iterable<FunctionNode>): Set<FunctionNode> =>
+    reachOf(program, roots, { isFollowed: (call) => !isCacheCall(program, call) && isWorthFollowing(program, call) });
+  const called = reach(handlers.flatMap(({ functions }) => functions));
+  const serving = withoutTests(survey, new Set([...called, ...reach(runWithoutCall(program, called))]));
+  const resets = hasManySessions ? resetsBehind(program, entry, serving) : [];
+  if (isOneServer) return resets;
+
   const isHome = (home: ts.Node): boolean => {
     if (survey.isTest(fileOf(home)) || handlers.some(({ reach }) => isWithin(home, reach))) return false;
     if (isSingleSession) return true;
@@ -93,7 +95,7 @@ function stateBehind(survey: Survey, entry: Entry): Feature[] {
   }
   // What was stored in a cache, and changed later, has no home of its own.
   if (byHome.size === 0 && writes[0]) byHome.set(writes[0].node, writes);
-  return [...byHome].map(([home, changes]) => {
+  const kept = [...byHome].map(([home, changes]): Feature => {
     const node = ts.isVariableDeclaration(home.parent) ? home.parent : home;
     const users = handlers.filter((handler) => mayUse(program, handler, home, changes));
     const obstacle = isSingleSession
@@ -111,6 +113,7 @@ function stateBehind(survey: Survey, entry: Entry): Feature[] {
       ...handlesFor(survey, { node: changes[0]?.node ?? node, users, isInServer: true, obstacle }),
     };
   });
+  return [...kept, ...resets];
 }
 
 function mayUse(program: Program, handler: Handler, home: ts.Node, changes: readonly Write[]): boolean {
@@ -138,6 +141,8 @@ function valuesHeldBy(program: Program, handlers: readonly Handler[], serving: R
   const roots = [
     ...[...serving].flatMap((owner) => ownDescendants(owner, isCaptured)),
     ...handlers.flatMap(({ functions }) => functions.flatMap((owner) => descendants(owner, isThis))),
+    // `hit.bind(null, state)`
+    ...handlers.flatMap(({ registration }) => (registration && ts.isCallExpression(registration.handler) ? [...registration.handler.arguments] : [])),
   ];
   const held = new Set(roots.flatMap((root) => program.valuesOf(root).filter(isMade)));
   // The loop also meets the values that are added while it runs.
@@ -145,10 +150,12 @@ function valuesHeldBy(program: Program, handlers: readonly Handler[], serving: R
   return held;
 }
 
-/** `settings.set(server, ...)`: the server object stands for its session. */
+/** `settings.set(server, ...)`: the server object, or its transport, stands for its session. */
 function isKeyedByServer(program: Program, { node, isKeyed }: Write): boolean {
   const key = isKeyed && ts.isCallExpression(node) ? node.arguments[0] : undefined;
-  return key !== undefined && program.sdkValuesOf(key, "server", "protocol").length > 0;
+  if (!key) return false;
+  const isTransport = program.sdkMembersOf(key, "protocol").some(({ path }) => path === "transport");
+  return isTransport || program.sdkValuesOf(key, "server", "protocol").length > 0;
 }
 
 /** The `items` of `items.push(x)` itself, which reads nothing. */

@@ -12,16 +12,16 @@ import {
   isFunctionNode,
   methodCall,
   ownDescendants,
-  perNode,
   returnedExpressions,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Value } from "../program/values.ts";
 import { isWorthFollowing, kindOfCall } from "./effects/call-kinds.ts";
-import { isInLog } from "./effects/uses.ts";
+import { isInLog, isOnlyLogged } from "./effects/uses.ts";
 import { holderOf, isMade, writesIn } from "./effects/writes.ts";
 import { isKeptFromModern } from "./era-guards.ts";
 import type { Feature } from "./feature.ts";
+import { keyAt, lookupsIn } from "./lookups.ts";
 import { isWithin, reachOf } from "./reach.ts";
 import { handlesFor } from "./state-handles.ts";
 import { entriesOf, handlersAt, isHttp, serversOf, type Survey, withoutTests } from "./survey.ts";
@@ -40,7 +40,6 @@ interface Use {
   readonly store?: ts.Expression;
 }
 
-const KEYED_METHOD = /^(get|set|has|delete|add)$/;
 const NESTING_OF_RESULTS = 3;
 
 /** The session's id as handlers read it, and the stores that they key by it. */
@@ -167,23 +166,6 @@ function isOnContext(program: Program, read: ts.Node): boolean {
 }
 
 /** `store[key]`, or `store.get(key)` and the like on something that is not the project's own class. */
-const lookupsIn = perNode((owner: FunctionNode) =>
-  ownDescendants(owner, (node): node is ts.Expression => {
-    return (
-      ts.isElementAccessExpression(node) ||
-      (ts.isCallExpression(node) && KEYED_METHOD.test(methodCall(node)?.name ?? ""))
-    );
-  }),
-);
-
-function keyAt(program: Program, node: ts.Node): { store: ts.Expression; key: ts.Expression } | undefined {
-  if (ts.isElementAccessExpression(node)) return { store: node.expression, key: node.argumentExpression };
-  if (!ts.isCallExpression(node) || program.calleesOf(node).length > 0) return undefined;
-  const method = methodCall(node);
-  const [key] = node.arguments;
-  return method && key && KEYED_METHOD.test(method.name) ? { store: method.receiver, key } : undefined;
-}
-
 function usesOfId(survey: Survey, read: ts.Node, source: ts.Node): Use[] {
   const { program } = survey;
   const isId = (value: Value): boolean => hasRole(value, "session-id") && value.site === source;
@@ -203,6 +185,11 @@ function usesOfId(survey: Survey, read: ts.Node, source: ts.Node): Use[] {
     if (ts.isIfStatement(node)) {
       const tested = ts.isPrefixUnaryExpression(node.expression) ? node.expression.operand : node.expression;
       return holds(tested) && !onlyGuardsLogs(program, node.expression) ? { node } : undefined;
+    }
+    if (ts.isConditionalExpression(node)) {
+      // Where a branch has the id, that is followed instead.
+      const isHandedOn = descendants(node, ts.isExpression).some((part) => part.pos >= node.condition.end && holds(part));
+      return holds(node.condition) && !isHandedOn && !isOnlyLogged(program, node) ? { node } : undefined;
     }
     if (!isCall(node) || !node.arguments?.some((argument) => carries(argument, 2))) return undefined;
     const kind = kindOfCall(program, node);

@@ -1,5 +1,6 @@
 import type { Finding, RuleId, Severity } from "../../core/finding.ts";
 import { refuse } from "../../core/refusal.ts";
+import { isOnlyLogged } from "../features/effects/uses.ts";
 import type { Entry } from "../model/entries.ts";
 import { possibleMembers } from "../model/options.ts";
 import { enclosingFunction, spanOf } from "../program/syntax.ts";
@@ -16,7 +17,6 @@ import {
   sessionStores,
 } from "./session-code.ts";
 import { middlewareOf } from "./middleware.ts";
-import { isOnlyLogged } from "./session-guards.ts";
 import { Sessionless } from "./sessionless.ts";
 import { refusalOfSessionless } from "./skipped-checks.ts";
 import { needsSwitch, servesLegacyBeside } from "./status.ts";

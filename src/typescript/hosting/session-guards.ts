@@ -1,6 +1,6 @@
 import { Refused } from "../../core/refusal.ts";
 import { kindOfCall } from "../features/effects/call-kinds.ts";
-import { isInLog } from "../features/effects/uses.ts";
+import { isInLog, isOnlyLogged } from "../features/effects/uses.ts";
 import { dependsOn } from "../features/reach.ts";
 import { type Entry, mayBe } from "../model/entries.ts";
 import { optionOf } from "../model/options.ts";
@@ -175,27 +175,4 @@ function checkHandshakeWork(program: Program, entry: Entry, way: Sessionless, ro
       );
     }
   }
-}
-
-/** In a log, or in a variable that only logs use. */
-export function isOnlyLogged(program: Program, node: ts.Node, depth = 0): boolean {
-  if (isInLog(program, node)) return true;
-  const holder = ts.isBindingElement(node)
-    ? node
-    : ts.findAncestor(node.parent, (outer) => !ts.isExpression(outer) || isCall(outer));
-  const isVariable = holder && (ts.isVariableDeclaration(holder) || ts.isBindingElement(holder));
-  const binding = isVariable && depth < 4 ? program.definitionOf(holder.name) : undefined;
-  if (binding) return binding.references.every((use) => isOnlyLogged(program, use, depth + 1));
-  const isLog = (statement: ts.Node): boolean =>
-    ts.isBlock(statement)
-      ? statement.statements.every(isLog)
-      : ts.isExpressionStatement(statement) &&
-        isCall(statement.expression) &&
-        kindOfCall(program, statement.expression) === "log";
-  return (
-    !!holder &&
-    ts.isIfStatement(holder) &&
-    isLog(holder.thenStatement) &&
-    (!holder.elseStatement || isLog(holder.elseStatement))
-  );
 }

@@ -1,5 +1,6 @@
 import { Refused } from "../../core/refusal.ts";
 import { kindOfCall } from "../features/effects/call-kinds.ts";
+import { isOnlyLogged } from "../features/effects/uses.ts";
 import { rootDeclaration } from "../features/reach.ts";
 import { type Entry, mayBe } from "../model/entries.ts";
 import { functionsRunBy, isCall } from "../program/call-graph.ts";
@@ -19,7 +20,6 @@ import {
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "../step.ts";
 import { Bookkeeping } from "./bookkeeping.ts";
-import { isOnlyLogged } from "./session-guards.ts";
 import type { SseRoute, SseRoutes } from "./sse-routes.ts";
 
 const NAMES_STREAM = /session[-_]?id|connection[-_]?id/i;

@@ -1,4 +1,5 @@
 import { Refused } from "../../../src/core/refusal.ts";
+import { isOnlyLogged } from "../../../src/typescript/features/effects/uses.ts";
 import { Bookkeeping } from "../../../src/typescript/hosting/bookkeeping.ts";
 import {
   headerReads,
@@ -7,7 +8,7 @@ import {
   isNegatedInitializeTest,
 } from "../../../src/typescript/hosting/session-code.ts";
 import { middlewareOf, passesAsHandshake } from "../../../src/typescript/hosting/middleware.ts";
-import { isOnlyLogged, modernWay } from "../../../src/typescript/hosting/session-guards.ts";
+import { modernWay } from "../../../src/typescript/hosting/session-guards.ts";
 import type { Sessionless } from "../../../src/typescript/hosting/sessionless.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { optionOf } from "../../../src/typescript/model/options.ts";

@@ -69,3 +69,26 @@ export function isInLog(program: Program, node: ts.Node): boolean {
       : isCall(outer) && outer.expression.end <= node.pos && kindOfCall(program, outer) === "log";
   return ts.findAncestor(node.parent, isLogging) !== undefined;
 }
+
+/** In a log, or in a variable that only logs use. */
+export function isOnlyLogged(program: Program, node: ts.Node, depth = 0): boolean {
+  if (isInLog(program, node)) return true;
+  const holder = ts.isBindingElement(node)
+    ? node
+    : ts.findAncestor(node.parent, (outer) => !ts.isExpression(outer) || isCall(outer));
+  const isVariable = holder && (ts.isVariableDeclaration(holder) || ts.isBindingElement(holder));
+  const binding = isVariable && depth < 4 ? program.definitionOf(holder.name) : undefined;
+  if (binding) return binding.references.every((use) => isOnlyLogged(program, use, depth + 1));
+  const isLog = (statement: ts.Node): boolean =>
+    ts.isBlock(statement)
+      ? statement.statements.every(isLog)
+      : ts.isExpressionStatement(statement) &&
+        isCall(statement.expression) &&
+        kindOfCall(program, statement.expression) === "log";
+  return (
+    !!holder &&
+    ts.isIfStatement(holder) &&
+    isLog(holder.thenStatement) &&
+    (!holder.elseStatement || isLog(holder.elseStatement))
+  );
+}

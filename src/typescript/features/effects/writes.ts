@@ -32,7 +32,10 @@ export interface Write {
 
 type PossibleWrite = ts.CallExpression | ts.Identifier | AccessNode;
 
-const MUTATOR = /^(push|pop|shift|unshift|splice|add|set|delete|clear)$/;
+const MUTATOR = /^(push|pop|shift|unshift|splice|add|set|delete|clear|reverse|next)$/;
+/** Of dates, headers and query strings. */
+const BUILT_IN_MUTATOR = /^(append|set[A-Z]\w*)$/;
+const CHANGES_FIRST_ARGUMENT = /^(Object\.(assign|defineProperty)|Reflect\.(set|deleteProperty))$/;
 
 export const writesIn = remembered((program, owner: FunctionNode): Write[] =>
   possibleWritesIn(owner).flatMap((node) => writeAt(program, node) ?? []),
@@ -50,10 +53,13 @@ function writeAt(program: Program, node: PossibleWrite): Write | undefined {
   if (ts.isCallExpression(node)) {
     const method = methodCall(node);
     const [first] = node.arguments;
-    if (first && program.externalsOf(node.expression).some(({ path }) => path === "Object.assign")) {
-      return { node, target: first, object: first, stored: node.arguments[1], isKeyed: false };
+    const globals = program.externalsOf(node.expression).filter(({ module }) => module === "global");
+    if (first && globals.some(({ path }) => CHANGES_FIRST_ARGUMENT.test(path))) {
+      return { node, target: first, object: first, stored: node.arguments.at(-1), isKeyed: false };
     }
-    if (!method || !MUTATOR.test(method.name) || program.calleesOf(node).length > 0) return undefined;
+    if (!method || program.calleesOf(node).length > 0) return undefined;
+    const isBuiltIn = BUILT_IN_MUTATOR.test(method.name) && globals.some(({ path }) => path.includes("()."));
+    if (!MUTATOR.test(method.name) && !isBuiltIn) return undefined;
     const { receiver, name } = method;
     return { node, target: receiver, object: receiver, stored: node.arguments.at(-1), isKeyed: name === "set" };
   }
