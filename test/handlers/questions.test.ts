@@ -28,6 +28,7 @@ describe("a question becomes a round", () => {
     ["with effects only after it", `${ASK} await db.remove(args.id); calls += 1;`],
     ["after logs", `console.error("asking"); log.info("asking"); await server.sendLoggingMessage({}); ${ASK}`],
     ["after reads", `await fs.readFile(args.id); await db.getUser(args.id); await axios.get("/a"); ${ASK}`],
+    ["after tags that read or format", `await db.sql\`select 1\`; String.raw\`a\`; ${ASK}`],
     ["after a SELECT", `await db.query("SELECT 1"); db.prepare("select 2").all(); ${ASK}`],
     [
       "after a GET through the helper that later deletes",
@@ -82,6 +83,8 @@ describe("a question becomes a round", () => {
 describe("a question is refused", () => {
   it.each([
     ["after a count", `calls += 1; ${ASK}`, "calls += 1"],
+    ["after a tagged query", `await db.sql\`delete from t\`; ${ASK}`, "db.sql`delete from t`"],
+    ["after a default argument", `const draw = (id = ++calls) => id; draw(); ${ASK}`, "++calls"],
     ["after a push", `seen.push(args.id); ${ASK}`, "seen.push(args.id)"],
     ["after a push to what a cache holds", `cartOf(args.id).push(1); ${ASK}`, "cartOf(args.id).push(1)"],
     ["after a change to a shared instance", `journal.add(args.id); ${ASK}`, "this.lines.push(line)"],

@@ -129,11 +129,17 @@ describe("state in one session's server", () => {
       `class Desk { id = Math.random().toString(36); cart() { return totals[this.id]; } } const desk = new Desk(); ${read("desk.cart()")}`,
     ],
     ["a map keyed by the transport", tool("carts.set(server.transport, args.id);")],
-    ["a clone of shared data", `const own = structuredClone(totals); ${tool("own.items.push(1);")}${read("own.items")}`],
+    [
+      "a clone of shared data",
+      `const own = structuredClone(totals); ${tool("own.items.push(1);")}${read("own.items")}`,
+    ],
     ["a generator", `function* count() { yield 1; } const numbers = count(); ${read("numbers.next().value")}`],
     ["a query string", `const query = new URLSearchParams(); ${tool('query.append("a", args.id);')}${read("query")}`],
     ["a member that Reflect sets", `const own = {}; ${tool('Reflect.set(own, "id", args.id);')}${read("own.id")}`],
-    ["a getter that counts", `class Tally { n = 0; get next() { return ++this.n; } } const tally = new Tally(); ${read("tally.next")}`],
+    [
+      "a getter that counts",
+      `class Tally { n = 0; get next() { return ++this.n; } } const tally = new Tally(); ${read("tally.next")}`,
+    ],
     [
       "a count that a listener keeps",
       `const bus = new Vendor(); let hits = 0; bus.on("hit", () => { hits += 1; }); ${tool('bus.emit("hit");')}${read("hits")}`,
@@ -142,7 +148,10 @@ describe("state in one session's server", () => {
       "an argument that is bound to a handler",
       `const hit = (tally) => text(++tally.n); mcp.registerTool("hit", {}, hit.bind(null, { n: 0 }));`,
     ],
-    ["shared state that each new server resets", `carts.clear(); ${tool("carts.set(args.id, 1);")}${read("carts.size")}`],
+    [
+      "shared state that each new server resets",
+      `carts.clear(); ${tool("carts.set(args.id, 1);")}${read("carts.size")}`,
+    ],
     ["shared state that closing resets", `server.onclose = () => { totals.sum = 0; }; ${read("++totals.sum")}`],
     ["a folder of its own", `const folder = mkdtempSync("a"); ${tool("await api.save(folder, args.id);")}`],
     ["a job that another tool looks at", `let job; ${tool("job ??= await api.getJob();")}${read("job")}`],
@@ -211,7 +220,10 @@ describe("state in one session's server", () => {
     ["a count that is only logged", `let count = 0; ${tool("count++; console.error(count);")}`],
     ["an object of the set-up that a shared helper changes", `stamp({}); ${tool("return text(stamp({}));")}`],
     ["a shared setting that only each new server writes", `totals.site = header; ${read("totals.site")}`],
-    ["a shared cache that each new server empties", `totals.list = null; ${read("(totals.list ??= await api.list())")}`],
+    [
+      "a shared cache that each new server empties",
+      `totals.list = null; ${read("(totals.list ??= await api.list())")}`,
+    ],
     ["entries under a constant", `const id = "all"; ${tool("carts.set(id, args.id);")}${read("carts.get(id)")}`],
     ["what only set-up changes", `const names = []; names.push("a"); ${read("names")}`],
   ])("is not %s", (_, body) => {

@@ -2,6 +2,7 @@ import {
   addCacheHints,
   addRoutingHeaders,
   guardClientReads,
+  openGates,
   publishNotices,
   replaceRetiredCodes,
 } from "./small-fixes.ts";
@@ -41,6 +42,7 @@ export const FIXES: readonly Step[] = [
   publishNotices,
   replaceRetiredCodes,
   addRoutingHeaders,
+  openGates,
   addCacheHints,
   updateRequirements,
 ];

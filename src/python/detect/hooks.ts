@@ -16,6 +16,7 @@ import {
   parametersOf,
   stringOf,
 } from "../program/syntax.ts";
+import { listTestedBy } from "./gates.ts";
 
 const HANDSHAKE = /^(initialize|notifications\/initialized)$/;
 const HARMLESS =
@@ -73,12 +74,20 @@ export function detectHandshakeHooks(analysis: Analysis): Finding[] {
       const read = program.resolve(side);
       return (nameOf(read) ?? stringOf(read.field("subscript") ?? argumentsOf(read).positional[0])) === "method";
     };
-    const comparesMethod =
-      test.children.some((side) => HANDSHAKE.test(String(program.constantOf(side)))) && test.children.some(isMethod);
-    const branch =
-      comparesMethod && operatorOf(test) === "=="
-        ? test.ancestor("if_statement", "elif_clause")?.field("consequence")
-        : undefined;
+    const [left, right] = test.children;
+    const listed = listTestedBy(analysis, test)?.children.map((item) => String(program.constantOf(item)));
+    const asksForHandshake = {
+      "==": () =>
+        test.children.some((side) => HANDSHAKE.test(String(program.constantOf(side)))) && test.children.some(isMethod),
+      // `method in HANDSHAKE_METHODS`, or `b'"initialize"' in body`.
+      in: () =>
+        listed
+          ? left && isMethod(left) && listed.includes("initialize") && listed.every((name) => HANDSHAKE.test(name))
+          : right && /^("method": ?)?"initialize"$/.test(stringOf(left) ?? ""),
+    }[operatorOf(test)];
+    const branch = asksForHandshake?.()
+      ? test.ancestor("if_statement", "elif_clause")?.field("consequence")
+      : undefined;
     const dispatches = functionOf(test)
       ?.descendants("string")
       .some((string) => /^tools\/(call|list)$/.test(stringOf(string) ?? ""));

@@ -1,5 +1,6 @@
 import type { Detector } from "../model/analysis.ts";
 import { detectClientReads } from "./client-reads.ts";
+import { detectGates } from "./gates.ts";
 import { detectChangingLists, detectHandshakeHooks, detectRemovedMethods, detectTasks } from "./hooks.ts";
 import { detectNotices } from "./notices.ts";
 import { detectQuestions } from "./questions.ts";
@@ -13,6 +14,7 @@ export const DETECTORS: readonly Detector[] = [
   detectTransports,
   detectSessions,
   detectHandshakeHooks,
+  detectGates,
   detectClientReads,
   detectQuestions,
   detectNotices,

@@ -7,7 +7,17 @@ import { callTaking, containerKeyedBy, finalUsesOf, HTTP_CLIENTS, isBehindEraChe
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import { isTarget } from "../program/scopes.ts";
-import { accessOf, argumentOf, argumentsOf, classOf, functionOf, nameOf, stringOf } from "../program/syntax.ts";
+import {
+  accessOf,
+  argumentOf,
+  argumentsOf,
+  classOf,
+  decoratorsOf,
+  functionOf,
+  nameOf,
+  stringOf,
+} from "../program/syntax.ts";
+import { lifespanWrites } from "./lifespan.ts";
 
 /** An expression that tells one session from another, and what it is used for. */
 export interface SessionKey {
@@ -35,6 +45,13 @@ export function headerReads({ program, model }: Analysis, header: string, consta
       const isOwn = headers && read && !program.is(headers, HTTP_CLIENTS) && !model.isTest(read.file);
       return isOwn && !isBehindEraCheck(program, read) ? [read] : [];
     });
+  });
+}
+
+function isInLog(program: Program, node: Node): boolean {
+  return finalUsesOf(program, node).every((use) => {
+    const call = callTaking(use);
+    return call !== undefined && isLogging(program, call);
   });
 }
 
@@ -120,12 +137,14 @@ export function sessionStateCalls({ program, model, sdks }: Analysis): Node[] {
 function sessionAttachments({ program, model }: Analysis): Node[] {
   const attached = model
     .nodes("attribute")
-    .filter((node) => isTarget(node) && program.is(node.field("object"), SESSION));
+    .filter((node) => (isTarget(node) || nameOf(node) === "__dict__") && program.is(node.field("object"), SESSION));
+  const keepsArgument = (call: Node): boolean =>
+    program.is(call.field("function"), /^builtins\.(setattr|vars)$/) ||
+    program.calleesOf(call).some((fn) => decoratorsOf(fn).some((one) => program.is(one, /^functools\.(lru_)?cache/)));
   const set = model
     .nodes("call")
     .filter(
-      (call) =>
-        program.is(call.field("function"), "builtins.setattr") && program.is(argumentsOf(call).positional[0], SESSION),
+      (call) => program.is(argumentsOf(call).positional[0], SESSION) && keepsArgument(call) && !isInLog(program, call),
     );
   const saved = model.nodes("assignment").filter((assignment) => {
     const [target, value] = [assignment.field("left"), assignment.field("right")];
@@ -136,20 +155,6 @@ function sessionAttachments({ program, model }: Analysis): Node[] {
       : target.type === "identifier" && program.bindingOf(target)?.scope.type === "module";
   });
   return [...attached, ...set, ...saved];
-}
-
-/** In mcp 1 each HTTP session ran the lifespan for itself, so what handlers wrote there was that session's. */
-function lifespanWrites({ program, model, sdks }: Analysis): Node[] {
-  if (!sdks.mcp.needsPort || !sdks.mcp.imported || !model.mayServeHttp || sdks.fastmcp.imported) return [];
-  const state = /^mcp\.RequestContext\(\)\.lifespan_context(\.\w+|\[\])*$/;
-  const targets = model
-    .nodes("attribute", "subscript")
-    .filter((node) => isTarget(node) && program.is(node.children[0], state));
-  const mutations = ["append", "extend", "setdefault"].flatMap((name) => program.attributesNamed(name));
-  return [
-    ...targets,
-    ...mutations.filter((member) => !model.isTest(member.file) && program.is(member.field("object"), state)),
-  ];
 }
 
 /** Why `--state handles` cannot stand in for the session here; undefined if it can. */

@@ -142,7 +142,9 @@ function valuesHeldBy(program: Program, handlers: readonly Handler[], serving: R
     ...[...serving].flatMap((owner) => ownDescendants(owner, isCaptured)),
     ...handlers.flatMap(({ functions }) => functions.flatMap((owner) => descendants(owner, isThis))),
     // `hit.bind(null, state)`
-    ...handlers.flatMap(({ registration }) => (registration && ts.isCallExpression(registration.handler) ? [...registration.handler.arguments] : [])),
+    ...handlers.flatMap(({ registration }) =>
+      registration && ts.isCallExpression(registration.handler) ? [...registration.handler.arguments] : [],
+    ),
   ];
   const held = new Set(roots.flatMap((root) => program.valuesOf(root).filter(isMade)));
   // The loop also meets the values that are added while it runs.

@@ -188,7 +188,9 @@ function usesOfId(survey: Survey, read: ts.Node, source: ts.Node): Use[] {
     }
     if (ts.isConditionalExpression(node)) {
       // Where a branch has the id, that is followed instead.
-      const isHandedOn = descendants(node, ts.isExpression).some((part) => part.pos >= node.condition.end && holds(part));
+      const isHandedOn = descendants(node, ts.isExpression).some(
+        (part) => part.pos >= node.condition.end && holds(part),
+      );
       return holds(node.condition) && !isHandedOn && !isOnlyLogged(program, node) ? { node } : undefined;
     }
     if (!isCall(node) || !node.arguments?.some((argument) => carries(argument, 2))) return undefined;

@@ -39,7 +39,8 @@ export function resetsBehind(program: Program, entry: Entry, serving: ReadonlySe
       rule: "session-store",
       node,
       servers: entry.servers,
-      message: "Handlers keep state that is reset here, once for each session. 2026-07-28 would reset it for each request.",
+      message:
+        "Handlers keep state that is reset here, once for each session. 2026-07-28 would reset it for each request.",
       breaks: ["http"],
       needsSession: true,
       refusal: refusalAt("session-state", node, "All sessions share this state, so `--state handles` cannot help."),
@@ -57,9 +58,12 @@ function isReset(write: Write): boolean {
 function writesAtTheEdges(program: Program, entry: Entry): Write[] {
   const { node, servers, perRequest } = entry;
   const routes = functionsLeadingTo(program, [node]);
-  const builders = [...functionsLeadingTo(program, servers)].filter((owner) => perRequest.has(owner) && !routes.has(owner));
+  const builders = [...functionsLeadingTo(program, servers)].filter(
+    (owner) => perRequest.has(owner) && !routes.has(owner),
+  );
   const isClosing = (owner: ts.Expression): boolean =>
-    mayBe(program, owner, node) || program.sdkValuesOf(owner, "protocol").some(({ site }) => site && servers.includes(site));
+    mayBe(program, owner, node) ||
+    program.sdkValuesOf(owner, "protocol").some(({ site }) => site && servers.includes(site));
   const hooks = [
     ...program.assignments.flatMap(({ left, right }) =>
       isAccess(left) && memberName(left) === "onclose" && isClosing(left.expression) ? right : [],

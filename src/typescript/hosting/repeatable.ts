@@ -1,4 +1,4 @@
-import { isAwaited, kindOfCall } from "../features/effects/call-kinds.ts";
+import { isActingTemplate, isAwaited, kindOfCall } from "../features/effects/call-kinds.ts";
 import { homesOf, writesIn, writesTo } from "../features/effects/writes.ts";
 import { isWithin, reachOf } from "../features/reach.ts";
 import { isCall } from "../program/call-graph.ts";
@@ -52,10 +52,17 @@ export function obstacleToRepeating(
 }
 
 function isNoteworthy(node: ts.Node): node is ts.Node {
-  return isCall(node) || isAssignment(node) || ts.isThrowStatement(node) || ts.isPostfixUnaryExpression(node);
+  return (
+    isCall(node) ||
+    isAssignment(node) ||
+    ts.isThrowStatement(node) ||
+    ts.isPostfixUnaryExpression(node) ||
+    isActingTemplate(node)
+  );
 }
 
 function isObstacle(program: Program, node: ts.Node, piece: ts.Node, repetition: Repetition): boolean {
+  if (ts.isTaggedTemplateExpression(node)) return true;
   // A check that stopped the start would only fail the first request.
   if (ts.isThrowStatement(node)) return repetition !== "tolerably-twice";
   const isOwnHook = isAssignment(node) && isAccess(node.left) && isOnServer(program, node.left.expression);

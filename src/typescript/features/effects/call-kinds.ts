@@ -37,6 +37,8 @@ const LOG_METHOD =
   /^(log|trace|debug|verbose|info|notice|warn|warning|error|fatal|setAttributes?|addEvent|recordException)$/;
 const READ_METHOD =
   /^(get|list|find|read|fetch|search|lookup|describe|retrieve|count|head|has|is|exists|stat|lstat|realpath|readdir|readlink|access|parse|safeParse|validate|format|to|stringify|serialize|encode|decode|escape|render|convert|normalize|compare|acquireToken)([A-Z_]|$)/;
+const TEXT_TAG =
+  /^(String\.raw|chalk\b.*|dedent|outdent|stripIndents?|oneLine|html|css|md|markdown|xml|gql|graphql|t)$/;
 const QUERY_STEP = /^(collection|doc|table|select|from|where|orderBy|limit|skip|eq|single|lean)$/;
 const ALSO_WRITES = /(And|Or)[A-Z]|Next|Lock/;
 const PROMISE_METHOD = /^(then|catch|finally|json|text|arrayBuffer|blob|clone|bind)$/;
@@ -77,6 +79,12 @@ function kindOfForeignCall(program: Program, call: CallNode): CallKind {
   if (PROMISE_METHOD.test(name) || (VALUE_METHODS.has(name) && isLocal)) return "pure";
   if (QUERY_STEP.test(name) && isInChain(call)) return "read";
   return (READ_METHOD.test(name) && !ALSO_WRITES.test(name)) || isSelect(program, call) ? "read" : "action";
+}
+
+/** A tag such as `sql` or `$` runs what it is given. */
+export function isActingTemplate(node: ts.Node): boolean {
+  if (!ts.isTaggedTemplateExpression(node)) return false;
+  return !TEXT_TAG.test(node.tag.getText()) && !onlySelects(node.template.getText().slice(1));
 }
 
 /** A step of `db.collection("a").find()`. If the chain writes, another of its steps says so. */
@@ -156,5 +164,9 @@ function isSelect(program: Program, call: CallNode): boolean {
   if (receiver && ts.isCallExpression(receiver) && isSelect(program, receiver)) return true;
   const query = call.arguments?.[0] && program.resolve(call.arguments[0]);
   const text = query && ts.isTemplateExpression(query) ? query.head.text : query && program.constantOf(query);
-  return typeof text === "string" && /^\s*select\s/i.test(text) && !/\b(into|for update)\b|;\s*\S/i.test(text);
+  return typeof text === "string" && onlySelects(text);
+}
+
+function onlySelects(query: string): boolean {
+  return /^\s*select\s/i.test(query) && !/\b(into|for update)\b|;\s*[^\s`]/i.test(query);
 }

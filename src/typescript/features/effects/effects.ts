@@ -4,7 +4,7 @@ import { type CallNode, enclosingFunction, type FunctionNode, isFunctionNode, wa
 import type { ts } from "../../program/ts.ts";
 import { calledParameter, functionsStartedBy } from "../reach.ts";
 import { fillsCache, isCacheCall } from "./caches.ts";
-import { isWorthFollowing, kindOfCall, signalsOutside } from "./call-kinds.ts";
+import { isActingTemplate, isWorthFollowing, kindOfCall, signalsOutside } from "./call-kinds.ts";
 import { argumentFor, type Frame } from "./frames.ts";
 import { onlyReads } from "./http-method.ts";
 import { type Write, writesTo } from "./writes.ts";
@@ -51,13 +51,13 @@ export function effectsOf(run: Run, pieces: readonly ts.Node[], skipped: Readonl
     if (isCovered || isRecursive(frame)) return;
     const way = known.length < MAX_WAYS ? frame : { ...frame, outer: undefined };
     ways.set(frame.callee, [...known, way]);
-    visit(frame.callee.body, way);
+    for (const piece of [...frame.callee.parameters, frame.callee.body]) visit(piece, way);
   };
   const visit = (piece: ts.Node, frame: Frame | undefined): void =>
     walk(piece, (node) => {
       if (isFunctionNode(node) || (!frame && skipped.has(node))) return false;
       const write = lastingWrites.get(node);
-      if (write) effects.set(node, { node, write });
+      if (write || isActingTemplate(node)) effects.set(node, { node, write });
       if (write || !isCall(node) || (run.caches === "ignored" && isCacheCall(program, node))) return true;
       const kind = kindOfCall(program, node);
       const isSignal = run.caches === "counted" && signalsOutside(program, node, run.functions);

@@ -13,8 +13,7 @@ interface MethodCall {
   readonly result: Cell;
 }
 
-const GIVES_FIRST_ARGUMENT =
-  /^(Object\.(values|entries|freeze|seal)|Array\.from|Promise\.(all|resolve))$/;
+const GIVES_FIRST_ARGUMENT = /^(Object\.(values|entries|freeze|seal)|Array\.from|Promise\.(all|resolve))$/;
 const MAKES_TEXT = /^(String|encodeURIComponent|decodeURIComponent)$/;
 const STORES = /^(push|unshift|add|set|run|enterWith)$/;
 const GIVES_ELEMENT = /^(get|at|pop|shift|find|findLast|getStore)$/;

@@ -1,0 +1,111 @@
+import { describe, expect, test } from "vitest";
+import { call, migrate } from "../support/index.ts";
+import { expectUnchanged, HTTP, ported, project, reasonsOf } from "./projects.ts";
+
+const server = ({ top = "", options = "", body = 'return "ok"', run = 'mcp.run("streamable-http")' }) =>
+  project(`import os
+from mcp.server.fastmcp import Context, FastMCP
+${top}
+mcp = FastMCP("shop"${options})
+
+@mcp.tool()
+async def order(ctx: Context) -> str:
+    ${body}
+
+${run}
+`);
+
+const withLifespan = (yielded, use) =>
+  server({
+    top: `from contextlib import asynccontextmanager
+import backend
+
+class Cart:
+    def __init__(self):
+        self.items = set()
+        self.db = backend.connect()
+    def put(self, item):
+        self.items.add(item)
+    def count(self):
+        self.calls += 1
+    def save(self, item):
+        self.db.add(item)
+    async def sign_in(self, name):
+        self.token = await backend.token(name)
+
+@asynccontextmanager
+async def lifespan(server):
+    yield ${yielded}
+`,
+    options: ", lifespan=lifespan",
+    body: `state = ctx.request_context.lifespan_context\n    return ${use}`,
+  });
+
+const behind = (check) =>
+  server({
+    top: "import uvicorn\nfrom starlette.middleware.base import BaseHTTPMiddleware\nfrom starlette.responses import Response",
+    run: `async def gate(request, call_next):
+    method = (await request.json()).get("method") if request.method == "POST" else "initialize"
+    if ${check}:
+        return Response(status_code=401)
+    return await call_next(request)
+
+app = mcp.streamable_http_app()
+app.add_middleware(BaseHTTPMiddleware, dispatch=gate)
+uvicorn.run(app, host="127.0.0.1", port=int(os.environ["PORT"]))`,
+  });
+
+const CACHED = "from functools import lru_cache\n@lru_cache\ndef cart_of(owner):\n    return []";
+
+describe("is refused", () => {
+  test.each([
+    [
+      "a method that stores its argument in the lifespan's object",
+      withLifespan("Cart()", "state.put(1)"),
+      "session-state",
+    ],
+    ["a method that counts there", withLifespan('{"cart": Cart()}', 'state["cart"].count()'), "session-state"],
+    ["a set of the lifespan", withLifespan('{"seen": set()}', 'state["seen"].add(1)'), "session-state"],
+    ["the lifespan's dictionary", withLifespan("{}", "state.update(user=1)"), "session-state"],
+    [
+      "the session's own dictionary",
+      server({ body: 'return vars(ctx.session).setdefault("n", "1")' }),
+      "session-state",
+    ],
+    [
+      "a cache keyed by the session",
+      server({ top: CACHED, body: "return str(cart_of(ctx.session))" }),
+      "session-state",
+    ],
+    [
+      "a check of bodies that hold initialize",
+      behind(`b'"initialize"' in await request.body() and bad(request)`),
+      "handshake-hook",
+    ],
+    ["a check of the handshake's methods", behind('method in ("initialize",) and bad(request)'), "handshake-hook"],
+    ["a demand for one version", behind('request.headers.get("mcp-protocol-version") != "2025-06-18"'), "unported-api"],
+  ])("%s", async (_name, before, reason) => {
+    const result = await migrate(before);
+    expect([reasonsOf(result), result.changed]).toEqual([[reason], {}]);
+  });
+});
+
+describe("migrates", () => {
+  test.each([
+    ["a method that writes to a database", withLifespan("Cart()", "state.save(1)")],
+    ["a method that keeps a token", withLifespan("Cart()", 'await state.sign_in("shop")')],
+    ["a database's client in the lifespan", withLifespan('{"db": backend.connect()}', 'state["db"].add(1)')],
+    ["a session that is only printed", server({ body: "print(vars(ctx.session))" })],
+    ["a cache keyed by something else", server({ top: CACHED, body: "return str(cart_of(ctx.request_id))" })],
+    ["a check of calls", behind('method in ("tools/call",) and bad(request)')],
+  ])("%s", async (_name, before) => {
+    expect((await ported(before)).changed).toHaveProperty(["requirements.txt"]);
+  });
+});
+
+test("the middleware's lists of methods and of versions let 2026-07-28 clients in", async () => {
+  const before = behind(
+    `method not in {"initialize", "notifications/initialized", "tools/list", "tools/call"} or request.headers.get("mcp-protocol-version", "2025-11-25") not in ("2025-11-25",)`,
+  );
+  expect(await expectUnchanged(before, HTTP, (client) => call(client, "order"))).toBe("ok");
+});
