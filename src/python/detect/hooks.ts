@@ -72,7 +72,10 @@ export function detectHandshakeHooks(analysis: Analysis): Finding[] {
   const branches = model.nodes("comparison_operator").flatMap((test) => {
     const isMethod = (side: Node): boolean => {
       const read = program.resolve(side);
-      return (nameOf(read) ?? stringOf(read.field("subscript") ?? argumentsOf(read).positional[0])) === "method";
+      return (
+        side.text === "method" ||
+        (nameOf(read) ?? stringOf(read.field("subscript") ?? argumentsOf(read).positional[0])) === "method"
+      );
     };
     const [left, right] = test.children;
     const listed = listTestedBy(analysis, test)?.children.map((item) => String(program.constantOf(item)));

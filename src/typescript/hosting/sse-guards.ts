@@ -50,7 +50,7 @@ export function checkNothingLeftBehind(analysis: Analysis, entry: Entry, routes:
         : isCall(node) && mayCheck(program, bookkeeping, entry, node)
           ? (node.arguments ?? [])
           : [];
-      const guard = tested.find((part) => tellsOfCaller(program, part, route) && !isOnlyLogged(program, part));
+      const guard = tested.find((part) => tellsOfCaller(part, route) && !isOnlyLogged(program, part));
       if (guard)
         refuse(guard, "This looks at the caller in code that also needs the stream, so a new route cannot repeat it.");
       if (isCall(node) && setsServerUp(program, bookkeeping, node))
@@ -85,7 +85,7 @@ function mayCheck(program: Program, bookkeeping: Bookkeeping, entry: Entry, call
 }
 
 /** Whether an expression depends on the request, other than on the id of its stream. */
-function tellsOfCaller(program: Program, root: ts.Node, route: SseRoute, seen = new Set<ts.Node>()): boolean {
+function tellsOfCaller(root: ts.Node, route: SseRoute, seen = new Set<ts.Node>()): boolean {
   const request = (route.callback ?? enclosingFunction(route.statement))?.parameters[0];
   return descendants(root, ts.isIdentifier).some((name) => {
     const binding = bindingOf(name);
@@ -93,7 +93,7 @@ function tellsOfCaller(program: Program, root: ts.Node, route: SseRoute, seen = 
     const declaration = rootDeclaration(binding.declaration);
     if (declaration === request) return true;
     const source = ts.isVariableDeclaration(declaration) ? declaration.initializer : undefined;
-    return source !== undefined && !seen.has(source) && tellsOfCaller(program, source, route, seen.add(source));
+    return source !== undefined && !seen.has(source) && tellsOfCaller(source, route, seen.add(source));
   });
 }
 
