@@ -7,7 +7,7 @@ export const notAnalysed: Rule = {
   explanation: [
     "A clean scan must mean that everything was understood, so a file with a syntax error, in an unknown " +
       "encoding, minified or over the limits is named. It is an error if the file may hold MCP code, and a note " +
-      "otherwise. `apply` rewrites nothing that depends on it.",
+      "otherwise. `apply` rewrites nothing that depends on it. An import of the SDK by a computed name is an error too.",
     "Fix the file, or ignore its path in the configuration if it is generated or vendored. A server in a " +
       "language other than TypeScript, JavaScript and Python gets a note: test it with `verify`.",
   ],

@@ -1,4 +1,3 @@
-import { Refused } from "../../core/refusal.ts";
 import { kindOfCall } from "../features/effects/call-kinds.ts";
 import { isOnlyLogged } from "../features/effects/uses.ts";
 import { rootDeclaration } from "../features/reach.ts";
@@ -15,21 +14,16 @@ import {
   memberName,
   methodCall,
   ownDescendants,
-  spanOf,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "../step.ts";
 import { Bookkeeping } from "./bookkeeping.ts";
-import type { SseRoute, SseRoutes } from "./sse-routes.ts";
+import { refuseRoute, type SseRoute, type SseRoutes } from "./sse-routes.ts";
 
 const NAMES_STREAM = /session[-_]?id|connection[-_]?id/i;
 /** What a request says of its connection, its target and its payload, as opposed to its sender. */
 const NOT_THE_CALLER =
   /^(on|once|off|aborted|destroyed|closed|method|body|pathname|path|setTimeout|setKeepAlive|setNoDelay)$/;
-
-function refuse(node: ts.Node, detail: string): never {
-  throw new Refused("sse-route", spanOf(node), detail);
-}
 
 /** Throws if the old routes meet a check, or set the server up, anywhere but in the statements that are copied. */
 export function checkNothingLeftBehind(analysis: Analysis, entry: Entry, routes: SseRoutes): void {
@@ -45,20 +39,23 @@ export function checkNothingLeftBehind(analysis: Analysis, entry: Entry, routes:
         outer === body ? "quit" : ts.isStatement(outer) && copied.has(outer.getText()),
       );
     for (const node of ownDescendants(body, ts.isExpression).filter(isLeft)) {
-      const tested = isCondition(node)
-        ? [node]
-        : isCall(node) && mayCheck(program, bookkeeping, entry, node)
-          ? (node.arguments ?? [])
-          : [];
+      const mayDecide = isCall(node) && mayCheck(program, bookkeeping, entry, node);
+      const tested = isCondition(node) ? [node] : (mayDecide && node.arguments) || [];
       const guard = tested.find((part) => tellsOfCaller(part, route) && !isOnlyLogged(program, part));
       if (guard)
-        refuse(guard, "This looks at the caller in code that also needs the stream, so a new route cannot repeat it.");
+        refuseRoute(
+          guard,
+          "This looks at the caller in code that also needs the stream, so a new route cannot repeat it.",
+        );
       if (isCall(node) && setsServerUp(program, bookkeeping, node))
-        refuse(node, "This sets the server up in code that also needs the stream, so a new route cannot repeat it.");
+        refuseRoute(
+          node,
+          "This sets the server up in code that also needs the stream, so a new route cannot repeat it.",
+        );
     }
   }
   const guard = guardOfGet(analysis, routes);
-  if (guard) refuse(guard, "Only the GET that opens a stream meets this check, and 2026-07-28 clients send POST.");
+  if (guard) refuseRoute(guard, "Only the GET that opens a stream meets this check, and 2026-07-28 clients send POST.");
 }
 
 function isCondition(node: ts.Expression): boolean {

@@ -45,7 +45,7 @@ export interface SseRoutes {
   readonly checks: readonly ts.Statement[];
 }
 
-function refuse(node: ts.Node, detail: string): never {
+export function refuseRoute(node: ts.Node, detail: string): never {
   throw new Refused("sse-route", spanOf(node), detail);
 }
 
@@ -56,14 +56,14 @@ export function sseRoutes(program: Program, entry: Entry): SseRoutes {
   const [post] = posts;
   const [connect] = entry.connects;
   if (!post || posts.length > 1)
-    refuse(entry.node, "The route that takes this transport's messages could not be found.");
+    refuseRoute(entry.node, "The route that takes this transport's messages could not be found.");
   const [stream, messages] = [routeAround(program, entry.node), routeAround(program, post)];
   if (
     !connect ||
     enclosingFunction(connect) !== enclosingFunction(entry.node) ||
     stream.statement.getSourceFile() !== messages.statement.getSourceFile()
   ) {
-    refuse(connect ?? entry.node, "The transport is made, connected and given its messages in different places.");
+    refuseRoute(connect ?? entry.node, "The transport is made, connected and given its messages in different places.");
   }
 
   const response = (entry.node as ts.NewExpression).arguments?.[1]?.getText() ?? "res";
@@ -85,7 +85,7 @@ export function sseRoutes(program: Program, entry: Entry): SseRoutes {
   const namesOf = ({ callback }: SseRoute): string =>
     callback?.parameters.map(({ name }) => name.getText().replace(/^_/, "")).join() ?? "";
   if (more[0] && namesOf(stream) !== namesOf(messages))
-    refuse(more[0], "This check of the messages' route cannot be copied to a new route.");
+    refuseRoute(more[0], "This check of the messages' route cannot be copied to a new route.");
   const fallbackBody = stream.registration && !requestText.includes(".") ? `${requestText}.body` : undefined;
   return {
     stream,
@@ -105,7 +105,7 @@ function isReadBefore(program: Program, body: ts.Expression, { statement }: SseR
     descendants(code, ts.isCallExpression),
   );
   if (!calls.some(({ expression }) => program.externalsOf(expression).some(({ path }) => path === "JSON.parse")))
-    refuse(body, "The body is read before the routes, and may not be parsed.");
+    refuseRoute(body, "The body is read before the routes, and may not be parsed.");
   return true;
 }
 
@@ -146,7 +146,7 @@ function routeAround(program: Program, node: ts.Node): SseRoute {
   const isRoute =
     registration && ts.isCallExpression(registration) && /^(get|post|all)$/.test(methodCall(registration)?.name ?? "");
   if (!callback || !isRoute || registration.arguments.length < 2 || !ts.isExpressionStatement(registration.parent))
-    refuse(node, "This does not stand directly in a route.");
+    refuseRoute(node, "This does not stand directly in a route.");
   const statements = ts.isBlock(callback.body) ? callback.body.statements : [];
   return {
     statement: registration.parent,
@@ -194,7 +194,7 @@ function checksIn(
           ts.isBlock(child) && contains(child, call) ? child : undefined,
         );
         if (ts.isIfStatement(statement) && !isAboutStream(statement.expression))
-          refuse(statement.expression, "This condition cannot be copied to a new route.");
+          refuseRoute(statement.expression, "This condition cannot be copied to a new route.");
         return inner ? collect(inner.statements) : [];
       }
       if (statement.pos > call.pos) return [];
@@ -205,7 +205,8 @@ function checksIn(
         );
       if (!isAboutStream(statement) && !isLogOrCleanUp && !isStreamHeader) return [statement];
       const isGuard = ts.isIfStatement(statement) && /\b40[13]\b|\b429\b/.test(statement.thenStatement.getText());
-      if (isGuard) refuse(statement.expression, "This check depends on the session, so a new route cannot repeat it.");
+      if (isGuard)
+        refuseRoute(statement.expression, "This check depends on the session, so a new route cannot repeat it.");
       dropped.push(statement);
       return [];
     });

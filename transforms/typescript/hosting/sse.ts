@@ -1,10 +1,9 @@
-import { Refused } from "../../../src/core/refusal.ts";
 import { checkNothingLeftBehind } from "../../../src/typescript/hosting/sse-guards.ts";
 import { modernPathBeside, scopedMiddleware } from "../../../src/typescript/hosting/sse-paths.ts";
-import { type SseRoute, type SseRoutes, sseRoutes } from "../../../src/typescript/hosting/sse-routes.ts";
+import { refuseRoute, type SseRoute, type SseRoutes, sseRoutes } from "../../../src/typescript/hosting/sse-routes.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { bindingOf } from "../../../src/typescript/program/scopes.ts";
-import { fileOf, hasModifier, ownDescendants, spanOf } from "../../../src/typescript/program/syntax.ts";
+import { fileOf, hasModifier, ownDescendants } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { StepContext } from "../../../src/typescript/step.ts";
 import { type Code, code, joined } from "../../../src/typescript/writer/code.ts";
@@ -23,17 +22,13 @@ interface NewRoute extends SseRoutes {
   readonly isBeside: boolean;
 }
 
-function refuse(node: ts.Node, detail: string): never {
-  throw new Refused("sse-route", spanOf(node), detail);
-}
-
 /** Adds `/mcp` beside the two routes of HTTP+SSE, behind the checks of both. */
 export function addModernRoute(context: StepContext, entry: Entry): void {
   const { program, options, writer, note } = context;
   const routes = sseRoutes(program, entry);
   const { stream, messages, request, response, body, checks } = routes;
   const [connect] = entry.connects;
-  if (!connect) refuse(entry.node, "Nothing in this package connects a server to this transport.");
+  if (!connect) refuseRoute(entry.node, "Nothing in this package connects a server to this transport.");
   checkNothingLeftBehind(context, entry, routes);
   const path = modernPathBeside(context, stream);
   const guards = [...scopedMiddleware(context, [stream, messages], path), ...stream.middleware, ...messages.middleware];
@@ -50,9 +45,9 @@ export function addModernRoute(context: StepContext, entry: Entry): void {
   };
   if (stream.subject && messages.subject) addBranch(context, route, stream.subject);
   else if (!stream.registration || !messages.registration)
-    refuse(messages.statement, "The two routes are set up in different ways, so their checks cannot be joined.");
+    refuseRoute(messages.statement, "The two routes are set up in different ways, so their checks cannot be joined.");
   else if (receiverOf(stream.registration).getText() !== receiverOf(messages.registration).getText())
-    refuse(messages.statement, "The two routes are on different routers, so their checks cannot be joined.");
+    refuseRoute(messages.statement, "The two routes are on different routers, so their checks cannot be joined.");
   else if (route.isBeside && messages.path === path) shareMessagesRoute(context, route);
   else register(context, route, stream.registration);
 
@@ -70,9 +65,9 @@ function register({ writer }: StepContext, route: NewRoute, registration: ts.Cal
     stream.statement.end > messages.statement.end || stream.statement.parent !== messages.statement.parent;
   const last = (isStreamLast ? stream : messages).statement;
   const stranger = guards.find((guard) => fileOf(guard) !== fileOf(last) || !meansTheSameAt(guard, last));
-  if (stranger) refuse(stranger, "This middleware is not in scope where the new route would stand.");
+  if (stranger) refuseRoute(stranger, "This middleware is not in scope where the new route would stand.");
   const sharesPath = route.isBeside && stream.path === path;
-  if (sharesPath && !stream.isOnlyGet) refuse(registration, `This route takes every request to ${path}.`);
+  if (sharesPath && !stream.isOnlyGet) refuseRoute(registration, `This route takes every request to ${path}.`);
   // Fastify, whose routes unwrap the request, throws if a method and a path are registered twice.
   const mayClash = sharesPath || (route.isBeside && stream.path === undefined && request.includes("."));
   const callback = code`async (${joined(parametersFor(stream, request), ", ")}) => ${route.serving("await")}`;
@@ -99,7 +94,7 @@ function shareMessagesRoute({ writer }: StepContext, route: NewRoute): void {
     differs ??
     checks.find((check) => !isAsync && ownDescendants(check, ts.isAwaitExpression).length > 0);
   if (obstacle || !first || (stream.path === path && !stream.isOnlyGet))
-    refuse(
+    refuseRoute(
       obstacle ?? messages.statement,
       `Messages are sent to ${path} already, and that route cannot take this over.`,
     );
@@ -117,11 +112,11 @@ function addBranch({ writer }: StepContext, route: NewRoute, subject: ts.Express
     chainOf(earlier.statement).parent !== chainOf(later.statement).parent ||
     !meansTheSameAt(subject, later.statement)
   )
-    refuse(later.statement, "The two routes stand behind different conditions, so their checks cannot be joined.");
+    refuseRoute(later.statement, "The two routes stand behind different conditions, so their checks cannot be joined.");
   const takes = ({ path: own, isPrefix }: SseRoute): boolean =>
     route.isBeside && (isPrefix ? path.startsWith(own ?? "") : path === own);
   if (earlier.statement !== later.statement && takes(earlier) && !earlier.isOnlyGet)
-    refuse(earlier.statement, `This route would take the requests to ${path}.`);
+    refuseRoute(earlier.statement, `This route would take the requests to ${path}.`);
   const tests = [
     ...(takes(stream) || takes(messages) ? [`${request}.method === "POST"`] : []),
     code`${subject} === ${JSON.stringify(path)}`,
