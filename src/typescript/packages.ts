@@ -1,5 +1,5 @@
-import { posix } from "node:path";
 import type { Snapshot } from "../core/snapshot.ts";
+import { rootFinder } from "./manifest/package-roots.ts";
 import type { ResolveModule } from "./program/flow/flow.ts";
 import { isSourcePath, selectFiles, specifiersIn, textOrGlimpse } from "./program/select-files.ts";
 
@@ -56,19 +56,4 @@ function serverImports(snapshot: Snapshot, resolveModule: ResolveModule): [strin
     }
   }
   return imports;
-}
-
-/** Gives the folder of a file's nearest package.json. One that only sets "type" for a build folder is no package. */
-function rootFinder(snapshot: Snapshot): (path: string) => string {
-  const roots = new Map<string, string>([[".", ""]]);
-  const rootAt = (folder: string): string => {
-    const known = roots.get(folder);
-    if (known !== undefined) return known;
-    const manifest = `${folder}/package.json`;
-    const isPackage = snapshot.has(manifest) && /"(name|\w*[dD]ependencies)"|^$/.test(snapshot.read(manifest) ?? "");
-    const root = isPackage ? folder : rootAt(posix.dirname(folder));
-    roots.set(folder, root);
-    return root;
-  };
-  return (path) => rootAt(posix.dirname(path));
 }

@@ -139,3 +139,12 @@ test.each([
   expect(scan.findings.map(({ rule }) => rule)).toEqual(expect.arrayContaining(rules));
   expect(scan.passed).toBe(name === "mcp");
 });
+
+test.each([
+  ["the compiler's copy of the manifest is no package", "tides", "package.json"],
+  ["a package inside another is one", "inner", "src/package.json"],
+])("%s", async (_name, inner, edited) => {
+  const { changed, apply } = await migrate({ ...NODE_SERVER, "src/package.json": manifest(inner) });
+  expect(Object.keys(changed).toSorted()).toEqual([edited, "src/index.js"].toSorted());
+  expect(apply.passed).toBe(true);
+});

@@ -163,6 +163,19 @@ def remember(session, item):
       "an object of a class",
       node({ top: CART, open: "sessions.set(sessionId, { cart: new Cart() });", text: "session.cart.add(id)" }),
     ],
+    ["a record that is merged into", node({ text: "Object.assign(session, { last: id }).last" })],
+    [
+      "a map keyed by the record",
+      node({ top: "const hits = new WeakMap();", text: "hits.set(session, id).get(session)" }),
+    ],
+    [
+      "a map keyed by an id in the record",
+      node({
+        top: "const hits = {};",
+        open: "sessions.set(sessionId, { key: randomUUID() });",
+        text: "(hits[session.key] = id)",
+      }),
+    ],
     [
       "a closure",
       node({
@@ -190,6 +203,7 @@ def remember(session, item):
       "that all callers share",
       node({ top: `${CART}\nconst cart = new Cart();`, text: "cart.add(session.client.name)" }),
     ],
+    ["that is keyed by the client's name", node({ top: "const hits = {};", text: "(hits[session.client.name] = id)" })],
     ["that no request reads", node({ open: "sessions.set(sessionId, { client: params.clientInfo, queue: [] });" })],
     ["that falls back on nothing", flask({ open: 'sessions[sid] = {"client": params.get("clientInfo") or {}}' })],
   ])("%s migrates", async (_, files) => {

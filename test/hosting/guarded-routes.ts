@@ -1,3 +1,5 @@
+import { GUARD } from "./sse-servers.ts";
+
 const route = (start: string, serve = "await transport.handleRequest(req, res, req.body);", options = ""): string => `
 const transports = new Map<string, StreamableHTTPServerTransport>();
 
@@ -43,6 +45,19 @@ export const GUARDED_ROUTES = {
   await caller.run(req.get("x-key") ?? "", () => serving.handleRequest(req, res, req.body));`,
     )}`,
     ...ANN,
+  },
+
+  "middleware that runs a guard only at the handshake": {
+    main: `${GUARD}
+app.use((req, res, next) => (isInitializeRequest(req.body) ? guard(req, res, next) : next()));${route("const server = buildServer();")}`,
+    headers: { "x-key": "ann" },
+    refused: [{ "x-key": "bob" }],
+  },
+
+  "a check for all but a list of the handshake's methods": {
+    main: stateless(`const isOpen = ["initialize", "notifications/initialized"].includes(req.body.method);
+  if (!isOpen && req.get("x-key") !== "ann") return void res.sendStatus(401);`),
+    headers: { "x-key": "ann" },
   },
 
   "a switch over the methods that are allowed": {
@@ -228,6 +243,50 @@ export const UNSAFE_ROUTES = {
       `{\nif (req.get("x-key") === "ann") transports.set(id, created);\n}`,
     ),
     refusal: /^session-guard at if \(req.get\("x-key"\)/,
+  },
+  "a check in the hook that starts a session": {
+    main: `async function admit(req: express.Request) { if (!req.get("x-key")) throw new Error("no key"); }${route(
+      "const server = buildServer();",
+    ).replace(
+      "(id) => void transports.set(id, created)",
+      "async (id) => {\nawait admit(req);\ntransports.set(id, created);\n}",
+    )}`,
+    refusal: /^session-guard at await admit/,
+  },
+  "a verdict that is stored with the session": {
+    main: `const verdicts: Record<string, { isAdmitted: boolean }> = {};${route(
+      "const server = buildServer();",
+      `const id = req.get("mcp-session-id");
+  if (id && !verdicts[id].isAdmitted) return void res.sendStatus(401);
+  await transport.handleRequest(req, res, req.body);`,
+    )}`,
+    refusal: /^session-guard at if \(id && !verdicts/,
+  },
+  "a check that waits for the transport's session": {
+    main: route(
+      "const server = buildServer();",
+      `if (transport.sessionId && req.get("x-key") !== "ann") return void res.sendStatus(401);
+  await transport.handleRequest(req, res, req.body);`,
+    ),
+    refusal: /^session-guard at if \(transport.sessionId/,
+  },
+  "middleware that runs a guard only with a session": {
+    main: `${GUARD}
+app.use((req, res, next) => (req.get("mcp-session-id") ? guard(req, res, next) : next()));${route("const server = buildServer();")}`,
+    refusal: /^session-guard at app.use/,
+  },
+  "a check for a list of the handshake's methods": {
+    main: stateless(
+      `if (["initialize"].includes(req.body.method) && !req.get("x-key")) return void res.sendStatus(401);`,
+    ),
+    refusal: /^session-guard at if \(\["initialize"\]/,
+  },
+  "a check in the handshake's case": {
+    main: stateless(`switch (req.body.method) {
+    case "initialize":
+      if (!req.get("x-key")) return void res.sendStatus(401);
+  }`),
+    refusal: /^session-guard at case "initialize"/,
   },
   "middleware that demands a session id": {
     main: `app.use("/mcp", (req, res, next) => {

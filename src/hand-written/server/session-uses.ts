@@ -12,6 +12,7 @@ import {
   nodesIn,
   outermost,
   ownerOf,
+  positionalArguments,
   receiverOf,
   statementOf,
   statementsOf,
@@ -23,6 +24,8 @@ import { isInLog, isLog, isMutation, quote } from "./effects.ts";
 import type { Slot } from "./handshake.ts";
 import type { SessionTests } from "./session-tests.ts";
 import { alwaysLeaves } from "./world.ts";
+
+const MAKES_ID = /^(randomUUID|uuid4|v4|nanoid|token_hex|token_urlsafe)$/;
 
 /** A place where a modern request would meet the session, and what it needs there instead. */
 export type SessionUse = { readonly node: Node } & (
@@ -156,6 +159,15 @@ export function findSessionUses(
       : blocked(node, `${quote(call ?? node)} uses the session id, which a 2026-07-28 request does not have.`);
   };
 
+  /** The record, or a member of it that the handshake makes up. */
+  const standsForSession = (key: Node): boolean => {
+    const values = flow.valuesOf(key);
+    const isMadeUp = ({ origin, parent }: Value): boolean => !parent && MAKES_ID.test(calledName(origin));
+    return (
+      values.some((value) => state.has(value)) || (tests.isRecord(flow.accessOf(key)?.object) && values.some(isMadeUp))
+    );
+  };
+
   const usesAt = (node: Node): SessionUse[] => {
     if (node.kind === "conditional" || node.operator === "and") {
       // `id ? sessions.get(id) : undefined` is one lookup.
@@ -181,12 +193,7 @@ export function findSessionUses(
     if (asTest.length > 0 || covered.includes(node)) return asTest;
     if (ids.sends.includes(node)) return sendAt(node);
     if (ids.storeAt(node) || tests.callsKeeper(node)) return keyedAt(node);
-    const changed =
-      node.kind === "assign"
-        ? child(child(node, "target"), "object")
-        : isMutation(node) && flow.calls.from(node).length === 0
-          ? receiverOf(node)
-          : undefined;
+    const changed = changedBy(node, flow);
     if (
       flow.valuesOf(changed).some((value) => state.has(value) && !isHelper(value.origin)) &&
       !tests.isTouch(node) &&
@@ -197,6 +204,9 @@ export function findSessionUses(
         `${quote(node)} changes the session's record, which a 2026-07-28 request would get afresh each time.`,
       );
     }
+    const access = flow.accessOf(node);
+    if (access?.kind === "write" && access.key && standsForSession(access.key))
+      return blocked(node, `${quote(access.object)} is keyed by something that each session has for itself.`);
     if (tests.readsOwnState(node)) return blocked(node, `${quote(node)} is state that each session has for itself.`);
     if (ids.isId(node)) return idAt(node);
     const slot = tests.slotAt(node);
@@ -242,6 +252,15 @@ export function findSessionUses(
     child(node.parent, "target")?.variable?.reads.every((read) => !live.has(read)) === true &&
     nodesIn(node).every((one) => !tests.callsKeeper(one) && !(subscriptsThrow && child(one, "key")));
   return uses.filter((use) => nodesIn(use.node).some((node) => live.has(node)) && !isUnread(use));
+}
+
+/** The object that an assignment or a library's call changes. */
+function changedBy(node: Node, flow: Flow): Node | undefined {
+  if (node.kind === "assign") return child(child(node, "target"), "object");
+  if (node.kind !== "call" || flow.calls.from(node).length > 0) return undefined;
+  const [name, receiver] = [calledName(node), receiverOf(node)];
+  if (name === "setattr" || (name === "assign" && receiver?.name === "Object")) return positionalArguments(node)[0];
+  return isMutation(node) ? receiver : undefined;
 }
 
 /** The records, and the lists and maps that they own. */

@@ -190,3 +190,10 @@ export function declarationOfStore(store: Value): ts.Node | undefined {
       ts.isBinaryExpression(holder));
   return isDeclaration ? holder : store.node;
 }
+
+/** The literal behind an array, or behind `new Set([...])`. */
+export function listOf(program: Program, holder: ts.Node): ts.ArrayLiteralExpression | undefined {
+  const node = program.resolve(holder);
+  const items = ts.isNewExpression(node) && node.arguments?.[0] ? program.resolve(node.arguments[0]) : node;
+  return ts.isArrayLiteralExpression(items) ? items : undefined;
+}

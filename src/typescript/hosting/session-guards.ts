@@ -1,12 +1,9 @@
 import { Refused } from "../../core/refusal.ts";
 import { kindOfCall } from "../features/effects/call-kinds.ts";
 import { isInLog, isOnlyLogged } from "../features/effects/uses.ts";
-import { dependsOn } from "../features/reach.ts";
 import { type Entry, mayBe } from "../model/entries.ts";
-import { optionOf } from "../model/options.ts";
 import { functionsLeadingTo, functionsRunBy, isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { bindingOf } from "../program/scopes.ts";
 import {
   contains,
   descendants,
@@ -23,6 +20,7 @@ import { ts } from "../program/ts.ts";
 import type { Analysis } from "../step.ts";
 import { closeHooksOf } from "./factory-plan.ts";
 import { handlerFunctions, headerReads, holdsSessionId, initializeTests, isInside } from "./session-code.ts";
+import { checkHandshakeOnly } from "./handshake-checks.ts";
 import { middlewareObstacle, middlewareOf, passesAsHandshake } from "./middleware.ts";
 import { Sessionless } from "./sessionless.ts";
 import { refusalOfSessionless, skippedCheck } from "./skipped-checks.ts";
@@ -55,35 +53,8 @@ export function checkSessionless(analysis: Analysis, entry: Entry): void {
   const obstacle = middlewareObstacle(analysis, passesAsHandshake(analysis, entry));
   if (obstacle) throw obstacle;
   checkHandlersNeedNoId(program, entry);
-  checkSessionHook(program, entry);
+  checkHandshakeOnly(analysis, entry);
   if (entry.hasSessions && !entry.sharesTransport) checkHandshakeWork(program, entry, way, routes);
-}
-
-/** `onsessioninitialized` may keep a session only for some callers, and never runs for a request without one. */
-function checkSessionHook(program: Program, { node }: Entry): void {
-  const hook = ts.isNewExpression(node) ? optionOf(program, node.arguments?.[0], "onsessioninitialized") : undefined;
-  if (!hook || !isFunctionNode(hook)) return;
-  const isOfRequest = (part: ts.Node): boolean => {
-    const declaration = bindingOf(part)?.declaration;
-    const isGiven = declaration && ts.isParameter(declaration) && !contains(hook, declaration);
-    return (
-      Boolean(isGiven) &&
-      isAccess(part.parent) &&
-      /^(get|headers?|query|auth|user|ip)$/.test(memberName(part.parent) ?? "")
-    );
-  };
-  const decidesOnSession = (statement: ts.IfStatement): boolean =>
-    descendants(statement, ts.isIdentifier).some((name) => mayBe(program, name, node)) ||
-    ownDescendants(statement, ts.isReturnStatement).length > 0;
-  const check = ownDescendants(hook, ts.isIfStatement).find(
-    (statement) => dependsOn(statement.expression, isOfRequest) && decidesOnSession(statement),
-  );
-  if (check)
-    throw new Refused(
-      "session-guard",
-      spanOf(check.expression),
-      "This decides who keeps a session, so no 2026-07-28 request would meet it.",
-    );
 }
 
 /** Throws if a route whose sessions were removed still tells a handshake from other requests, or asks for an id. */

@@ -5,9 +5,11 @@ import { functionsRunBy, isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import {
   type CallNode,
+  descendants,
   enclosingFunction,
   fileOf,
   type FunctionNode,
+  isAccess,
   isFunctionNode,
   methodCall,
   ownDescendants,
@@ -31,6 +33,13 @@ function isRejection(branch: ts.Node): boolean {
   const isErrorStatus = (node: ts.Node): node is ts.Node =>
     ts.isThrowStatement(node) || (ts.isNumericLiteral(node) && /^[45]\d\d$/.test(node.text));
   return ownDescendants(branch, isErrorStatus).length > 0;
+}
+
+/** Whether some code, or what it calls, may answer 401 or 403. */
+export function deniesAccess(program: Program, code: ts.Node): boolean {
+  return [code, ...functionsRunBy(program, [code])].some((part) =>
+    descendants(part, ts.isNumericLiteral).some(({ text }) => /^40[13]$/.test(text)),
+  );
 }
 
 /** Under `method === "GET"` or `case "DELETE"`, which no modern request takes. */
@@ -67,6 +76,8 @@ export function skippedCheck(
     for (const check of ownDescendants(owner, ts.isIfStatement).filter(
       (node) => !isForOtherMethods(node.thenStatement) && !comesLater(node),
     )) {
+      const stored = verdictOfSession(program, way, check);
+      if (stored) return refuse(stored, "This check rests on the session, so no 2026-07-28 request would meet it.");
       const skipped = [check.thenStatement, check.elseStatement].find(
         (branch) =>
           branch && !ts.isIfStatement(branch) && way.isDead(branch) && (way.exits(branch) || isRejection(branch)),
@@ -102,10 +113,53 @@ export function skippedCheck(
       ts.isAwaitExpression(call.parent) &&
       !/^(handleRequest|close)$/.test(methodCall(call)?.name ?? "");
     const takesSession = call.arguments?.some((argument) => way.isMissing(argument)) || way.isMissing(call.expression);
-    if ((throws || isForeignWait) && !takesSession)
+    const isMiddleware = call.arguments?.length === 3 && /^next$/.test(call.arguments[2]?.getText() ?? "");
+    const isCheck =
+      kindOfCall(program, call) === "own"
+        ? deniesAccess(program, call) && decidesOnRequest(program, call)
+        : isMiddleware;
+    if ((throws || isForeignWait || isCheck) && !takesSession)
       return refuse(call, "Only some 2025 requests make this call, so no 2026-07-28 request would.");
   }
   return undefined;
+}
+
+/** As opposed to a helper that only sends the error for a missing session. */
+function decidesOnRequest(program: Program, call: CallNode): boolean {
+  const isDecision = (node: ts.Node): node is ts.Node => ts.isIfStatement(node) || ts.isConditionalExpression(node);
+  return (
+    call.arguments?.some((argument) => /^req(uest)?\b/.test(argument.getText())) === true &&
+    program.calleesOf(call).some((callee) => ownDescendants(callee, isDecision).length > 0)
+  );
+}
+
+/**
+ * `if (id && !sessions[id].isAdmitted)` or `if (transport.sessionId && ...)`, which deny access by what only a session
+ * has. Whether it exists, has expired or belongs to the caller is another matter.
+ */
+function verdictOfSession(
+  program: Program,
+  way: Sessionless,
+  { expression, thenStatement }: ts.IfStatement,
+): ts.Node | undefined {
+  const operands = operandsOf(expression);
+  const isOfTransport = (node: ts.Node): boolean =>
+    isAccess(node) &&
+    program.sdkValuesOf(node, "session-id").length > 0 &&
+    program.sdkValuesOf(node.expression, "transport").length > 0;
+  const isEntry = (node: ts.Expression): boolean =>
+    way.isMissing(node) && program.sdkValuesOf(node, "session-id").length === 0;
+  const isVerdict = (operand: ts.Expression): boolean =>
+    ts.isBinaryExpression(operand)
+      ? isEntry(operand.left) && !ts.isTypeOfExpression(operand.left) && program.constantOf(operand.right) !== undefined
+      : ts.isPropertyAccessExpression(operand) &&
+        isEntry(operand.expression) &&
+        program.sdkValuesOf(operand, "transport", "server", "protocol").length === 0;
+  const found =
+    (operands.some(isOfTransport) &&
+      operands.find((one) => !isOfTransport(one) && !isAboutSession(program, way, one))) ||
+    (way.isDead(thenStatement) ? operands.find(isVerdict) : undefined);
+  return found && deniesAccess(program, thenStatement) ? found : undefined;
 }
 
 function operandsOf(condition: ts.Expression): ts.Expression[] {

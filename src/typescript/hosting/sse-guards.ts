@@ -18,6 +18,7 @@ import {
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "../step.ts";
 import { Bookkeeping } from "./bookkeeping.ts";
+import { deniesAccess } from "./skipped-checks.ts";
 import { refuseRoute, type SseRoute, type SseRoutes } from "./sse-routes.ts";
 
 const NAMES_STREAM = /session[-_]?id|connection[-_]?id/i;
@@ -122,15 +123,11 @@ function guardOfGet({ program, isTest }: Analysis, { stream, messages }: SseRout
     descendants(node, ts.isStringLiteralLike).flatMap(({ text }) => (/^[/*]/.test(text) ? text : []));
   const coversStream = (path: string): boolean =>
     path === stream.path || (path.includes("*") && (stream.path ?? "/").startsWith(path.replace(/\/?\{?\*.*/, "")));
-  const turnsAway = (code: ts.Node): boolean =>
-    [code, ...functionsRunBy(program, [code])].some((part) =>
-      descendants(part, ts.isNumericLiteral).some(({ text }) => /^40[13]$/.test(text)),
-    );
   const isGuard = ({ expression, thenStatement, parent }: ts.IfStatement): boolean => {
     const operator = /\bmethod\s*([!=])==?\s*["']GET["']/.exec(expression.getText())?.[1];
     const paths = pathsIn(expression);
     if (!operator || (paths.length > 0 && !paths.some(coversStream))) return false;
-    return turnsAway(operator === "=" ? thenStatement : parent);
+    return deniesAccess(program, operator === "=" ? thenStatement : parent);
   };
   const isOutside = (node: ts.Node): boolean =>
     [stream, messages].every(({ statement }) => !contains(statement, node) && !contains(node, statement));

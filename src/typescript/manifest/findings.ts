@@ -6,7 +6,7 @@ import { fileOf, spanOf } from "../program/syntax.ts";
 import { isV1ServerModule } from "../sdk/exports.ts";
 import { loadsOf, packageOf } from "../sdk/loads.ts";
 import type { Analysis, Detector } from "../step.ts";
-import { packageRootOf } from "../writer/module-system.ts";
+import { owningRoot } from "./package-roots.ts";
 import { type Dependency, dependencyOf, floorOf } from "./dependencies.ts";
 import { frameworkFindings } from "./frameworks.ts";
 
@@ -41,7 +41,7 @@ function declarationsBehind(
   test: (module: string) => boolean,
 ): Pick<Dependency, "span" | "range">[] {
   const loads = loadsOf(program, test).filter((load) => !isTest(fileOf(load)));
-  const firstByRoot = new Map(loads.toReversed().map((load) => [packageRootOf(fileOf(load), snapshot), load]));
+  const firstByRoot = new Map(loads.toReversed().map((load) => [owningRoot(fileOf(load), snapshot), load]));
   return [...firstByRoot].map(
     ([root, load]) => dependencyOf(snapshot, root, name) ?? { span: spanOf(load), range: "*" },
   );

@@ -12,7 +12,7 @@ import { isV1ServerModule } from "../sdk/exports.ts";
 import { loadsOf, packageOf } from "../sdk/loads.ts";
 import { obstacleTo, routeHandlersOf } from "../sdk/route-handlers.ts";
 import type { Analysis } from "../step.ts";
-import { packageRootOf } from "../writer/module-system.ts";
+import { owningRoot } from "./package-roots.ts";
 import { allowsBelow, type Dependency, dependencyOf } from "./dependencies.ts";
 
 /** A server that a package other than the SDK builds or hosts. */
@@ -53,7 +53,7 @@ export function upgradesFramework(analysis: Analysis): boolean {
 }
 
 function declarationFor({ snapshot }: Analysis, at: ts.Node, name: string): Dependency | undefined {
-  return dependencyOf(snapshot, packageRootOf(fileOf(at), snapshot), name);
+  return dependencyOf(snapshot, owningRoot(fileOf(at), snapshot), name);
 }
 
 function knownUse(

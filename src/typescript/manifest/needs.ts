@@ -14,9 +14,9 @@ import {
 import { isSourcePath, specifiersIn } from "../program/select-files.ts";
 import { loadsIn, packageOf } from "../sdk/loads.ts";
 import type { Analysis } from "../step.ts";
-import { packageRootOf } from "../writer/module-system.ts";
 import { dependencyOf, foldersFrom, SECTIONS, zodFloorOf, zodMajorOf } from "./dependencies.ts";
 import { type JsonFile, readJson } from "./package-json.ts";
+import { rootFinder } from "./package-roots.ts";
 
 /** A package that the rewritten code loads. */
 export interface Need {
@@ -30,9 +30,10 @@ export interface Need {
 /** The modules that a package's sources load, each with whether only tests do. */
 export function modulesLoadedIn({ snapshot, program, isTest }: Analysis, root: string): Map<string, boolean> {
   const trees = new Map(program.trees.map((tree) => [tree.fileName, tree]));
+  const rootOf = rootFinder(snapshot);
   const modules = new Map<string, boolean>();
   for (const path of snapshot.paths) {
-    if (!path.startsWith(root) || !isSourcePath(path) || owningRoot(path, snapshot) !== root) continue;
+    if (!path.startsWith(root) || !isSourcePath(path) || rootOf(path) !== root) continue;
     const tree = trees.get(path);
     const text = snapshot.read(path) ?? "";
     const inJsDoc = [
@@ -44,13 +45,6 @@ export function modulesLoadedIn({ snapshot, program, isTest }: Analysis, root: s
     for (const module of loaded) modules.set(module, (modules.get(module) ?? true) && isTest(path));
   }
   return modules;
-}
-
-/** A package.json that only sets "type" for a build folder declares nothing. */
-function owningRoot(path: string, snapshot: Snapshot): string {
-  const root = packageRootOf(path, snapshot);
-  const isPackage = root === "" || /"(name|\w*[dD]ependencies)"/.test(snapshot.read(`${root}/package.json`) ?? "");
-  return isPackage ? root : owningRoot(root, snapshot);
 }
 
 /** What the SDK's packages, and whatever version 1 used to install unasked, must be declared as. */

@@ -1,7 +1,6 @@
 import { REVISION, VERSION_HEADER } from "../../../src/spec/revision.ts";
 import { dependsOn } from "../../../src/typescript/features/reach.ts";
-import { handlerFunctions, isInside } from "../../../src/typescript/hosting/session-code.ts";
-import type { Program } from "../../../src/typescript/program/program.ts";
+import { handlerFunctions, isInside, listOf } from "../../../src/typescript/hosting/session-code.ts";
 import { descendants, fileOf, isAccess, memberName, methodCall } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { StepContext } from "../../../src/typescript/step.ts";
@@ -84,11 +83,4 @@ function alternativesTo(test: ts.Node): ts.Expression[] {
     .flatMap((other) =>
       other.left.getText() === test.left.getText() && other.operatorToken.getText() === operator ? other.right : [],
     );
-}
-
-/** The literal behind an array, or behind `new Set([...])`. */
-function listOf(program: Program, holder: ts.Node): ts.ArrayLiteralExpression | undefined {
-  const node = program.resolve(holder);
-  const items = ts.isNewExpression(node) && node.arguments?.[0] ? program.resolve(node.arguments[0]) : node;
-  return ts.isArrayLiteralExpression(items) ? items : undefined;
 }

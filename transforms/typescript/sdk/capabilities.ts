@@ -2,7 +2,7 @@ import { Refused } from "../../../src/core/refusal.ts";
 import { hasV1Before } from "../../../src/typescript/manifest/dependencies.ts";
 import { fileOf, memberName, spanOf } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { packageRootOf } from "../../../src/typescript/writer/module-system.ts";
+import { owningRoot } from "../../../src/typescript/manifest/package-roots.ts";
 import { specMethodOf } from "./request-handlers.ts";
 import type { Upgrade } from "./upgrade.ts";
 
@@ -13,7 +13,7 @@ const FIRST_WITH_CAPABILITIES = "0.5.0";
 export function declareCapabilities(upgrade: Upgrade): void {
   const { model, snapshot } = upgrade;
   for (const { site, registrations } of model.servers) {
-    const declaresNone = hasV1Before(snapshot, packageRootOf(fileOf(site), snapshot), FIRST_WITH_CAPABILITIES);
+    const declaresNone = hasV1Before(snapshot, owningRoot(fileOf(site), snapshot), FIRST_WITH_CAPABILITIES);
     const groups = registrations.map(({ call }) => specMethodOf(upgrade, call.arguments[0] ?? call)?.split("/")[0]);
     const needed = [
       ...(declaresNone ? ["tools", "prompts", "resources", "logging"].filter((name) => groups.includes(name)) : []),

@@ -7,7 +7,7 @@ import { ts } from "../../../src/typescript/program/ts.ts";
 import { v1Subpath } from "../../../src/typescript/sdk/exports.ts";
 import { loadsOf } from "../../../src/typescript/sdk/loads.ts";
 import type { Code } from "../../../src/typescript/writer/code.ts";
-import { packageRootOf } from "../../../src/typescript/writer/module-system.ts";
+import { owningRoot } from "../../../src/typescript/manifest/package-roots.ts";
 import { type Upgrade, v1ExportOf } from "./upgrade.ts";
 
 /** The helper that schemas must go through. Undefined where all are of zod 4.2 or later, which the SDK reads itself. */
@@ -21,7 +21,7 @@ export function isZodModule(module: string): boolean {
 
 export function adapterFor({ program, snapshot }: Upgrade): Adapter {
   const needs = loadsOf(program, isZodModule).map((load) => {
-    const installed = zodMajorOf(snapshot, packageRootOf(fileOf(load), snapshot));
+    const installed = zodMajorOf(snapshot, owningRoot(fileOf(load), snapshot));
     // The zod 4 inside 3.25 is too old for the SDK, and zod's mini build has no JSON Schema of its own.
     if (installed === "either" || load.text.includes("mini")) return "fromZod";
     if (load.text.startsWith("zod/v4")) return installed === 4 ? undefined : "fromZod";
