@@ -41,11 +41,12 @@ async def lifespan(server):
     body: `state = ctx.request_context.lifespan_context\n    return ${use}`,
   });
 
-const behind = (check) =>
+const behind = (check, above = "") =>
   server({
     top: "import uvicorn\nfrom starlette.middleware.base import BaseHTTPMiddleware\nfrom starlette.responses import Response",
     run: `async def gate(request, call_next):
     method = (await request.json()).get("method") if request.method == "POST" else "initialize"
+    ${above}
     if ${check}:
         return Response(status_code=401)
     return await call_next(request)
@@ -83,6 +84,31 @@ describe("is refused", () => {
       "handshake-hook",
     ],
     ["a check of the handshake's methods", behind('method in ("initialize",) and bad(request)'), "handshake-hook"],
+    [
+      "a check that other methods pass by",
+      behind("bad(request)", 'if method != "initialize":\n        return await call_next(request)'),
+      "handshake-hook",
+    ],
+    [
+      "a check under a flag for the handshake",
+      behind("is_first and bad(request)", 'is_first = method == "initialize"'),
+      "handshake-hook",
+    ],
+    [
+      "a check in the handshake's case",
+      behind("False", 'match method:\n        case "initialize":\n            admit(request)'),
+      "handshake-hook",
+    ],
+    [
+      "a check of the handshake beside a log of calls",
+      behind('method == "initialize" and bad(request)', 'print(method == "tools/call")'),
+      "handshake-hook",
+    ],
+    [
+      "a check of requests that have the header",
+      behind('any(name == b"mcp-session-id" for name, _ in request.scope["headers"]) and bad(request)'),
+      "session-state",
+    ],
     ["a demand for one version", behind('request.headers.get("mcp-protocol-version") != "2025-06-18"'), "unported-api"],
   ])("%s", async (_name, before, reason) => {
     const result = await migrate(before);
@@ -97,6 +123,11 @@ describe("migrates", () => {
     ["a database's client in the lifespan", withLifespan('{"db": backend.connect()}', 'state["db"].add(1)')],
     ["a session that is only printed", server({ body: "print(vars(ctx.session))" })],
     ["a cache keyed by something else", server({ top: CACHED, body: "return str(cart_of(ctx.request_id))" })],
+    ["a check of all but the handshake", behind('method != "initialize" and bad(request)')],
+    [
+      "a check that the handshake passes by",
+      behind("bad(request)", 'if method == "initialize":\n        return await call_next(request)'),
+    ],
     ["a check of calls", behind('method in ("tools/call",) and bad(request)')],
   ])("%s", async (_name, before) => {
     expect((await ported(before)).changed).toHaveProperty(["requirements.txt"]);

@@ -6,19 +6,9 @@ import { HIGH_LEVEL, LOW_LEVEL, SESSION, STANDALONE, STANDALONE_CONTEXT } from "
 import { HTTP_CLIENTS, isBehindEraCheck, isLogging } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
 import { isTarget } from "../program/scopes.ts";
-import {
-  argumentsOf,
-  classOf,
-  functionOf,
-  headOf,
-  nameOf,
-  operatorOf,
-  parametersOf,
-  stringOf,
-} from "../program/syntax.ts";
-import { listTestedBy } from "./gates.ts";
+import { argumentsOf, classOf, functionOf, headOf, nameOf, parametersOf } from "../program/syntax.ts";
+import { HANDSHAKE, handshakeBranches } from "./handshake-branches.ts";
 
-const HANDSHAKE = /^(initialize|notifications\/initialized)$/;
 const HARMLESS =
   /^builtins\.(bool|dict|dir|getattr|hasattr|int|isinstance|len|list|repr|sorted|str|type|vars)\b|^time\.|\.(get|keys|values|items)$|^mcp_compat\.client_params$/;
 const SKIPPED = "2026-07-28 clients send no handshake, so this never runs for them.";
@@ -48,8 +38,8 @@ function workIn({ program }: Analysis, code: Node): Node | undefined {
     });
 }
 
-function hookFinding(analysis: Analysis, at: Span, code: Node): Finding {
-  const work = workIn(analysis, code);
+function hookFinding(analysis: Analysis, at: Span, ...code: readonly Node[]): Finding {
+  const work = code.map((part) => workIn(analysis, part)).find(Boolean);
   if (!work) return finding("initialize-handler", "note", at, `${SKIPPED} It only logs.`);
   return finding(
     "initialize-handler",
@@ -69,33 +59,7 @@ export function detectHandshakeHooks(analysis: Analysis): Finding[] {
       program.ancestryOf(owner).some((base) => base.kind === "external" && /^fastmcp\..*Middleware$/.test(base.path))
     );
   });
-  const branches = model.nodes("comparison_operator").flatMap((test) => {
-    const isMethod = (side: Node): boolean => {
-      const read = program.resolve(side);
-      return (
-        side.text === "method" ||
-        (nameOf(read) ?? stringOf(read.field("subscript") ?? argumentsOf(read).positional[0])) === "method"
-      );
-    };
-    const [left, right] = test.children;
-    const listed = listTestedBy(analysis, test)?.children.map((item) => String(program.constantOf(item)));
-    const asksForHandshake = {
-      "==": () =>
-        test.children.some((side) => HANDSHAKE.test(String(program.constantOf(side)))) && test.children.some(isMethod),
-      // `method in HANDSHAKE_METHODS`, or `b'"initialize"' in body`.
-      in: () =>
-        listed
-          ? left && isMethod(left) && listed.includes("initialize") && listed.every((name) => HANDSHAKE.test(name))
-          : right && /^("method": ?)?"initialize"$/.test(stringOf(left) ?? ""),
-    }[operatorOf(test)];
-    const branch = asksForHandshake?.()
-      ? test.ancestor("if_statement", "elif_clause")?.field("consequence")
-      : undefined;
-    const dispatches = functionOf(test)
-      ?.descendants("string")
-      .some((string) => /^tools\/(call|list)$/.test(stringOf(string) ?? ""));
-    return branch && !dispatches && !isBehindEraCheck(program, test) ? [hookFinding(analysis, test, branch)] : [];
-  });
+  const branches = handshakeBranches(analysis).map(({ test, code }) => hookFinding(analysis, test, ...code));
   const registered = model.handlers.filter(({ role }) => HANDSHAKE.test(role));
   return [
     ...methods.map((fn) => hookFinding(analysis, headOf(fn), fn)),

@@ -15,6 +15,7 @@ import {
   decoratorsOf,
   functionOf,
   nameOf,
+  operatorOf,
   stringOf,
 } from "../program/syntax.ts";
 import { lifespanWrites } from "./lifespan.ts";
@@ -42,7 +43,10 @@ export function headerReads({ program, model }: Analysis, header: string, consta
       const headers = containerKeyedBy(key);
       const read =
         key.role === "subscript" || key.parent?.type === "comparison_operator" ? key.parent : callTaking(key);
-      const isOwn = headers && read && !program.is(headers, HTTP_CLIENTS) && !model.isTest(read.file);
+      // `name == b"mcp-session-id"`, in a loop over ASGI's pairs.
+      const isSought =
+        key.parent?.type === "comparison_operator" && operatorOf(key.parent) === "==" && /^b/i.test(name.text);
+      const isOwn = (headers || isSought) && read && !program.is(headers, HTTP_CLIENTS) && !model.isTest(read.file);
       return isOwn && !isBehindEraCheck(program, read) ? [read] : [];
     });
   });
