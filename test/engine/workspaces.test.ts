@@ -144,7 +144,10 @@ test.each([
   ["the compiler's copy of the manifest is no package", "tides", "package.json"],
   ["a package inside another is one", "inner", "src/package.json"],
 ])("%s", async (_name, inner, edited) => {
-  const { changed, apply } = await migrate({ ...NODE_SERVER, "src/package.json": manifest(inner) });
+  const { changed, apply } = await migrate({
+    ...NODE_SERVER,
+    "src/package.json": manifest(inner).replace("{", '{ "version": "0.1.0",'),
+  });
   expect(Object.keys(changed).toSorted()).toEqual([edited, "src/index.js"].toSorted());
   expect(apply.passed).toBe(true);
 });

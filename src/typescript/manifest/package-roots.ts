@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { readManifest } from "./package-json.ts";
 
-/** What a rewrite leaves alone, and a copy of a manifest has in common with it. */
-const IDENTITY = ["name", "version", "main", "bin", "scripts"];
+/** What a copy of a manifest has in common with it, also once the copy is out of date. */
+const IDENTITY = ["name", "main", "bin"];
 
 /** Gives the folder of the package.json that declares a file's dependencies; "" for the snapshot's root. */
 export function rootFinder(snapshot: Snapshot): (path: string) => string {
