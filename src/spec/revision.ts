@@ -1,5 +1,8 @@
 export const REVISION = "2026-07-28";
 
+/** The revisions with a handshake. */
+export const OLD_VERSION = /^202[45]-\d\d-\d\d$/;
+
 export const META_KEYS = {
   protocolVersion: "io.modelcontextprotocol/protocolVersion",
   clientCapabilities: "io.modelcontextprotocol/clientCapabilities",

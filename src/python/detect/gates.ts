@@ -1,6 +1,6 @@
 import type { Finding } from "../../core/finding.ts";
 import { refuse } from "../../core/refusal.ts";
-import { REVISION, VERSION_HEADER } from "../../spec/revision.ts";
+import { OLD_VERSION, REVISION, VERSION_HEADER } from "../../spec/revision.ts";
 import { type Analysis, finding } from "../model/analysis.ts";
 import { finalUsesOf } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
@@ -14,7 +14,6 @@ export interface Gate {
   readonly missing: string;
 }
 
-const OLD_VERSION = /^202[45]-\d\d-\d\d$/;
 const DISCOVER = "server/discover";
 
 /** The display behind `x in NAMES`, through `frozenset({...})` too. */

@@ -1,4 +1,4 @@
-import { REVISION, VERSION_HEADER } from "../../../src/spec/revision.ts";
+import { OLD_VERSION, REVISION, VERSION_HEADER } from "../../../src/spec/revision.ts";
 import { dependsOn } from "../../../src/typescript/features/reach.ts";
 import { handlerFunctions, isInside, listOf } from "../../../src/typescript/hosting/session-code.ts";
 import { descendants, fileOf, isAccess, memberName, methodCall } from "../../../src/typescript/program/syntax.ts";
@@ -7,7 +7,6 @@ import type { StepContext } from "../../../src/typescript/step.ts";
 import { code } from "../../../src/typescript/writer/code.ts";
 
 const NAMES_VERSION_HEADER = new RegExp(`["'\`]${VERSION_HEADER}["'\`]`, "i");
-const OLD_VERSION = /^202[45]-\d\d-\d\d$/;
 const SDK_VERSIONS = /^(SUPPORTED_PROTOCOL_VERSIONS|LATEST_PROTOCOL_VERSION)$/;
 
 /** A route's own lists of protocol versions, and of methods that are open to all, know nothing of the revision. */
