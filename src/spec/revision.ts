@@ -11,6 +11,8 @@ export const META_KEYS = {
   logLevel: "io.modelcontextprotocol/logLevel",
 } as const;
 
+export const DISCOVER = "server/discover";
+
 export const SESSION_HEADER = "mcp-session-id";
 export const VERSION_HEADER = "mcp-protocol-version";
 export const RESUMPTION_HEADER = "last-event-id";

@@ -1,3 +1,4 @@
+import { DISCOVER } from "../../src/spec/revision.ts";
 import { argumentFor } from "../../src/hand-written/code/calls.ts";
 import {
   ancestorsOf,
@@ -17,7 +18,7 @@ import {
   type Variable,
 } from "../../src/hand-written/code/tree.ts";
 import type { Branch } from "../../src/hand-written/server/dispatch.ts";
-import { DISCOVER, FEATURE_METHODS, INITIALIZE } from "../../src/hand-written/server/methods.ts";
+import { FEATURE_METHODS, INITIALIZE } from "../../src/hand-written/server/methods.ts";
 import type { Server } from "../../src/hand-written/server/server.ts";
 import { alwaysLeaves } from "../../src/hand-written/server/world.ts";
 import { Editor } from "./editor.ts";

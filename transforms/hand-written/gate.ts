@@ -1,4 +1,4 @@
-import { ERROR_CODES } from "../../src/spec/revision.ts";
+import { DISCOVER, ERROR_CODES } from "../../src/spec/revision.ts";
 import {
   ancestorsOf,
   calledName,
@@ -23,7 +23,7 @@ import { argumentFor } from "../../src/hand-written/code/calls.ts";
 import type { Host } from "../../src/hand-written/language.ts";
 import { isLog, isSerialisation } from "../../src/hand-written/server/effects.ts";
 import type { Entry } from "../../src/hand-written/server/entries.ts";
-import { DISCOVER, isLegacyMethod } from "../../src/hand-written/server/methods.ts";
+import { isLegacyMethod } from "../../src/hand-written/server/methods.ts";
 import { responseValues } from "../../src/hand-written/server/replies.ts";
 import { World } from "../../src/hand-written/server/world.ts";
 import { LINE_WIDTH, lineStartOf, startWithComments } from "./layout.ts";

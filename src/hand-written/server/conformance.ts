@@ -1,9 +1,9 @@
-import { CACHEABLE_METHODS, ERROR_CODES, RETIRED_CODES, REVISION } from "../../spec/revision.ts";
+import { DISCOVER, CACHEABLE_METHODS, ERROR_CODES, RETIRED_CODES, REVISION } from "../../spec/revision.ts";
 import { calledName, child, isTopLevel, type Node, nodesIn, ownerOf, positionalArguments } from "../code/tree.ts";
 import { isInLog } from "./effects.ts";
 import type { Entry } from "./entries.ts";
 import { keysOf } from "./handshake.ts";
-import { CHANGE_NOTIFICATIONS, DISCOVER, FEATURE_METHODS, SERVER_REQUESTS } from "./methods.ts";
+import { CHANGE_NOTIFICATIONS, FEATURE_METHODS, SERVER_REQUESTS } from "./methods.ts";
 import { rootOf } from "./receivers.ts";
 import type { Server } from "./server.ts";
 import { namesHeader } from "./session-ids.ts";

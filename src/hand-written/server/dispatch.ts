@@ -1,7 +1,8 @@
+import { DISCOVER } from "../../spec/revision.ts";
 import type { Flow } from "../code/flow.ts";
 import { child, childrenAs, type Node, positionalArguments, unwrap } from "../code/tree.ts";
 import type { Value } from "../code/values.ts";
-import { DISCOVER, FEATURE_METHODS, HANDSHAKE_METHODS, INITIALIZE } from "./methods.ts";
+import { FEATURE_METHODS, HANDSHAKE_METHODS, INITIALIZE } from "./methods.ts";
 
 /** A place that singles out one JSON-RPC method. */
 export interface Branch {

@@ -1,7 +1,6 @@
 import { REMOVED_METHODS } from "../../spec/revision.ts";
 
 export const INITIALIZE = "initialize";
-export const DISCOVER = "server/discover";
 export const HANDSHAKE_METHODS: readonly string[] = [INITIALIZE, "notifications/initialized", "initialized"];
 
 /** Only an MCP server answers these. A language server has an `initialize` too. */

@@ -1,3 +1,4 @@
+import { DISCOVER } from "../../spec/revision.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import type { Reader } from "../language.ts";
 import type { Refusal } from "../../core/refusal.ts";
@@ -19,14 +20,7 @@ import type { Value } from "../code/values.ts";
 import { type Branch, type Dispatch, findDispatches } from "./dispatch.ts";
 import { findSlots, isHandshakeAnswer, keysOf, type Slot } from "./handshake.ts";
 import { findHooks } from "./hooks.ts";
-import {
-  DISCOVER,
-  FEATURE_METHODS,
-  HANDSHAKE_METHODS,
-  INITIALIZE,
-  isLegacyMethod,
-  NAMED_AFTER_METHOD,
-} from "./methods.ts";
+import { FEATURE_METHODS, HANDSHAKE_METHODS, INITIALIZE, isLegacyMethod, NAMED_AFTER_METHOD } from "./methods.ts";
 import { findReceivers, type Receiver, rootOf } from "./receivers.ts";
 import { findSessionIds, passesSessionHeader, type SessionIds } from "./session-ids.ts";
 import { SessionTests } from "./session-tests.ts";

@@ -1,6 +1,6 @@
 import type { Finding } from "../../core/finding.ts";
 import { refuse } from "../../core/refusal.ts";
-import { OLD_VERSION, REVISION, VERSION_HEADER } from "../../spec/revision.ts";
+import { DISCOVER, OLD_VERSION, REVISION, VERSION_HEADER } from "../../spec/revision.ts";
 import { type Analysis, finding } from "../model/analysis.ts";
 import { finalUsesOf } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
@@ -13,8 +13,6 @@ export interface Gate {
   readonly list: Node;
   readonly missing: string;
 }
-
-const DISCOVER = "server/discover";
 
 /** The display behind `x in NAMES`, through `frozenset({...})` too. */
 export function listTestedBy({ program }: Analysis, test: Node): Node | undefined {

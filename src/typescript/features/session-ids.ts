@@ -165,7 +165,6 @@ function isOnContext(program: Program, read: ts.Node): boolean {
   return program.sdkValuesOf(owner, "context").length > 0;
 }
 
-/** `store[key]`, or `store.get(key)` and the like on something that is not the project's own class. */
 function usesOfId(survey: Survey, read: ts.Node, source: ts.Node): Use[] {
   const { program } = survey;
   const isId = (value: Value): boolean => hasRole(value, "session-id") && value.site === source;
@@ -187,11 +186,12 @@ function usesOfId(survey: Survey, read: ts.Node, source: ts.Node): Use[] {
       return holds(tested) && !onlyGuardsLogs(program, node.expression) ? { node } : undefined;
     }
     if (ts.isConditionalExpression(node)) {
+      if (!holds(node.condition)) return undefined;
       // Where a branch has the id, that is followed instead.
       const isHandedOn = descendants(node, ts.isExpression).some(
         (part) => part.pos >= node.condition.end && holds(part),
       );
-      return holds(node.condition) && !isHandedOn && !isOnlyLogged(program, node) ? { node } : undefined;
+      return !isHandedOn && !isOnlyLogged(program, node) ? { node } : undefined;
     }
     if (!isCall(node) || !node.arguments?.some((argument) => carries(argument, 2))) return undefined;
     const kind = kindOfCall(program, node);

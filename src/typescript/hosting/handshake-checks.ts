@@ -1,5 +1,5 @@
 import { Refused } from "../../core/refusal.ts";
-import { isWorthFollowing, kindOfCall } from "../features/effects/call-kinds.ts";
+import { kindOfCall } from "../features/effects/call-kinds.ts";
 import { dependsOn } from "../features/reach.ts";
 import { type Entry, mayBe } from "../model/entries.ts";
 import { optionOf } from "../model/options.ts";
@@ -66,7 +66,7 @@ function checkIn(program: Program, entry: Entry, hook: FunctionNode): ts.Node | 
     descendants(statement, ts.isIdentifier).some((name) => mayBe(program, name, entry.node));
   const mayFail = (call: ts.CallExpression | ts.NewExpression): boolean =>
     kindOfCall(program, call) === "own"
-      ? isWorthFollowing(program, call) && [...functionsRunBy(program, [call])].some(throws)
+      ? [...functionsRunBy(program, [call])].some(throws)
       : ts.isAwaitExpression(call.parent) && kindOfCall(program, call) !== "log";
   return (
     ownDescendants(hook, ts.isIfStatement).find((one) => dependsOn(one.expression, isRequest) && decides(one))
@@ -80,7 +80,6 @@ function checkIn(program: Program, entry: Entry, hook: FunctionNode): ts.Node | 
 /** A test for the handshake by a list, a `switch` or a search in the text, under which access is denied. */
 function looseHandshakeTest({ program, isTest }: Analysis): ts.Node | undefined {
   const trees = program.trees.filter(({ fileName, text }) => !isTest(fileName) && /\b40[13]\b/.test(text));
-  if (trees.length === 0) return undefined;
   const holdsOnlyForHandshake = (condition: ts.Expression): boolean => {
     const node = program.resolve(unwrap(condition));
     if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.AmpersandAmpersandToken)
@@ -102,5 +101,7 @@ function looseHandshakeTest({ program, isTest }: Analysis): ts.Node | undefined 
       (clause) => program.constantOf(clause.expression) === "initialize" && deniesAccess(program, clause),
     ),
   ]);
-  return tests.length > 0 ? tests.find((test) => !isInside(test, handlerFunctions(program))) : undefined;
+  if (tests.length === 0) return undefined;
+  const behind = handlerFunctions(program);
+  return tests.find((test) => !isInside(test, behind));
 }

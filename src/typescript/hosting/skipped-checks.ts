@@ -113,7 +113,7 @@ export function skippedCheck(
       ts.isAwaitExpression(call.parent) &&
       !/^(handleRequest|close)$/.test(methodCall(call)?.name ?? "");
     const takesSession = call.arguments?.some((argument) => way.isMissing(argument)) || way.isMissing(call.expression);
-    const isMiddleware = call.arguments?.length === 3 && /^next$/.test(call.arguments[2]?.getText() ?? "");
+    const isMiddleware = call.arguments?.length === 3 && call.arguments[2]?.getText() === "next";
     const isCheck =
       kindOfCall(program, call) === "own"
         ? deniesAccess(program, call) && decidesOnRequest(program, call)

@@ -1,10 +1,9 @@
 import { posix } from "node:path";
-import { Refused } from "../../core/refusal.ts";
 import { isInLog } from "../features/effects/uses.ts";
-import { contains, descendants, fileOf, isAccess, memberName, methodCall, spanOf } from "../program/syntax.ts";
+import { contains, descendants, fileOf, isAccess, memberName, methodCall } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "../step.ts";
-import type { SseRoute } from "./sse-routes.ts";
+import { refuseRoute, type SseRoute } from "./sse-routes.ts";
 
 /** The new route stands beside the stream's, so that it is behind whatever guards their common prefix. */
 export function modernPathBeside({ program }: Analysis, { path = "/", registration }: SseRoute): string {
@@ -14,11 +13,7 @@ export function modernPathBeside({ program }: Analysis, { path = "/", registrati
     spelt &&
     (ts.isTemplateExpression(spelt) || (ts.isBinaryExpression(spelt) && spelt.operatorToken.getText() === "+"));
   if (given && (/[:*]/.test(posix.basename(path)) || (isJoined && program.constantOf(given) === undefined)))
-    throw new Refused(
-      "sse-route",
-      spanOf(given),
-      "Part of this path varies, and may be a key or a tenant that a new path would lack.",
-    );
+    refuseRoute(given, "Part of this path varies, and may be a key or a tenant that a new path would lack.");
   const folder = posix.dirname(path);
   return posix.basename(folder) === "mcp" ? folder : posix.join(folder, "mcp");
 }
@@ -27,12 +22,8 @@ export function modernPathBeside({ program }: Analysis, { path = "/", registrati
 export function scopedMiddleware(analysis: Analysis, routes: readonly SseRoute[], added: string): ts.Expression[] {
   const { program, isTest } = analysis;
   const paths = routes.flatMap(({ path }) => path ?? []);
-  const refuse = (
-    node: ts.Node,
-    detail = `Something depends on this path, and would not apply to ${added}.`,
-  ): never => {
-    throw new Refused("sse-route", spanOf(node), detail);
-  };
+  const refuse = (node: ts.Node, detail = `Something depends on this path, and would not apply to ${added}.`): never =>
+    refuseRoute(node, detail);
   const expressions = program.trees
     .filter(({ fileName }) => !isTest(fileName))
     .flatMap((tree) => descendants(tree, ts.isExpression))

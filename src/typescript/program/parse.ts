@@ -53,7 +53,7 @@ export function parseSource(path: string, text: string): Parsed {
   return { tree };
 }
 
-/** Gives each node its parent, in half the time that the parser takes for it. */
+/** Gives each node its parent on the way, which spares the parser a walk of its own. */
 function linkAndMeasure(tree: ts.SourceFile): { depth: number; nodes: number } {
   const size = { depth: 1, nodes: 1 };
   let parent: ts.Node = tree;

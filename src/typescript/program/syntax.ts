@@ -116,13 +116,8 @@ function listed(lists: WeakMap<ts.Node, ts.Node[]>, root: ts.Node): readonly ts.
   return nodes;
 }
 
-/** A node and everything in it, in source order. */
-export function nodesIn(root: ts.Node): readonly ts.Node[] {
-  return listed(allNodes, root);
-}
-
 export function descendants<Found extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is Found): Found[] {
-  return nodesIn(root).filter((node) => test(node));
+  return listed(allNodes, root).filter((node) => test(node));
 }
 
 /** Like `descendants`, but without the bodies of nested functions, which do not run when `root` does. */
