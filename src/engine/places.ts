@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Edit, Span } from "../core/edits.ts";
 import { REASONS, type Refusal } from "../core/refusal.ts";
-import type { Reason } from "../core/reason.ts";
+import type { Reason } from "../core/reasons/reason.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import { commonLineEnd } from "../disk/line-ends.ts";
 import type { Assessed } from "./findings.ts";

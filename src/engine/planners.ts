@@ -14,8 +14,14 @@ export const isPythonFile = (path: string): boolean =>
   /\.py$|(^|\/)(pyproject\.toml|setup\.cfg|Pipfile)$|(^|\/)[^/]*requirements[^/]*(\/[^/]+)?\.(txt|in)$/.test(path);
 
 export const PLANNERS: readonly LazyPlanner[] = [
-  { reads: isNodeFile, plan: async (request) => (await import("../typescript/plan.ts")).planTypeScript(request) },
-  { reads: isPythonFile, plan: async (request) => (await import("../python/plan.ts")).planPython(request) },
+  {
+    reads: isNodeFile,
+    plan: async (request) => (await import("../../transforms/typescript/plan.ts")).planTypeScript(request),
+  },
+  {
+    reads: isPythonFile,
+    plan: async (request) => (await import("../../transforms/python/plan.ts")).planPython(request),
+  },
   {
     reads: isDeploymentFile,
     plan: async (request, earlier) => (await import("../deployment/plan.ts")).planDeployment(request, earlier),

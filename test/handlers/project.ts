@@ -1,7 +1,7 @@
 import { DEFAULT_OPTIONS } from "../../src/core/plan.ts";
 import { Snapshot } from "../../src/core/snapshot.ts";
-import { Analyser } from "../../src/typescript/analyser.ts";
-import { detectFeatures } from "../../src/typescript/features/features.ts";
+import { Analyser } from "../../transforms/typescript/analyser.ts";
+import { detectFeatures } from "../../src/typescript/detect/features.ts";
 
 const V1 = `import { McpServer, ResourceTemplate } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { detectFeatures } from "../../src/typescript/features/features.ts";
+import { detectFeatures } from "../../src/typescript/detect/features.ts";
 import { analyser, findings, source, tool } from "./project.ts";
 
 const TOP = `import fs from "node:fs/promises";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { detectLegacySdk } from "../../src/typescript/manifest/findings.ts";
+import { detectLegacySdk } from "../../src/typescript/detect/legacy-sdk.ts";
 import { found, manifest, SERVER, upgrade, V1, V2 } from "./projects.ts";
 
 const CLIENT = `import { Client } from "${V1}/client/index.js";\nnew Client();\n`;

@@ -1,9 +1,9 @@
 import { DEFAULT_OPTIONS } from "../../src/core/plan.ts";
 import { Refused } from "../../src/core/refusal.ts";
 import { Snapshot } from "../../src/core/snapshot.ts";
-import { Analyser, isRefusal } from "../../src/typescript/analyser.ts";
-import { syncManifests } from "../../src/typescript/manifest/sync.ts";
-import { packageGroups } from "../../src/typescript/packages.ts";
+import { Analyser, isRefusal } from "../../transforms/typescript/analyser.ts";
+import { syncManifests } from "../../transforms/typescript/manifest/sync.ts";
+import { packageGroups } from "../../src/typescript/manifest/packages.ts";
 import { moduleResolver } from "../../src/typescript/program/resolve-module.ts";
 import { upgradeSdk } from "../../transforms/typescript/sdk/index.ts";
 

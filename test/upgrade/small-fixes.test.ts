@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { detectCorsLists } from "../../src/typescript/sdk/cors-lists.ts";
-import { detectDraftReads } from "../../src/typescript/sdk/draft-meta.ts";
-import { detectUrlElicitationErrors, detectWrongCodes } from "../../src/typescript/sdk/thrown-codes.ts";
+import { detectCorsLists } from "../../src/typescript/detect/cors-lists.ts";
+import { detectDraftReads } from "../../src/typescript/detect/draft-meta.ts";
+import { detectUrlElicitationErrors, detectWrongCodes } from "../../src/typescript/detect/thrown-codes.ts";
 import { allowRoutingHeaders } from "../../transforms/typescript/small-fixes/cors-headers.ts";
 import { correctErrorCodes } from "../../transforms/typescript/small-fixes/error-codes.ts";
 import { readFinalMeta } from "../../transforms/typescript/small-fixes/draft-meta.ts";

@@ -3,7 +3,7 @@ import { allowsOldSdk, SDK_NAMES, servingSdk } from "../../src/python/detect/req
 import { allowsBelow, allowsFrom, capped } from "../../src/python/manifest/ranges.ts";
 import type { Requirement } from "../../src/python/manifest/requirement.ts";
 import type { Analysis } from "../../src/python/model/analysis.ts";
-import { importedModules } from "../../src/python/workspace.ts";
+import { importedModules } from "../../src/python/model/workspace.ts";
 import { PYPI_SDKS, type SdkName } from "../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "./step.ts";
 

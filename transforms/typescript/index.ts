@@ -1,4 +1,4 @@
-import type { Step } from "../../src/typescript/step.ts";
+import type { Step } from "./step.ts";
 import { adaptHandlers } from "./handlers/adapt-handlers.ts";
 import { upgradeSdk } from "./sdk/index.ts";
 import { allowRoutingHeaders } from "./small-fixes/cors-headers.ts";
@@ -24,4 +24,4 @@ export const PREPARING_STEPS: readonly Step[] = [
 ];
 
 /** Last, after the entry points: makes the manifests declare what the code now imports. */
-export { syncManifests as finishManifests } from "../../src/typescript/manifest/sync.ts";
+export { syncManifests as finishManifests } from "./manifest/sync.ts";

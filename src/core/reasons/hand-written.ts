@@ -1,4 +1,4 @@
-import type { Reason } from "../reason.ts";
+import type { Reason } from "./reason.ts";
 
 export const HAND_WRITTEN_REASONS = {
   "handshake-check": {

@@ -1,4 +1,4 @@
-import type { Reason } from "../reason.ts";
+import type { Reason } from "./reason.ts";
 
 export const HANDLER_REASONS = {
   "session-state": {

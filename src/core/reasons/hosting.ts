@@ -1,4 +1,4 @@
-import type { Reason } from "../reason.ts";
+import type { Reason } from "./reason.ts";
 
 export const HOSTING_REASONS = {
   "no-entry-point": {

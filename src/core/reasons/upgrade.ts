@@ -1,4 +1,4 @@
-import type { Reason } from "../reason.ts";
+import type { Reason } from "./reason.ts";
 
 export const UPGRADE_REASONS = {
   "unreadable-file": {

@@ -5,7 +5,7 @@ import { CONTEXT, SESSION, STANDALONE_CONTEXT } from "../model/sdk-facts.ts";
 import { finalUsesOf, isBehindEraCheck } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
 import { accessOf, argumentsOf, classOf, decoratorsOf, functionOf, nameOf } from "../program/syntax.ts";
-import { Effects } from "./repeatable.ts";
+import { Effects } from "../proofs/repeatable.ts";
 
 /** A request that the server sends to the client in the middle of its work. */
 export interface Question {

@@ -18,7 +18,7 @@ import {
   operatorOf,
   stringOf,
 } from "../program/syntax.ts";
-import { lifespanWrites } from "./lifespan.ts";
+import { lifespanWrites } from "../proofs/lifespan.ts";
 
 /** An expression that tells one session from another, and what it is used for. */
 export interface SessionKey {

@@ -2,7 +2,7 @@ import { isTestFile } from "../../core/test-files.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import { argumentOf, argumentsOf, callOf, decoratorsOf, functionOf, nameOf } from "../program/syntax.ts";
-import { importedFiles } from "../workspace.ts";
+import { importedFiles } from "./workspace.ts";
 import { isHelperCode } from "../writer/helper-section.ts";
 import { type Entry, entriesOf } from "./entries.ts";
 import { HIGH_LEVEL, LOW_LEVEL, STANDALONE } from "./sdk-facts.ts";

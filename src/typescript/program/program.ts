@@ -1,4 +1,4 @@
-import { Budget } from "../../core/budget.ts";
+import { Budget } from "../../analysis/budget.ts";
 import { type Constant, constantOf, definitionOf, memberSources, resolve } from "./definitions.ts";
 import { followStatement } from "./flow/declarations.ts";
 import { Flow, type ResolveModule } from "./flow/flow.ts";

@@ -1,10 +1,10 @@
-import { type Adapter, adapterCall, type Remedy, wantsRemedy } from "../../../src/typescript/features/feature.ts";
-import { featuresOf } from "../../../src/typescript/features/features.ts";
-import { entriesOf, isHttp } from "../../../src/typescript/features/survey.ts";
+import { type Adapter, adapterCall, type Remedy, wantsRemedy } from "../../../src/typescript/detect/feature.ts";
+import { featuresOf } from "../../../src/typescript/detect/features.ts";
+import { entriesOf, isHttp } from "../../../src/typescript/model/survey.ts";
 import { optionMember } from "../../../src/typescript/model/options.ts";
 import { enclosingFunction, hasModifier, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { code } from "../../../src/typescript/writer/code.ts";
 import { distinctServers, installAdapters } from "./install-adapters.ts";
 

@@ -1,9 +1,9 @@
-import { ADAPTERS, type Adapter, type Feature, adapterCall } from "../../../src/typescript/features/feature.ts";
-import { constructsSdkClass, isSdkClass } from "../../../src/typescript/features/survey.ts";
-import { isTemplate } from "../../../src/typescript/hosting/templates.ts";
+import { ADAPTERS, type Adapter, type Feature, adapterCall } from "../../../src/typescript/detect/feature.ts";
+import { constructsSdkClass, isSdkClass } from "../../../src/typescript/model/survey.ts";
+import { isTemplate } from "../../../src/typescript/proofs/templates.ts";
 import { isAssignment, outermost } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { type Code, code, joined } from "../../../src/typescript/writer/code.ts";
 
 /** The call that passes the options to the SDK: `new McpServer(...)`, or the `super(...)` of a subclass. */

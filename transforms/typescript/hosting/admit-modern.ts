@@ -1,15 +1,15 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import { isOnlyLogged } from "../../../src/typescript/features/effects/uses.ts";
-import { Bookkeeping } from "../../../src/typescript/hosting/bookkeeping.ts";
+import { isOnlyLogged } from "../../../src/typescript/model/effects/uses.ts";
+import { Bookkeeping } from "../../../src/typescript/proofs/bookkeeping.ts";
 import {
   headerReads,
   initializeTests,
   isInside,
   isNegatedInitializeTest,
-} from "../../../src/typescript/hosting/session-code.ts";
-import { middlewareOf, passesAsHandshake } from "../../../src/typescript/hosting/middleware.ts";
-import { modernWay } from "../../../src/typescript/hosting/session-guards.ts";
-import type { Sessionless } from "../../../src/typescript/hosting/sessionless.ts";
+} from "../../../src/typescript/model/session-code.ts";
+import { middlewareOf, passesAsHandshake } from "../../../src/typescript/proofs/middleware.ts";
+import { modernWay } from "../../../src/typescript/proofs/session-guards.ts";
+import type { Sessionless } from "../../../src/typescript/model/sessionless.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { optionOf } from "../../../src/typescript/model/options.ts";
 import { functionsLeadingTo, functionsRunBy } from "../../../src/typescript/program/call-graph.ts";
@@ -23,7 +23,7 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { type Code, code } from "../../../src/typescript/writer/code.ts";
 import { meansTheSameAt } from "./factory.ts";
 import { isWebTransport } from "./handler.ts";

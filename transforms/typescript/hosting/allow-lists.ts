@@ -1,9 +1,9 @@
 import { OLD_VERSION, REVISION, VERSION_HEADER } from "../../../src/spec/revision.ts";
-import { dependsOn } from "../../../src/typescript/features/reach.ts";
-import { handlerFunctions, isInside, listOf } from "../../../src/typescript/hosting/session-code.ts";
+import { dependsOn } from "../../../src/typescript/program/reach.ts";
+import { handlerFunctions, isInside, listOf } from "../../../src/typescript/model/session-code.ts";
 import { descendants, fileOf, isAccess, memberName, methodCall } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { code } from "../../../src/typescript/writer/code.ts";
 
 const NAMES_VERSION_HEADER = new RegExp(`["'\`]${VERSION_HEADER}["'\`]`, "i");

@@ -3,7 +3,7 @@ import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { optionMember } from "../../../src/typescript/model/options.ts";
 import { spanOf, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 
 const REJECT = 'legacy: "reject"';
 

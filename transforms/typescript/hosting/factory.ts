@@ -1,10 +1,10 @@
-import { type FactoryPlan, needsArrow, withoutAwait } from "../../../src/typescript/hosting/factory-plan.ts";
+import { type FactoryPlan, needsArrow, withoutAwait } from "../../../src/typescript/proofs/factory-plan.ts";
 import { receiverOf } from "../../../src/typescript/model/entries.ts";
 import type { Program } from "../../../src/typescript/program/program.ts";
 import { bindingOf, scopesOf } from "../../../src/typescript/program/scopes.ts";
 import { descendants, ownDescendants, parametersOf } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { type Code, code, joined } from "../../../src/typescript/writer/code.ts";
 import { spansLines, withComments } from "../../../src/typescript/writer/layout.ts";
 

@@ -1,5 +1,5 @@
-import { isInLog } from "../../../src/typescript/features/effects/uses.ts";
-import type { Sessionless } from "../../../src/typescript/hosting/sessionless.ts";
+import { isInLog } from "../../../src/typescript/model/effects/uses.ts";
+import type { Sessionless } from "../../../src/typescript/model/sessionless.ts";
 import { declaredNames } from "../../../src/typescript/program/flow/modules.ts";
 import type { Program } from "../../../src/typescript/program/program.ts";
 import { bindingOf, scopesOf, writesOf } from "../../../src/typescript/program/scopes.ts";

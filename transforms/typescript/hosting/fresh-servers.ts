@@ -1,7 +1,7 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import { planFactory } from "../../../src/typescript/hosting/factory-plan.ts";
-import { isInside } from "../../../src/typescript/hosting/session-code.ts";
-import { isTemplate } from "../../../src/typescript/hosting/templates.ts";
+import { planFactory } from "../../../src/typescript/proofs/factory-plan.ts";
+import { isInside } from "../../../src/typescript/model/session-code.ts";
+import { isTemplate } from "../../../src/typescript/proofs/templates.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
 import {
   enclosingFunction,
@@ -12,7 +12,7 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { code } from "../../../src/typescript/writer/code.ts";
 import { extractFactory } from "./factory.ts";
 import { closeListenerAround, statementOfCall } from "./statements.ts";

@@ -1,5 +1,5 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import { buildsServer, readsOnlySettledValues, withoutAwait } from "../../../src/typescript/hosting/factory-plan.ts";
+import { buildsServer, readsOnlySettledValues, withoutAwait } from "../../../src/typescript/proofs/factory-plan.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { mayHoldOption, optionOf } from "../../../src/typescript/model/options.ts";
 import { soleValueOf } from "../../../src/typescript/program/definitions.ts";
@@ -14,7 +14,8 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { Analysis, StepContext } from "../../../src/typescript/step.ts";
+import type { Analysis } from "../../../src/typescript/model/analysis.ts";
+import type { StepContext } from "../step.ts";
 import { type Code, code } from "../../../src/typescript/writer/code.ts";
 import { isHelperFile } from "../../../src/typescript/writer/helper-file.ts";
 import { isInList } from "../../../src/typescript/writer/layout.ts";

@@ -1,11 +1,11 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import { dependsOn } from "../../../src/typescript/features/reach.ts";
-import { Bookkeeping } from "../../../src/typescript/hosting/bookkeeping.ts";
-import { tangled } from "../../../src/typescript/hosting/transport-checks.ts";
-import { skippedEffect } from "../../../src/typescript/hosting/folded-calls.ts";
-import { initializeTests } from "../../../src/typescript/hosting/session-code.ts";
-import { modernWay } from "../../../src/typescript/hosting/session-guards.ts";
-import type { Sessionless } from "../../../src/typescript/hosting/sessionless.ts";
+import { dependsOn } from "../../../src/typescript/program/reach.ts";
+import { Bookkeeping } from "../../../src/typescript/proofs/bookkeeping.ts";
+import { tangled } from "../../../src/typescript/proofs/transport-checks.ts";
+import { skippedEffect } from "../../../src/typescript/proofs/folded-calls.ts";
+import { initializeTests } from "../../../src/typescript/model/session-code.ts";
+import { modernWay } from "../../../src/typescript/proofs/session-guards.ts";
+import type { Sessionless } from "../../../src/typescript/model/sessionless.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { latestValueOf } from "../../../src/typescript/program/latest-value.ts";
 import { optionOf } from "../../../src/typescript/model/options.ts";
@@ -21,7 +21,7 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { type Code, code, joined } from "../../../src/typescript/writer/code.ts";
 import { admitModernRequests, isDeclaredBefore } from "./admit-modern.ts";
 import { factoryFrom, meansTheSameAt } from "./factory.ts";

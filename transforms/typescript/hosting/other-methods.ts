@@ -1,5 +1,5 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import type { Sessionless } from "../../../src/typescript/hosting/sessionless.ts";
+import type { Sessionless } from "../../../src/typescript/model/sessionless.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { functionsLeadingTo, isCall } from "../../../src/typescript/program/call-graph.ts";
 import { bindingOf } from "../../../src/typescript/program/scopes.ts";
@@ -14,7 +14,7 @@ import {
   spanOf,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { withComments } from "../../../src/typescript/writer/layout.ts";
 import { isWebTransport } from "./handler.ts";
 

@@ -1,16 +1,16 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import { Bookkeeping } from "../../../src/typescript/hosting/bookkeeping.ts";
-import { skippedEffect } from "../../../src/typescript/hosting/folded-calls.ts";
+import { Bookkeeping } from "../../../src/typescript/proofs/bookkeeping.ts";
+import { skippedEffect } from "../../../src/typescript/proofs/folded-calls.ts";
 import {
   declarationOfStore,
   holdsSessionId,
   isInside,
   resumptionReads,
   sessionStores,
-} from "../../../src/typescript/hosting/session-code.ts";
-import { middlewareOf, passesAsHandshake } from "../../../src/typescript/hosting/middleware.ts";
-import { modernWay } from "../../../src/typescript/hosting/session-guards.ts";
-import { Sessionless } from "../../../src/typescript/hosting/sessionless.ts";
+} from "../../../src/typescript/model/session-code.ts";
+import { middlewareOf, passesAsHandshake } from "../../../src/typescript/proofs/middleware.ts";
+import { modernWay } from "../../../src/typescript/proofs/session-guards.ts";
+import { Sessionless } from "../../../src/typescript/model/sessionless.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { isCall } from "../../../src/typescript/program/call-graph.ts";
 import { declaredNames } from "../../../src/typescript/program/flow/modules.ts";
@@ -32,7 +32,7 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { Folder } from "./fold.ts";
 import { answerOtherMethods } from "./other-methods.ts";
 

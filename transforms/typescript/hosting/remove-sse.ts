@@ -1,11 +1,11 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import { Bookkeeping } from "../../../src/typescript/hosting/bookkeeping.ts";
-import { declarationOfStore } from "../../../src/typescript/hosting/session-code.ts";
-import { sseRoutes } from "../../../src/typescript/hosting/sse-routes.ts";
+import { Bookkeeping } from "../../../src/typescript/proofs/bookkeeping.ts";
+import { declarationOfStore } from "../../../src/typescript/model/session-code.ts";
+import { sseRoutes } from "../../../src/typescript/proofs/sse-routes.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { contains, descendants, enclosingStatement, isAccess, spanOf } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 
 /** For `--legacy drop`, once a modern route stands beside them. */
 export function removeSseRoutes(context: StepContext, entry: Entry): void {

@@ -1,11 +1,11 @@
-import { checkNothingLeftBehind } from "../../../src/typescript/hosting/sse-guards.ts";
-import { modernPathBeside, scopedMiddleware } from "../../../src/typescript/hosting/sse-paths.ts";
-import { refuseRoute, type SseRoute, type SseRoutes, sseRoutes } from "../../../src/typescript/hosting/sse-routes.ts";
+import { checkNothingLeftBehind } from "../../../src/typescript/proofs/sse-guards.ts";
+import { modernPathBeside, scopedMiddleware } from "../../../src/typescript/proofs/sse-paths.ts";
+import { refuseRoute, type SseRoute, type SseRoutes, sseRoutes } from "../../../src/typescript/proofs/sse-routes.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { bindingOf } from "../../../src/typescript/program/scopes.ts";
 import { fileOf, hasModifier, ownDescendants } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { type Code, code, joined } from "../../../src/typescript/writer/code.ts";
 import { withComments } from "../../../src/typescript/writer/layout.ts";
 import { factoryFrom, meansTheSameAt } from "./factory.ts";

@@ -1,6 +1,6 @@
-import { Bookkeeping } from "../../../src/typescript/hosting/bookkeeping.ts";
-import { tangled } from "../../../src/typescript/hosting/transport-checks.ts";
-import { methodCalledOn } from "../../../src/typescript/hosting/factory-plan.ts";
+import { Bookkeeping } from "../../../src/typescript/proofs/bookkeeping.ts";
+import { tangled } from "../../../src/typescript/proofs/transport-checks.ts";
+import { methodCalledOn } from "../../../src/typescript/proofs/factory-plan.ts";
 import { type Entry, mayBe, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { bindingOf } from "../../../src/typescript/program/scopes.ts";
 import {
@@ -16,7 +16,7 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { type Code, code } from "../../../src/typescript/writer/code.ts";
 import { factoryFrom, meansTheSameAt } from "./factory.ts";
 import { creationOf, handlerCode, isWebTransport, NODE_MODULE, placeForHandler } from "./handler.ts";

@@ -2,7 +2,7 @@ import { isFunctionNode, methodCall, outermost } from "../../../src/typescript/p
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { type Code, code, joined } from "../../../src/typescript/writer/code.ts";
 import type { CodeWriter } from "../../../src/typescript/writer/code-writer.ts";
-import { methodCalledOn } from "../../../src/typescript/hosting/factory-plan.ts";
+import { methodCalledOn } from "../../../src/typescript/proofs/factory-plan.ts";
 
 /** The statement that does nothing but make a call, and perhaps wait for it or catch its failure. */
 export function statementOfCall(call: ts.CallExpression): ts.ExpressionStatement | undefined {

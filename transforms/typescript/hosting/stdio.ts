@@ -1,7 +1,7 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import { type FactoryPlan, planFactory } from "../../../src/typescript/hosting/factory-plan.ts";
-import type { Repetition } from "../../../src/typescript/hosting/repeatable.ts";
-import { isTemplate } from "../../../src/typescript/hosting/templates.ts";
+import { type FactoryPlan, planFactory } from "../../../src/typescript/proofs/factory-plan.ts";
+import type { Repetition } from "../../../src/typescript/proofs/repeatable.ts";
+import { isTemplate } from "../../../src/typescript/proofs/templates.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { latestValueOf } from "../../../src/typescript/program/latest-value.ts";
 import { hasRole } from "../../../src/typescript/program/sdk-roles.ts";
@@ -15,7 +15,7 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { type Code, code } from "../../../src/typescript/writer/code.ts";
 import { extractFactory } from "./factory.ts";
 import { member, objectOf, replaceConnect, statementOfCall } from "./statements.ts";

@@ -1,10 +1,10 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import { ADAPTERS } from "../../../src/typescript/features/feature.ts";
-import { adapterCalls, checkCopiable, isTemplate, sdkClassOf } from "../../../src/typescript/hosting/templates.ts";
+import { ADAPTERS } from "../../../src/typescript/detect/feature.ts";
+import { adapterCalls, checkCopiable, isTemplate, sdkClassOf } from "../../../src/typescript/proofs/templates.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { spanOf, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { type Code, code } from "../../../src/typescript/writer/code.ts";
 
 /** Leaves a server's set-up where it is, and has it recorded, so that it can be repeated on copies. */

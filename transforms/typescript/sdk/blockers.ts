@@ -1,7 +1,7 @@
 import { isBuiltin } from "node:module";
 import { Refused } from "../../../src/core/refusal.ts";
 import { APPS_EXTENSION, ROUTE_HANDLER } from "../../../src/spec/npm-sdks.ts";
-import { frameworkRefusals } from "../../../src/typescript/manifest/frameworks.ts";
+import { frameworkRefusals } from "../../../src/typescript/frameworks/frameworks.ts";
 import { readManifest } from "../../../src/typescript/manifest/package-json.ts";
 import { mayBeLoaded } from "../../../src/typescript/program/dead-files.ts";
 import { isWritten } from "../../../src/typescript/program/scopes.ts";
@@ -20,7 +20,7 @@ import {
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { Value } from "../../../src/typescript/program/values.ts";
-import { packageOf } from "../../../src/typescript/sdk/loads.ts";
+import { packageOf } from "../../../src/typescript/model/sdk-loads.ts";
 import { packageRootOf } from "../../../src/typescript/writer/module-system.ts";
 import { MOVED_FIELDS } from "./context-tracing.ts";
 import { usesTasks } from "./imports.ts";

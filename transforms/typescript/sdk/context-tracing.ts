@@ -12,7 +12,7 @@ import {
   parametersOf,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { Analysis } from "../../../src/typescript/step.ts";
+import type { Analysis } from "../../../src/typescript/model/analysis.ts";
 
 /** Each field of version 1's `extra` that has moved: its group in version 2's context, and its name there. */
 export const MOVED_FIELDS: ReadonlyMap<string, readonly ["mcpReq" | "http", string]> = new Map([

@@ -1,9 +1,9 @@
-import { upgradesFramework } from "../../../src/typescript/manifest/frameworks.ts";
+import { upgradesFramework } from "../../../src/typescript/frameworks/frameworks.ts";
 import { descendants, fileOf, memberName } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { isV1ServerModule, v1Subpath } from "../../../src/typescript/sdk/exports.ts";
-import { loadsOf } from "../../../src/typescript/sdk/loads.ts";
-import type { Step } from "../../../src/typescript/step.ts";
+import { isV1ServerModule, v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
+import { loadsOf } from "../../../src/typescript/model/sdk-loads.ts";
+import type { Step } from "../step.ts";
 import { refuseBlockers } from "./blockers.ts";
 import { declareCapabilities } from "./capabilities.ts";
 import { moveContext } from "./context.ts";

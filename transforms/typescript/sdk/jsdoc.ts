@@ -2,7 +2,7 @@ import { isTypeScriptPath } from "../../../src/typescript/program/parse.ts";
 import { HELPER_MODULE } from "../../../src/typescript/program/sdk-roles.ts";
 import { SERVER_PACKAGE } from "../../../src/spec/npm-sdks.ts";
 import type { ts } from "../../../src/typescript/program/ts.ts";
-import type { Home } from "../../../src/typescript/sdk/exports.ts";
+import type { Home } from "../../../src/typescript/model/sdk-exports.ts";
 import type { Upgrade } from "./upgrade.ts";
 
 const JSDOC = /\/\*\*(?:(?!\*\/)[^])*\*\//g;

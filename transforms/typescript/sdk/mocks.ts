@@ -9,8 +9,8 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { successorOf, v1Subpath } from "../../../src/typescript/sdk/exports.ts";
-import { loadsOf, mockOf } from "../../../src/typescript/sdk/loads.ts";
+import { successorOf, v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
+import { loadsOf, mockOf } from "../../../src/typescript/model/sdk-loads.ts";
 import { literal } from "../../../src/typescript/writer/code.ts";
 import type { Upgrade } from "./upgrade.ts";
 

@@ -14,7 +14,7 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { METHOD_OF_SCHEMA, v1Subpath } from "../../../src/typescript/sdk/exports.ts";
+import { METHOD_OF_SCHEMA, v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
 import { code, literal, rangeOf } from "../../../src/typescript/writer/code.ts";
 import { usesTasks } from "./imports.ts";
 import { isEvidentlyText } from "./registrations.ts";

@@ -2,8 +2,8 @@ import { Refused } from "../../../src/core/refusal.ts";
 import { ROUTE_HANDLER } from "../../../src/spec/npm-sdks.ts";
 import { memberName, spanOf, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { routeHandlersOf, ROUTING_SETTINGS } from "../../../src/typescript/sdk/route-handlers.ts";
-import { usagesOf } from "../../../src/typescript/usages.ts";
+import { routeHandlersOf, ROUTING_SETTINGS } from "../../../src/typescript/frameworks/route-handlers.ts";
+import { usagesOf } from "../../../src/typescript/detect/usages.ts";
 import { code, joined } from "../../../src/typescript/writer/code.ts";
 import type { Upgrade } from "./upgrade.ts";
 

@@ -3,8 +3,8 @@ import type { Program } from "../../../src/typescript/program/program.ts";
 import { isWritten } from "../../../src/typescript/program/scopes.ts";
 import { type AccessNode, fileOf, memberName, outermost, spanOf } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { routeHandlersOf } from "../../../src/typescript/sdk/route-handlers.ts";
-import type { Analysis } from "../../../src/typescript/step.ts";
+import { routeHandlersOf } from "../../../src/typescript/frameworks/route-handlers.ts";
+import type { Analysis } from "../../../src/typescript/model/analysis.ts";
 import type { Adapter } from "./schemas.ts";
 import type { Upgrade } from "./upgrade.ts";
 

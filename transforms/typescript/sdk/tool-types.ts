@@ -2,7 +2,7 @@ import { hasV1Before } from "../../../src/typescript/manifest/dependencies.ts";
 import { isTypeScriptPath } from "../../../src/typescript/program/parse.ts";
 import { descendants, fileOf, isAccess, memberName, outermost } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { Analysis } from "../../../src/typescript/step.ts";
+import type { Analysis } from "../../../src/typescript/model/analysis.ts";
 
 const SCHEMA_KEY = /^(inputSchema|outputSchema)$/;
 const TOOL_KEY = /^(name|title|description|icons|inputSchema|outputSchema|annotations|execution|_meta|)$/;

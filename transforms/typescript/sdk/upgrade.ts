@@ -9,9 +9,9 @@ import {
   isV1ClientModule,
   isV1ServerModule,
   v1Subpath,
-} from "../../../src/typescript/sdk/exports.ts";
-import { loadsOf } from "../../../src/typescript/sdk/loads.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+} from "../../../src/typescript/model/sdk-exports.ts";
+import { loadsOf } from "../../../src/typescript/model/sdk-loads.ts";
+import type { StepContext } from "../step.ts";
 import { contextIsTraceable } from "./context-tracing.ts";
 import { indirectRegistration } from "./short-methods.ts";
 import { toolTypeFor } from "./tool-types.ts";

@@ -1,6 +1,6 @@
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { corsListsOf } from "../../../src/typescript/sdk/cors-lists.ts";
-import type { Step } from "../../../src/typescript/step.ts";
+import { corsListsOf } from "../../../src/typescript/detect/cors-lists.ts";
+import type { Step } from "../step.ts";
 import { literal } from "../../../src/typescript/writer/code.ts";
 
 /** Adds the routing headers to each CORS list, in the case and with the separator that the list has. */

@@ -1,6 +1,6 @@
 import { type FunctionNode, parametersOf } from "../../../src/typescript/program/syntax.ts";
-import { canRewrite, draftReadsOf } from "../../../src/typescript/sdk/draft-meta.ts";
-import type { Step } from "../../../src/typescript/step.ts";
+import { canRewrite, draftReadsOf } from "../../../src/typescript/detect/draft-meta.ts";
+import type { Step } from "../step.ts";
 import { code, type Code } from "../../../src/typescript/writer/code.ts";
 import { SERVER_PACKAGE } from "../../../src/spec/npm-sdks.ts";
 

@@ -1,6 +1,6 @@
 import { ERROR_CODES, RETIRED_CODES } from "../../../src/spec/revision.ts";
-import { throwsRetiredCode, wrongCodesOf } from "../../../src/typescript/sdk/thrown-codes.ts";
-import type { Step } from "../../../src/typescript/step.ts";
+import { throwsRetiredCode, wrongCodesOf } from "../../../src/typescript/detect/thrown-codes.ts";
+import type { Step } from "../step.ts";
 
 /** Changes a code where it is thrown. A constant that held it may also serve to recognise other servers' errors. */
 export const correctErrorCodes: Step = (context) => {

@@ -1,4 +1,4 @@
-import type { Step } from "../../../src/typescript/step.ts";
+import type { Step } from "../step.ts";
 import { assertNodeRequests } from "./node-requests.ts";
 import { unlistSessionHeader } from "./session-header.ts";
 

@@ -2,7 +2,7 @@ import { compilerOptionsFor } from "../../../src/typescript/manifest/tsconfig.ts
 import { isTypeScriptPath } from "../../../src/typescript/program/parse.ts";
 import { fileOf } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import type { Step } from "../../../src/typescript/step.ts";
+import type { Step } from "../step.ts";
 
 const TAKES_NODE_REQUEST = /^(toNodeHandler\(\)|toWebRequest)$/;
 

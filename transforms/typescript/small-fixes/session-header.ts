@@ -1,9 +1,9 @@
 import { SESSION_HEADER } from "../../../src/spec/revision.ts";
-import { headerReads, headerSends } from "../../../src/typescript/hosting/session-code.ts";
-import { needsSwitch } from "../../../src/typescript/hosting/status.ts";
+import { headerReads, headerSends } from "../../../src/typescript/model/session-code.ts";
+import { needsSwitch } from "../../../src/typescript/model/status.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { sessionListsOf } from "../../../src/typescript/sdk/cors-lists.ts";
-import type { Step, StepContext } from "../../../src/typescript/step.ts";
+import { sessionListsOf } from "../../../src/typescript/detect/cors-lists.ts";
+import type { Step, StepContext } from "../step.ts";
 import { rangeOf } from "../../../src/typescript/writer/code.ts";
 
 const AMONG_OTHERS = new RegExp(`,\\s*${SESSION_HEADER}(?![\\w-])|(?<![\\w-])${SESSION_HEADER}\\s*,\\s*`, "i");

@@ -1,9 +1,9 @@
 import { CACHEABLE_METHODS } from "../../../src/spec/revision.ts";
-import { isSdkClass } from "../../../src/typescript/features/survey.ts";
+import { isSdkClass } from "../../../src/typescript/model/survey.ts";
 import { fileOf, memberName, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { optionMember, optionOf } from "../../../src/typescript/model/options.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import type { StepContext } from "../step.ts";
 import { code, indented, literal } from "../../../src/typescript/writer/code.ts";
 import { spansLines } from "../../../src/typescript/writer/layout.ts";
 import { sdkConstructorCall } from "../handlers/install-adapters.ts";

@@ -1,6 +1,6 @@
-import { adapterCall, wantsRemedy } from "../../../src/typescript/features/feature.ts";
-import { featuresOf } from "../../../src/typescript/features/features.ts";
-import type { StepContext } from "../../../src/typescript/step.ts";
+import { adapterCall, wantsRemedy } from "../../../src/typescript/detect/feature.ts";
+import { featuresOf } from "../../../src/typescript/detect/features.ts";
+import type { StepContext } from "../step.ts";
 import { literal } from "../../../src/typescript/writer/code.ts";
 import { distinctServers, installAdapters } from "../handlers/install-adapters.ts";
 

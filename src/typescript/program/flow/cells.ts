@@ -1,4 +1,4 @@
-import type { Account, Budget } from "../../../core/budget.ts";
+import type { Account, Budget } from "../../../analysis/budget.ts";
 import type { ts } from "../ts.ts";
 import { type Value, ValuePool } from "../values.ts";
 

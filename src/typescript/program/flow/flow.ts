@@ -1,4 +1,4 @@
-import type { Budget } from "../../../core/budget.ts";
+import type { Budget } from "../../../analysis/budget.ts";
 import { type Cell, type Fields, Solver } from "./cells.ts";
 import { hasRole, sdkMember, sdkValue } from "../sdk-roles.ts";
 import { type Binding, bindingOf } from "../scopes.ts";

@@ -1,0 +1,82 @@
+import { type Entry, mayBe } from "../model/entries.ts";
+import { optionOf } from "../model/options.ts";
+import { functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
+import type { Program } from "../program/program.ts";
+import {
+  contains,
+  enclosingFunction,
+  type FunctionNode,
+  isAccess,
+  isAssignment,
+  memberName,
+  methodCall,
+  unwrap,
+} from "../program/syntax.ts";
+import { ts } from "../program/ts.ts";
+import { fillsCache, isEmptying } from "../model/effects/caches.ts";
+import { isConsumed, usesOf } from "../model/effects/uses.ts";
+import { homesOf, type Write, writesIn } from "../model/effects/writes.ts";
+import { type Feature, refusalAt } from "./feature.ts";
+import { isWithin } from "../program/reach.ts";
+
+/**
+ * Module-level state that handlers build up, and that is reset whenever a session starts or ends. Without sessions
+ * each request would reset it.
+ */
+export function resetsBehind(program: Program, entry: Entry, serving: ReadonlySet<FunctionNode>): Feature[] {
+  const isShared = (write: Write): boolean =>
+    homesOf(program, write).some((home) => !isWithin(home, entry.perRequest) && !isWithin(home, serving));
+  const isBuiltUp = (reset: Write): boolean => {
+    const uses = usesOf(program, reset, serving);
+    const changes = [...serving]
+      .flatMap((owner) => writesIn(program, owner))
+      .filter((write) => !isEmptying(write) && !fillsCache(write) && uses.some((use) => contains(write.target, use)));
+    return changes.length > 0 && uses.some((use) => isConsumed(program, use));
+  };
+  return writesAtTheEdges(program, entry)
+    .filter((write) => isReset(write) && !isWithin(write.node, serving) && isShared(write) && isBuiltUp(write))
+    .map(({ node }) => ({
+      rule: "session-store",
+      node,
+      servers: entry.servers,
+      message:
+        "Handlers keep state that is reset here, once for each session. 2026-07-28 would reset it for each request.",
+      breaks: ["http"],
+      needsSession: true,
+      refusal: refusalAt("session-state", node, "All sessions share this state, so `--state handles` cannot help."),
+    }));
+}
+
+function isReset(write: Write): boolean {
+  const { node, isKeyed, target, stored } = write;
+  if (ts.isCallExpression(node)) return methodCall(node)?.name === "clear";
+  const isPlain = isAssignment(node) && node.operatorToken.kind === ts.SyntaxKind.EqualsToken && !isKeyed;
+  return isPlain && !stored?.getText().includes(unwrap(target).getText()) && !fillsCache(write);
+}
+
+/** What runs beside the making of a transport or a server, and in the hooks of their start and end. */
+function writesAtTheEdges(program: Program, entry: Entry): Write[] {
+  const { node, servers, perRequest } = entry;
+  const routes = functionsLeadingTo(program, [node]);
+  const builders = [...functionsLeadingTo(program, servers)].filter(
+    (owner) => perRequest.has(owner) && !routes.has(owner),
+  );
+  const isClosing = (owner: ts.Expression): boolean =>
+    mayBe(program, owner, node) ||
+    program.sdkValuesOf(owner, "protocol").some(({ site }) => site && servers.includes(site));
+  const hooks = [
+    ...program.assignments.flatMap(({ left, right }) =>
+      isAccess(left) && memberName(left) === "onclose" && isClosing(left.expression) ? right : [],
+    ),
+    ...["onsessioninitialized", "onsessionclosed"].flatMap(
+      (name) => (ts.isNewExpression(node) && optionOf(program, node.arguments?.[0], name)) || [],
+    ),
+  ].flatMap((hook) => program.functionsOf(program.resolve(hook)).concat(program.functionsOf(hook)));
+  const [opener, opening] = [enclosingFunction(node), ts.findAncestor(node, ts.isBlock)];
+  return [
+    ...(opener && opening ? writesIn(program, opener).filter((write) => contains(opening, write.node)) : []),
+    ...[...functionsRunBy(program, [...builders, ...hooks, ...(opening ? [opening] : [])])].flatMap((owner) =>
+      writesIn(program, owner),
+    ),
+  ];
+}

@@ -1,0 +1,31 @@
+import { isCall } from "../program/call-graph.ts";
+import type { Program } from "../program/program.ts";
+import { type CallNode, isAccess, isAssignment, ownDescendants } from "../program/syntax.ts";
+import { ts } from "../program/ts.ts";
+import type { Bookkeeping } from "./bookkeeping.ts";
+import type { Sessionless } from "../model/sessionless.ts";
+
+/** A call or a condition whose result is known is skipped. This finds what else it would have done on the way. */
+export function skippedEffect(
+  program: Program,
+  way: Sessionless,
+  bookkeeping: Bookkeeping,
+  code: ts.Node,
+): ts.Node | undefined {
+  const isInDecidedTest = (call: CallNode): boolean => {
+    const test = ts.findAncestor(call, (node) => (ts.isStatement(node) ? "quit" : ts.isIfStatement(node.parent)));
+    return !!test && ts.isExpression(test) && way.truthOf(test) !== undefined;
+  };
+  const isEffect = (node: ts.Node): node is ts.Node =>
+    (ts.isThrowStatement(node) || isCall(node) || (isAssignment(node) && isAccess(node.left))) &&
+    !way.isDead(node) &&
+    !(ts.isExpression(node) && way.isFoldedAway(node)) &&
+    !bookkeeping.covers(node);
+  return ownDescendants(code, isCall)
+    .filter((call) => !way.isDead(call) && (way.isFoldedAway(call) || isInDecidedTest(call)))
+    .flatMap((call) => {
+      const callees = program.calleesOf(call);
+      if (callees.length > 0) return callees.flatMap((callee) => ownDescendants(callee, isEffect));
+      return isEffect(call) ? [call] : [];
+    })[0];
+}

@@ -1,0 +1,77 @@
+import type { MigrationOptions } from "../../src/core/plan.ts";
+import { Refused } from "../../src/core/refusal.ts";
+import type { Snapshot } from "../../src/core/snapshot.ts";
+import { headOf, type Source } from "../../src/no-sdk/code/tree.ts";
+import type { Reader } from "../../src/no-sdk/language.ts";
+import { analyse, type Server } from "../../src/no-sdk/server/server.ts";
+import type { Dialect } from "./dialect.ts";
+import { Rewrite } from "./rewrite.ts";
+
+export interface Tools {
+  readonly reader: Reader;
+  readonly dialect: Dialect;
+  readonly options: MigrationOptions;
+}
+
+/** One server on its way through the rounds of a rewrite. Each round sees it freshly analysed. */
+export class Draft implements Tools {
+  readonly reader: Reader;
+  readonly dialect: Dialect;
+  readonly options: MigrationOptions;
+  readonly notes: string[] = [];
+  snapshot: Snapshot;
+  server: Server;
+  /** The server's place among those of its package. */
+  readonly #index: number;
+
+  constructor(snapshot: Snapshot, index: number, { reader, dialect, options }: Tools, analysed?: Server) {
+    this.reader = reader;
+    this.dialect = dialect;
+    this.options = options;
+    this.snapshot = snapshot;
+    this.#index = index;
+    this.server = analysed ?? this.#analyse(snapshot);
+  }
+
+  /** Runs one round. Returns whether it changed anything. */
+  edit(round: (rewrite: Rewrite) => void): boolean {
+    const rewrite = new Rewrite(this.server, this.reader, this.dialect, this.options);
+    round(rewrite);
+    const edits = rewrite.editor.edits();
+    if (edits.length === 0) return false;
+    const changed = [...new Set(edits.map(({ file }) => file))];
+    const before = this.server.flow.modules.sources;
+    this.snapshot = this.snapshot.edited(edits);
+    this.snapshot = this.dialect.finish(this.snapshot, changed, rewrite.helperUses, this.options);
+    this.server = this.#analyse(this.snapshot);
+    for (const source of this.server.flow.modules.sources)
+      requireDeclared(
+        before.find(({ file }) => file === source.file),
+        source,
+      );
+    this.notes.push(...rewrite.notes);
+    return true;
+  }
+
+  #analyse(snapshot: Snapshot): Server {
+    const { servers, flow } = analyse(snapshot, this.reader);
+    const server = servers[this.#index];
+    const place = { file: flow.nodes[0]?.file ?? "", start: 0, end: 0 };
+    if (!server)
+      throw new Refused("failed-check", place, "After the rewrite the dispatcher could no longer be followed.");
+    return server;
+  }
+}
+
+/** A name that was declared before must not be used now without a declaration. */
+function requireDeclared(before: Source | undefined, after: Source): void {
+  if (!before || before === after) return;
+  const wasFree = new Set(
+    before.nodes.flatMap(({ kind, name, variable }) => (kind === "name" && !variable ? [name] : [])),
+  );
+  const wasDeclared = new Set(before.variables.map(({ name }) => name));
+  const lost = after.nodes.find(
+    ({ kind, name = "", variable }) => kind === "name" && !variable && wasDeclared.has(name) && !wasFree.has(name),
+  );
+  if (lost) throw new Refused("failed-check", headOf(lost), `After the rewrite, \`${lost.name}\` would be undefined.`);
+}

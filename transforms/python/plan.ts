@@ -1,0 +1,43 @@
+import { planHandWritten } from "./no-sdk/index.ts";
+import type { PackagePlan, PlanRequest } from "../../src/core/plan.ts";
+import type { Snapshot } from "../../src/core/snapshot.ts";
+import { analyse } from "../../src/python/detect/analyse.ts";
+import { findPackages, type Package } from "../../src/python/model/packages.ts";
+import { planSdkServers } from "./plan-sdk.ts";
+import { Layout } from "../../src/python/program/layout.ts";
+import { loadParser } from "../../src/python/program/parser.ts";
+import { sdkSourceFolders, sdkSourcePlan } from "../../src/python/detect/sdk-source.ts";
+import { mayDispatch, mayUseSdk, Workspace } from "../../src/python/model/workspace.ts";
+
+function needsLook(snapshot: Snapshot, file: string): boolean {
+  const text = snapshot.read(file);
+  return text === undefined || mayUseSdk(text) || mayDispatch(text);
+}
+
+export async function planPython(request: PlanRequest): Promise<PackagePlan[]> {
+  const { snapshot, isWanted, onProgress } = request;
+  const sdkFolders = sdkSourceFolders(snapshot);
+  const isOwn = (path: string): boolean => !sdkFolders.some((folder) => path.startsWith(`${folder}/`));
+  const files = snapshot.paths.filter((path) => path.endsWith(".py") && isOwn(path));
+  const sdkPlans = sdkFolders.flatMap((folder) => sdkSourcePlan(request, folder));
+  if (!files.some((file) => needsLook(snapshot, file))) return sdkPlans;
+
+  const workspace = new Workspace(await loadParser(), new Layout(files));
+  const plans = findPackages(workspace, snapshot, isOwn)
+    .filter(
+      (pkg) => [...pkg.files, ...pkg.manifests].some(isWanted) && pkg.files.some((file) => needsLook(snapshot, file)),
+    )
+    .flatMap((pkg) => {
+      onProgress?.(`Analysing ${pkg.root || "the Python sources"}`);
+      const plan = planHandWritten(planPackage(workspace, pkg, request), pkg.files, workspace, request);
+      return plan.findings.length + plan.entryPoints.length > 0 ? [plan] : [];
+    });
+  return [...plans, ...sdkPlans];
+}
+
+function planPackage(workspace: Workspace, pkg: Package, { snapshot, options }: PlanRequest): PackagePlan {
+  const analysis = analyse(workspace, snapshot, pkg, options);
+  const name = analysis.manifests.find((manifest) => manifest.name)?.name;
+  const sdk = planSdkServers(workspace, pkg, analysis);
+  return { root: pkg.root, members: pkg.members, language: "python", ...(name && { name }), ...sdk };
+}

@@ -1,0 +1,114 @@
+import { posix } from "node:path";
+import semver from "semver";
+import type { Snapshot } from "../../../src/core/snapshot.ts";
+import {
+  APPS_EXTENSION,
+  FLOORS,
+  FRAMEWORKS,
+  INSTALLED_BY_V1,
+  NEEDS_EXPRESS,
+  ROUTE_HANDLER,
+  SDK_V1,
+  SERVER_PACKAGE,
+} from "../../../src/spec/npm-sdks.ts";
+import { isSourcePath, specifiersIn } from "../../../src/typescript/program/select-files.ts";
+import { loadsIn, packageOf } from "../../../src/typescript/model/sdk-loads.ts";
+import type { Analysis } from "../../../src/typescript/model/analysis.ts";
+import {
+  dependencyOf,
+  foldersFrom,
+  SECTIONS,
+  zodFloorOf,
+  zodMajorOf,
+} from "../../../src/typescript/manifest/dependencies.ts";
+import { type JsonFile, readJson } from "../../../src/typescript/manifest/package-json.ts";
+import { rootFinder } from "../../../src/typescript/manifest/package-roots.ts";
+
+/** A package that the rewritten code loads. */
+export interface Need {
+  /** The oldest version that will do. */
+  readonly floor: string;
+  /** Whether a declared range that allows an older one must be raised. */
+  readonly isStrict: boolean;
+  readonly onlyInTests: boolean;
+}
+
+/** The modules that a package's sources load, each with whether only tests do. */
+export function modulesLoadedIn({ snapshot, program, isTest }: Analysis, root: string): Map<string, boolean> {
+  const trees = new Map(program.trees.map((tree) => [tree.fileName, tree]));
+  const rootOf = rootFinder(snapshot);
+  const modules = new Map<string, boolean>();
+  for (const path of snapshot.paths) {
+    if (!path.startsWith(root) || !isSourcePath(path) || rootOf(path) !== root) continue;
+    const tree = trees.get(path);
+    const text = snapshot.read(path) ?? "";
+    const inJsDoc = [
+      ...(tree ? text.matchAll(/(?:\{[^{}\n]*import\(|@import .* from )["'](@modelcontextprotocol\/[^"']+)/g) : []),
+    ];
+    const loaded = tree
+      ? [...loadsIn(tree).map((load) => load.text), ...inJsDoc.map(([, module = ""]) => module)]
+      : specifiersIn(text);
+    for (const module of loaded) modules.set(module, (modules.get(module) ?? true) && isTest(path));
+  }
+  return modules;
+}
+
+/** What the SDK's packages, and whatever version 1 used to install unasked, must be declared as. */
+export function needsOf(before: Snapshot, root: string, modules: ReadonlyMap<string, boolean>): Map<string, Need> {
+  const needs = new Map<string, Need>();
+  const add = (name: string, floor: string | undefined, onlyInTests: boolean, isStrict = true): void => {
+    const inTests = onlyInTests && (needs.get(name)?.onlyInTests ?? true);
+    if (floor) needs.set(name, { floor, isStrict, onlyInTests: inTests });
+  };
+  const hadV1 = [SDK_V1, ROUTE_HANDLER.name].some((name) => dependencyOf(before, root, name));
+  const zodMajor = zodMajorOf(before, root);
+  const formerFloor = (name: string): string | undefined =>
+    semver.minVersion(INSTALLED_BY_V1.get(name) ?? "*")?.version;
+  for (const [module, onlyInTests] of modules) {
+    const name = packageOf(module);
+    add(name, FLOORS.get(name), onlyInTests);
+    if (FLOORS.has(name) && name !== "@modelcontextprotocol/client")
+      add(SERVER_PACKAGE, FLOORS.get(SERVER_PACKAGE), onlyInTests);
+    if (name === ROUTE_HANDLER.name) {
+      add(name, ROUTE_HANDLER.floor, onlyInTests);
+      add(SERVER_PACKAGE, FLOORS.get(SERVER_PACKAGE), onlyInTests);
+    }
+    if (NEEDS_EXPRESS.has(module)) add("express", formerFloor("express"), onlyInTests, false);
+    if (!hadV1) continue;
+    if (INSTALLED_BY_V1.has(name)) add(name, formerFloor(name), onlyInTests, false);
+    if (name === "zod") add(name, zodFloorOf(zodMajor), onlyInTests, zodMajor === 4 || modules.has("zod/v3"));
+    // The converter has read zod 4's `zod/v3` only since this release.
+    if (name === "zod-to-json-schema" && modules.has("zod/v3") && zodMajor === 4)
+      add(name, formerFloor(name), onlyInTests);
+    if (name === APPS_EXTENSION.name && modules.has(`${name}/server`)) {
+      add(name, APPS_EXTENSION.floor, onlyInTests);
+      for (const peer of ["@modelcontextprotocol/core", "@modelcontextprotocol/client"])
+        add(peer, FLOORS.get(peer), onlyInTests);
+    }
+  }
+  return needs;
+}
+
+/** A dependency that has version 1 as a peer, by the lockfile, or else by being an MCP package of unknown make. */
+export function dependentOnV1(snapshot: Snapshot, manifest: JsonFile, moved: ReadonlySet<string>): string | undefined {
+  const names = SECTIONS.flatMap((section) => Object.keys(manifest.data[section] ?? {})).filter(
+    (name) => name !== SDK_V1 && !moved.has(name),
+  );
+  const [lock] = foldersFrom(posix.dirname(manifest.file)).flatMap(
+    (folder) => readJson(snapshot, posix.join(folder, "package-lock.json")) ?? [],
+  );
+  const locked = lock?.data.packages as Record<string, { peerDependencies?: object } | undefined> | undefined;
+  return names.find((name) => {
+    const entry = locked?.[`node_modules/${name}`];
+    if (entry) return SDK_V1 in (entry.peerDependencies ?? {});
+    const isLocal = SECTIONS.some((section) =>
+      /^(workspace|link|file):/.test(String((manifest.data[section] as Record<string, unknown> | undefined)?.[name])),
+    );
+    const isTool =
+      FLOORS.has(name) ||
+      /^@modelcontextprotocol\/(inspector|conformance)|^@anthropic-ai\/mcpb$|^mcp-migrate$/.test(name);
+    return (
+      !isLocal && !isTool && (/mcp|modelcontextprotocol/.test(name) || FRAMEWORKS.some((known) => known.name === name))
+    );
+  });
+}

@@ -1,0 +1,202 @@
+import { FINISHING_STEPS, finishManifests, keepServing, PREPARING_STEPS, switchEntry, UPGRADE_STEPS } from "./index.ts";
+import type { Finding } from "../../src/core/finding.ts";
+import type { EntryPoint, PlanRequest } from "../../src/core/plan.ts";
+import { type Refusal, refuse, Refused } from "../../src/core/refusal.ts";
+import { Analyser, isRefusal, type Progress } from "./analyser.ts";
+import { DETECTORS, FRAMEWORK_ENTRIES } from "../../src/typescript/detect/index.ts";
+import { needsSwitch, sameEntry } from "../../src/typescript/model/status.ts";
+import type { CatalogRequest, PlanWithRequests } from "./manifest/catalog.ts";
+import { mayHaveV1Before } from "../../src/typescript/manifest/dependencies.ts";
+import { readManifest } from "../../src/typescript/manifest/package-json.ts";
+import type { Entry } from "../../src/typescript/model/entries.ts";
+import type { PackageGroup } from "../../src/typescript/manifest/packages.ts";
+import { fileOf, spanOf } from "../../src/typescript/program/syntax.ts";
+import { computedLoadFindings } from "../../src/typescript/detect/computed-loads.ts";
+import type { Analysis } from "../../src/typescript/model/analysis.ts";
+import type { Step } from "./step.ts";
+import { standsAlone, unreadFindings } from "../../src/typescript/detect/unread.ts";
+import { usagesBlocking, usagesOf } from "../../src/typescript/detect/usages.ts";
+
+/** From this release on, version 1 too throws when a server or a stateless transport is used a second time. */
+const FIRST_WITHOUT_REUSE = "1.26.0";
+
+/** How far the rewrite got. Refusals have the offsets of the files on disk. */
+interface Outcome extends Progress {
+  readonly install?: string;
+  readonly catalogRequests?: readonly CatalogRequest[];
+  /** Why an entry point of the original code is not switched on. */
+  readonly blocked: ReadonlyMap<Entry, readonly Refusal[]>;
+  /** What stopped the package as a whole, or a step that was left out. */
+  readonly refusals: readonly Refusal[];
+}
+
+export async function planPackage({ snapshot, options }: PlanRequest, group: PackageGroup): Promise<PlanWithRequests> {
+  const analyser = new Analyser(group, options);
+  const start = analyser.analyse(snapshot);
+  const unread = [...unreadFindings(snapshot, group, analyser.failures), ...computedLoadFindings(start)];
+  const unreadable = unread.flatMap(({ file, refusal }) =>
+    refusal && !start.isTest(file) && !standsAlone(snapshot, group, file, analyser.failures.get(file)) ? refusal : [],
+  );
+  const outcome = unreadable.length > 0 ? leftAlone(start, unreadable) : migrate(analyser, start);
+
+  const findings = [...findingsOf(start), ...unread];
+  const isChanged = outcome.analysis !== start;
+  const [hostFile = ""] = start.model.entries.map(({ node }) => fileOf(node));
+  const members = group.roots.map((root) => {
+    const name = readManifest(snapshot, root)?.data.name;
+    return { root, name: typeof name === "string" ? name : undefined };
+  });
+  const host = members
+    .toSorted((a, b) => b.root.length - a.root.length)
+    .find(({ root }) => root === "" || hostFile.startsWith(`${root}/`));
+  const remaining = isChanged ? [...findingsOf(outcome.analysis), ...unread] : findings;
+  return {
+    ...(host ?? members[0] ?? { root: "" }),
+    members,
+    language: "typescript",
+    findings: findings.map((finding) => (isChanged ? finding : explained(finding, start, outcome))),
+    entryPoints: entryPoints(start, outcome),
+    result: outcome.analysis.snapshot,
+    remaining: remaining.map((finding) => explained(finding, start, outcome)),
+    notes: outcome.notes,
+    install: outcome.install,
+    catalogRequests: outcome.catalogRequests,
+  };
+}
+
+function findingsOf(analysis: Analysis): Finding[] {
+  const all = [
+    ...usagesOf(analysis).flatMap(({ finding }) => finding ?? []),
+    ...DETECTORS.flatMap((detect) => detect(analysis)),
+  ];
+  const byPlace = new Map(
+    all.toReversed().map((finding) => [`${finding.rule} ${finding.file} ${finding.start}`, finding]),
+  );
+  return [...byPlace.values()].reverse();
+}
+
+function leftAlone(start: Analysis, refusals: readonly Refusal[], blocked: Outcome["blocked"] = new Map()): Outcome {
+  const waiting = start.model.entries.filter((entry) => needsSwitch(start, entry));
+  return {
+    analysis: start,
+    notes: [],
+    refusals,
+    blocked: new Map(waiting.map((entry) => [entry, blocked.get(entry) ?? refusals])),
+  };
+}
+
+function migrate(analyser: Analyser, start: Analysis): Outcome {
+  let progress: Progress = { analysis: start, notes: [] };
+  for (const step of UPGRADE_STEPS) {
+    const next = analyser.run(progress, step);
+    if (isRefusal(next)) return leftAlone(start, [next]);
+    progress = next;
+  }
+  const isUpgraded = progress.analysis !== start;
+
+  const refusals: Refusal[] = [];
+  const attempt = (step: Step): void => {
+    const next = analyser.run(progress, step);
+    if (isRefusal(next)) refusals.push(next);
+    else progress = next;
+  };
+  PREPARING_STEPS.forEach(attempt);
+
+  const blocked = new Map<Entry, readonly Refusal[]>();
+  const { entries } = start.model;
+  const mayReuse = isUpgraded && start.roots.some((root) => mayHaveV1Before(start.snapshot, root, FIRST_WITHOUT_REUSE));
+  // Of two transports that one `connect` takes, the one with sessions decides what 2025 clients keep.
+  const inTurn = (a: Entry, b: Entry): number =>
+    turnOf(a, entries) - turnOf(b, entries) || Number(b.hasSessions) - Number(a.hasSessions);
+  for (const original of entries.toSorted(inTurn)) {
+    const find = (analysis: Analysis): Entry | undefined => sameEntry(analysis, original);
+    const entry = find(progress.analysis);
+    if (entry && needsSwitch(progress.analysis, entry)) {
+      const blockers = blockersOf(progress.analysis, entry);
+      const next = blockers.length > 0 ? blockers : switchEntry(analyser, progress, find);
+      if ("analysis" in next) progress = next;
+      else blocked.set(original, next);
+    }
+    const kept = mayReuse ? keepServing(analyser, progress, find) : progress;
+    if (isRefusal(kept)) return leftAlone(start, [kept], blocked);
+    progress = kept;
+  }
+  FINISHING_STEPS.forEach(attempt);
+
+  const { analysis } = progress;
+  const frameworks = FRAMEWORK_ENTRIES.flatMap((find) => find(analysis));
+  const serves =
+    analysis.model.entries.some(({ isModern }) => isModern) || frameworks.some(({ verdict }) => verdict !== "blocked");
+  if (!serves && (isUpgraded || blocked.size > 0)) {
+    const causes = [
+      ...[...blocked.values()].flat(),
+      ...frameworks.flatMap((entry) => entry.refusals.map((one) => analysis.snapshot.origin(one))),
+    ];
+    return leftAlone(start, causes.length > 0 ? causes : noEntryPoint(start), blocked);
+  }
+  try {
+    const { snapshot, notes, ...shipping } = finishManifests(start, analysis);
+    const finished = snapshot === analysis.snapshot ? analysis : { ...analysis, snapshot };
+    return { analysis: finished, notes: [...progress.notes, ...notes], ...shipping, blocked, refusals };
+  } catch (error) {
+    if (error instanceof Refused) return leftAlone(start, [analysis.snapshot.origin(error.refusal)]);
+    throw error;
+  }
+}
+
+/**
+ * A server that becomes a template does so before any handler takes it as it is. An SSE route comes after those
+ * of Streamable HTTP, as it needs nothing more once one of them is switched on.
+ */
+function turnOf({ transport, serverLifetime }: Entry, all: readonly Entry[]): number {
+  const isShared = serverLifetime === "process";
+  if (transport === "http") return isShared ? 0 : 3;
+  if (transport !== "sse") return 2;
+  return isShared && !all.some((other) => turnOf(other, []) === 3) ? 1 : 4;
+}
+
+function blockersOf(analysis: Analysis, entry: Entry): Refusal[] {
+  const refusals = usagesBlocking(analysis, entry).map(
+    ({ finding }) =>
+      finding?.refusal ??
+      refuse("failed-check", finding ?? spanOf(entry.node), finding?.message ?? "It was not rewritten."),
+  );
+  return refusals.map((refusal) => analysis.snapshot.origin(refusal));
+}
+
+function noEntryPoint({ model, program }: Analysis): Refusal[] {
+  const place = model.servers[0]?.site ?? program.registrations[0]?.call;
+  return place
+    ? [refuse("no-entry-point", spanOf(place), "Nothing in this package connects this server to a transport.")]
+    : [];
+}
+
+/** Gives an error that is left the refusal which kept it there, if it has none of its own. */
+function explained(finding: Finding, start: Analysis, { analysis, blocked, refusals }: Outcome): Finding {
+  if (finding.refusal || finding.severity !== "error") return finding;
+  const origin = analysis.snapshot.origin(finding);
+  const distance = ({ node }: Entry): number =>
+    fileOf(node) === origin.file ? Math.abs(node.getStart() - origin.start) : Number.MAX_SAFE_INTEGER;
+  const [nearest] = [...blocked.keys()].sort((a, b) => distance(a) - distance(b));
+  const [refusal] = [...((nearest && blocked.get(nearest)) ?? []), ...refusals];
+  return refusal ? { ...finding, refusal: analysis === start ? refusal : analysis.snapshot.latest(refusal) } : finding;
+}
+
+function entryPoints(start: Analysis, { analysis, blocked, refusals }: Outcome): EntryPoint[] {
+  const own = start.model.entries.flatMap((entry): EntryPoint[] => {
+    const place = { ...spanOf(entry.node), transport: entry.transport };
+    const causes =
+      blocked.get(entry) ?? (entry.isModern ? blockersOf(analysis, sameEntry(analysis, entry) ?? entry) : []);
+    if (causes.length > 0) return [{ ...place, verdict: "blocked", refusals: causes }];
+    const waits = needsSwitch(start, entry) || (entry.isModern && blockersOf(start, entry).length > 0);
+    // What only 2025 clients reach, beside a modern entry point, is no entry point of its own.
+    return waits || entry.isModern ? [{ ...place, verdict: waits ? "migrates" : "ready", refusals: [] }] : [];
+  });
+  const after = FRAMEWORK_ENTRIES.flatMap((find) => find(analysis));
+  const frameworks = FRAMEWORK_ENTRIES.flatMap((find) => find(start)).map((entry, index): EntryPoint => {
+    if (entry.verdict === "ready") return entry;
+    if (after[index]?.verdict !== "blocked") return { ...entry, verdict: "migrates", refusals: [] };
+    return entry.refusals.length > 0 ? entry : { ...entry, refusals };
+  });
+  return [...own, ...frameworks];
+}

@@ -1,0 +1,14 @@
+import type { Analysis } from "../../src/typescript/model/analysis.ts";
+import type { CodeWriter } from "../../src/typescript/writer/code-writer.ts";
+
+export interface StepContext extends Analysis {
+  readonly writer: CodeWriter;
+  /** Tells the maintainer something about the rewrite, in a sentence. */
+  readonly note: (text: string) => void;
+}
+
+/**
+ * One rewrite. It proposes all its edits to the writer, or throws `Refused` and has none of them made.
+ * It runs on code that is already migrated too, and must then leave it alone.
+ */
+export type Step = (context: StepContext) => void;
