@@ -1,3 +1,5 @@
+import { demand } from "../../src/analysis/proof.ts";
+import { runStep, type SourceChecks } from "../../src/analysis/step.ts";
 import type { MigrationOptions } from "../../src/core/plan.ts";
 import { Refused } from "../../src/core/refusal.ts";
 import type { Snapshot } from "../../src/core/snapshot.ts";
@@ -40,15 +42,16 @@ export class Draft implements Tools {
     const edits = rewrite.editor.edits();
     if (edits.length === 0) return false;
     const changed = [...new Set(edits.map(({ file }) => file))];
-    const before = this.server.flow.modules.sources;
-    this.snapshot = this.snapshot.edited(edits);
-    this.snapshot = this.dialect.finish(this.snapshot, changed, rewrite.helperUses, this.options);
-    this.server = this.#analyse(this.snapshot);
-    for (const source of this.server.flow.modules.sources)
-      requireDeclared(
-        before.find(({ file }) => file === source.file),
-        source,
-      );
+    const before = this.snapshot;
+    const old = this.server.flow.modules.sources;
+    const checks = checksOf((snapshot) => (snapshot === before ? old : this.server.flow.modules.sources));
+    this.snapshot = demand(
+      runStep(before, checks, () => {
+        const after = this.dialect.finish(before.edited(edits), changed, rewrite.helperUses, this.options);
+        this.server = this.#analyse(after);
+        return after;
+      }),
+    );
     this.notes.push(...rewrite.notes);
     return true;
   }
@@ -63,15 +66,17 @@ export class Draft implements Tools {
   }
 }
 
-/** A name that was declared before must not be used now without a declaration. */
-function requireDeclared(before: Source | undefined, after: Source): void {
-  if (!before || before === after) return;
-  const wasFree = new Set(
-    before.nodes.flatMap(({ kind, name, variable }) => (kind === "name" && !variable ? [name] : [])),
-  );
-  const wasDeclared = new Set(before.variables.map(({ name }) => name));
-  const lost = after.nodes.find(
-    ({ kind, name = "", variable }) => kind === "name" && !variable && wasDeclared.has(name) && !wasFree.has(name),
-  );
-  if (lost) throw new Refused("failed-check", headOf(lost), `After the rewrite, \`${lost.name}\` would be undefined.`);
+function checksOf(sourcesIn: (snapshot: Snapshot) => readonly Source[]): SourceChecks {
+  return {
+    namesIn: (snapshot, file) => {
+      const source = sourcesIn(snapshot).find((each) => each.file === file);
+      if (!source) return undefined;
+      const free = source.nodes.filter(({ kind, variable }) => kind === "name" && !variable);
+      return {
+        declared: new Set(source.variables.map(({ name }) => name)),
+        free: free.map((node) => ({ ...headOf(node), name: node.name ?? "" })),
+      };
+    },
+    isAmbient: () => true,
+  };
 }

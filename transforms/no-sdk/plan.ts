@@ -1,4 +1,4 @@
-import { OverlappingEdits } from "../../src/core/edits.ts";
+import { orRefusal } from "../../src/analysis/step.ts";
 import type { Finding } from "../../src/core/finding.ts";
 import type { EntryPoint, MigrationOptions, PackagePlan } from "../../src/core/plan.ts";
 import { type Refusal, refuse, Refused } from "../../src/core/refusal.ts";
@@ -122,19 +122,14 @@ function unreachable({ branches }: Server, entries: readonly Entry[]): Refusal[]
 
 /** Rewrites the draft. Returns why that failed, with the offsets of the files on disk. */
 function attempt(draft: Draft): Refusal[] {
-  try {
+  const refusal = orRefusal(() => {
     if (!draft.server.discover) draft.edit(admitModernVersions);
     for (let round = 0; round < MAX_ROUNDS && draft.edit(serveBothEras); round += 1);
     requireClean(draft, { ...draft.options, legacy: "keep" });
     if (draft.options.legacy === "drop" && hasLegacyCode(draft.server)) dropLegacy(draft);
     requireClean(draft, draft.options);
-    return [];
-  } catch (error) {
-    if (error instanceof Refused) return [draft.snapshot.origin(error.refusal)];
-    if (error instanceof OverlappingEdits)
-      return [draft.snapshot.origin(refuse("failed-check", error.span, `${error.message}.`))];
-    throw error;
-  }
+  });
+  return refusal ? [draft.snapshot.origin(refusal)] : [];
 }
 
 function serveBothEras(rewrite: Rewrite): void {

@@ -1,5 +1,7 @@
 import { planHandWritten } from "./no-sdk/index.ts";
 import type { PackagePlan, PlanRequest } from "../../src/core/plan.ts";
+import { OverBudget } from "../../src/analysis/budget.ts";
+import { reportOnly } from "../../src/core/report-only.ts";
 import type { Snapshot } from "../../src/core/snapshot.ts";
 import { analyse } from "../../src/python/detect/analyse.ts";
 import { findPackages, type Package } from "../../src/python/model/packages.ts";
@@ -29,8 +31,13 @@ export async function planPython(request: PlanRequest): Promise<PackagePlan[]> {
     )
     .flatMap((pkg) => {
       onProgress?.(`Analysing ${pkg.root || "the Python sources"}`);
-      const plan = planHandWritten(planPackage(workspace, pkg, request), pkg.files, workspace, request);
-      return plan.findings.length + plan.entryPoints.length > 0 ? [plan] : [];
+      try {
+        const plan = planHandWritten(planPackage(workspace, pkg, request), pkg.files, workspace, request);
+        return plan.findings.length + plan.entryPoints.length > 0 ? [plan] : [];
+      } catch (error) {
+        if (error instanceof OverBudget) return [reportOnly(snapshot, pkg.root, "python", [error.finding])];
+        throw error;
+      }
     });
   return [...plans, ...sdkPlans];
 }

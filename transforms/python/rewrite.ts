@@ -1,8 +1,10 @@
 import type { Step, StepContext } from "./step.ts";
-import { OverlappingEdits } from "../../src/core/edits.ts";
-import { type Refusal, refuse, Refused } from "../../src/core/refusal.ts";
+import { isRefusal } from "../../src/analysis/proof.ts";
+import { runStep, type SourceChecks } from "../../src/analysis/step.ts";
+import { type Refusal, refuse } from "../../src/core/refusal.ts";
 import type { Snapshot } from "../../src/core/snapshot.ts";
 import type { Analysis } from "../../src/python/model/analysis.ts";
+import type { Module } from "../../src/python/program/module.ts";
 import { strictSyntaxError } from "../../src/python/program/strict.ts";
 import type { Workspace } from "../../src/python/model/workspace.ts";
 import { isHelperCode } from "../../src/python/writer/helper-section.ts";
@@ -34,35 +36,31 @@ export function rewrite(workspace: Workspace, analysis: Analysis, steps: readonl
       else refusals.push(refuse("unported-api", at, detail));
     },
   };
-  try {
+  const result = runStep(snapshot, checksOf(workspace), () => {
     for (const step of steps) step(context);
-    if (refusals.length > 0) return { result: snapshot, refusals, notes: [] };
-    const result = context.writer.finish();
-    check(workspace, analysis, result);
-    return { result, refusals, notes: [...notes] };
-  } catch (error) {
-    if (error instanceof OverlappingEdits)
-      refusals.push(refuse("failed-check", error.span, "Two rewrites need this code."));
-    else if (error instanceof Refused) refusals.push(error.refusal);
-    else throw error;
-    return { result: snapshot, refusals, notes: [] };
-  }
+    return refusals.length > 0 ? snapshot : context.writer.finish();
+  });
+  if (isRefusal(result)) return { result: snapshot, refusals: [...refusals, result], notes: [] };
+  return { result, refusals, notes: refusals.length > 0 ? [] : [...notes] };
 }
 
-/** Every rewritten file must still be Python, with no name that nothing binds. */
-function check(workspace: Workspace, { program }: Analysis, result: Snapshot): void {
-  for (const { file, after: text } of result.changes()) {
-    const before = program.module(file);
-    if (!file.endsWith(".py") || text === program.snapshot.read(file)) continue;
-    const start = { file: before ? file : (program.modules[0]?.file ?? file), start: 0, end: 0 };
-    const after = workspace.module(result, file);
-    const error = (after?.fault && !before?.fault ? after.fault.cause : undefined) ?? strictSyntaxError(text);
-    if (error && (!before || !strictSyntaxError(before.text)))
-      throw new Refused("failed-check", start, `The rewritten ${file} would not parse: ${error}`);
-
-    const wasBound = (name: string): boolean =>
-      before?.global(name) !== undefined && !before.scopes.free.some((node) => node.text === name);
-    const unbound = after?.scopes.free.find((node) => wasBound(node.text) && !isHelperCode(node));
-    if (unbound) throw new Refused("failed-check", start, `\`${unbound.text}\` would no longer be defined in ${file}.`);
-  }
+function checksOf(workspace: Workspace): SourceChecks {
+  const moduleOf = (snapshot: Snapshot, file: string): Module | undefined =>
+    file.endsWith(".py") ? workspace.module(snapshot, file) : undefined;
+  return {
+    syntaxErrorIn: (snapshot, file) => {
+      const module = moduleOf(snapshot, file);
+      return module && (strictSyntaxError(module.text) ?? module.fault?.cause);
+    },
+    namesIn: (snapshot, file) => {
+      const module = moduleOf(snapshot, file);
+      if (!module) return undefined;
+      const free = module.scopes.free.filter((node) => !isHelperCode(node));
+      return {
+        declared: new Set(module.scopes.names.get(module.root)?.keys()),
+        free: free.map(({ span, text }) => ({ ...span, name: text })),
+      };
+    },
+    isAmbient: () => true,
+  };
 }

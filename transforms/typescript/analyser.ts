@@ -1,6 +1,7 @@
 import type { MigrationOptions } from "../../src/core/plan.ts";
-import { OverlappingEdits } from "../../src/core/edits.ts";
-import { type Refusal, refuse, Refused } from "../../src/core/refusal.ts";
+import { isRefusal } from "../../src/analysis/proof.ts";
+import { runStep, type SourceChecks } from "../../src/analysis/step.ts";
+import type { Refusal } from "../../src/core/refusal.ts";
 import type { Snapshot } from "../../src/core/snapshot.ts";
 import { isTestFile } from "../../src/core/test-files.ts";
 import { buildModel } from "../../src/typescript/model/model.ts";
@@ -32,6 +33,19 @@ export class Analyser {
   readonly #group: PackageGroup;
   readonly #options: MigrationOptions;
   readonly #parse = cachingParser();
+  readonly #checks: SourceChecks = {
+    namesIn: (snapshot, file) => {
+      const isSource = this.#group.selected.includes(file) && !isHelperFile(file);
+      const parsed = isSource ? this.#parse(file, snapshot.read(file) ?? "") : undefined;
+      if (!parsed || !("tree" in parsed)) return undefined;
+      const { bindings, unresolved } = scopesOf(parsed.tree);
+      return {
+        declared: new Set(bindings.map(({ name }) => name)),
+        free: unresolved.map((name) => ({ ...spanOf(name), name: name.text })),
+      };
+    },
+    isAmbient: (name) => name in globalThis || AMBIENT.test(name),
+  };
 
   constructor(group: PackageGroup, options: MigrationOptions) {
     this.#group = group;
@@ -63,38 +77,12 @@ export class Analyser {
   run({ analysis, notes }: Progress, step: Step): Progress | Refusal {
     const writer = new CodeWriter(analysis.snapshot, this.#parse);
     const added: string[] = [];
-    try {
+    const snapshot = runStep(analysis.snapshot, this.#checks, () => {
       step({ ...analysis, writer, note: (text) => added.push(text) });
-      const snapshot = writer.finish();
-      const next = snapshot === analysis.snapshot ? analysis : this.analyse(snapshot);
-      return lostName(analysis, next) ?? { analysis: next, notes: [...new Set([...notes, ...added])] };
-    } catch (error) {
-      if (error instanceof Refused) return analysis.snapshot.origin(error.refusal);
-      if (error instanceof OverlappingEdits)
-        return analysis.snapshot.origin(refuse("failed-check", error.span, `${error.message}.`));
-      throw error;
-    }
+      return writer.finish();
+    });
+    if (isRefusal(snapshot)) return analysis.snapshot.origin(snapshot);
+    const next = snapshot === analysis.snapshot ? analysis : this.analyse(snapshot);
+    return { analysis: next, notes: [...new Set([...notes, ...added])] };
   }
-}
-
-export function isRefusal(outcome: Progress | Refusal): outcome is Refusal {
-  return "reason" in outcome;
-}
-
-/** A name that the rewrite uses and nothing declares. */
-function lostName(before: Analysis, after: Analysis): Refusal | undefined {
-  for (const tree of after.program.trees) {
-    const old = before.program.tree(tree.fileName);
-    if (!old || old === tree) continue;
-    const { unresolved, bindings } = scopesOf(old);
-    const wasFree = new Set(unresolved.map(({ text }) => text));
-    const wasDeclared = new Set(bindings.map(({ name }) => name));
-    const isGlobal = (name: string): boolean => !wasDeclared.has(name) && (name in globalThis || AMBIENT.test(name));
-    const lost = scopesOf(tree).unresolved.find(({ text }) => !wasFree.has(text) && !isGlobal(text));
-    if (lost)
-      return after.snapshot.origin(
-        refuse("failed-check", spanOf(lost), `After the rewrite, \`${lost.text}\` would be undefined.`),
-      );
-  }
-  return undefined;
 }

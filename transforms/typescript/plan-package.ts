@@ -1,8 +1,9 @@
+import { isRefusal } from "../../src/analysis/proof.ts";
 import { FINISHING_STEPS, finishManifests, keepServing, PREPARING_STEPS, switchEntry, UPGRADE_STEPS } from "./index.ts";
 import type { Finding } from "../../src/core/finding.ts";
 import type { EntryPoint, PlanRequest } from "../../src/core/plan.ts";
 import { type Refusal, refuse, Refused } from "../../src/core/refusal.ts";
-import { Analyser, isRefusal, type Progress } from "./analyser.ts";
+import { Analyser, type Progress } from "./analyser.ts";
 import { DETECTORS, FRAMEWORK_ENTRIES } from "../../src/typescript/detect/index.ts";
 import { needsSwitch, sameEntry } from "../../src/typescript/model/status.ts";
 import type { CatalogRequest, PlanWithRequests } from "./manifest/catalog.ts";

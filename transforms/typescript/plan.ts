@@ -7,7 +7,7 @@ import { reportOnly } from "../../src/core/report-only.ts";
 import type { PlanWithRequests } from "./manifest/catalog.ts";
 import { type PackageGroup, packageGroups } from "../../src/typescript/manifest/packages.ts";
 import { moduleResolver } from "../../src/typescript/program/resolve-module.ts";
-import { overBudgetFinding, unreadFindings } from "../../src/typescript/detect/unread.ts";
+import { unreadFindings } from "../../src/typescript/detect/unread.ts";
 
 export async function planTypeScript(request: PlanRequest): Promise<PackagePlan[]> {
   const { snapshot, isWanted } = request;
@@ -33,7 +33,7 @@ async function planGroup(request: PlanRequest, group: PackageGroup): Promise<Pla
     const { catalogRequests, ...plan } = await planPackage(request, group);
     return { ...(await planHandWritten(plan, group.selected, request)), catalogRequests };
   } catch (error) {
-    if (error instanceof OverBudget) return unanalysed(request, group, [overBudgetFinding(error)]);
+    if (error instanceof OverBudget) return unanalysed(request, group, [error.finding]);
     throw error;
   }
 }

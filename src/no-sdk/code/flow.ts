@@ -1,3 +1,5 @@
+import { Budget } from "../../analysis/budget.ts";
+import { Solver } from "../../analysis/solver.ts";
 import { type Access, accessOf } from "./access.ts";
 import { Calls } from "./calls.ts";
 import type { Modules } from "./modules.ts";
@@ -24,17 +26,21 @@ export class Flow {
   readonly modules: Modules;
   readonly calls: Calls;
   readonly nodes: readonly Node[];
-  readonly #queue: (() => void)[] = [];
+  readonly #solver: Solver;
   readonly #cells = new Map<Node | Variable, Cell>();
   readonly #made = new Map<Node, Value>();
 
   /** A call for which `isOpaque` holds gives a value of its own, and not what its callee returns to other callers. */
   constructor(modules: Modules, isOpaque: (call: Node) => boolean) {
     this.modules = modules;
+    this.#solver = new Solver(new Budget(modules.sources));
     this.nodes = modules.sources.flatMap(({ nodes }) => nodes);
     this.calls = new Calls(this, isOpaque);
-    for (const node of this.nodes) this.#connect(node);
-    this.#settle();
+    for (const { file, nodes } of modules.sources) {
+      this.#solver.budget.chargeTo(file);
+      for (const node of nodes) this.#connect(node);
+    }
+    this.#solver.solve();
     // Fields that nothing here sets, such as the `headers` that a framework's base class provides.
     for (const node of this.nodes) {
       if (
@@ -46,9 +52,9 @@ export class Flow {
       )
         this.fromOutside(node);
     }
-    this.#settle();
+    this.#solver.solve();
     this.calls.guessMethods();
-    this.#settle();
+    this.#solver.solve();
     const mounts = this.nodes.filter((node) => ROUTING_METHODS.has(calledName(node)));
     const routed = new Set(mounts.flatMap(positionalArguments).flatMap((argument) => this.functionsOf(argument)));
     const routeParameters: Node[] = [];
@@ -65,13 +71,13 @@ export class Flow {
       const shared = routed.has(node.parent) ? (routeParameters[index] ??= node) : node;
       this.cell(node).add(this.madeBy(shared, true));
     }
-    this.#settle();
+    this.#solver.solve();
     // Better a value of unknown origin than none, which would pass for code that has nothing to do with anything.
     for (const node of this.nodes) {
       const access = this.accessOf(node);
       if (access?.kind === "read" && access.key && this.valuesOf(access.object).length === 0) {
         this.fromOutside(access.object);
-        this.#settle();
+        this.#solver.solve();
       }
     }
   }
@@ -94,14 +100,14 @@ export class Flow {
 
   cell(node: Node): Cell {
     const key = node.variable ?? node;
-    const cell = this.#cells.get(key) ?? new Cell(this.#queue);
+    const cell = this.#cells.get(key) ?? new Cell(this.#solver);
     this.#cells.set(key, cell);
     return cell;
   }
 
   /** The value that a literal, function, class or outside call makes. */
   madeBy(node: Node, isOutside = false): Value {
-    const value = this.#made.get(node) ?? new Value(this.#queue, node, isOutside);
+    const value = this.#made.get(node) ?? new Value(this.#solver, node, isOutside);
     this.#made.set(node, value);
     return value;
   }
@@ -165,10 +171,6 @@ export class Flow {
       else if (node.kind === "member") this.cell(node).flowTo(holder.field(name ?? ANY_KEY));
       else if (value) this.cell(value).flowTo(holder.field(name ?? ANY_KEY));
     });
-  }
-
-  #settle(): void {
-    for (let task = this.#queue.pop(); task; task = this.#queue.pop()) task();
   }
 
   #connect(node: Node): void {

@@ -1,3 +1,4 @@
+import * as shared from "../../analysis/solver.ts";
 import type { Node } from "./tree.ts";
 
 /** `params._meta.client.name` of a message is four steps from it, and the message two from its request. */
@@ -8,33 +9,9 @@ const MAX_OUTSIDE_VALUES = 48;
 /** The key of whatever is stored under a key that is only known at run time, and of a list's items. */
 export const ANY_KEY = "*";
 
-/** The values that may be in one expression, variable or field. */
-export class Cell {
-  readonly values = new Set<Value>();
-  readonly #listeners: ((value: Value) => void)[] = [];
-  readonly #targets = new Set<Cell>();
-  readonly #queue: (() => void)[];
-
-  constructor(queue: (() => void)[]) {
-    this.#queue = queue;
-  }
-
-  add(value: Value): void {
-    if (this.values.has(value) || (value.isOutside && this.values.size >= MAX_OUTSIDE_VALUES)) return;
-    this.values.add(value);
-    for (const listener of this.#listeners) this.#queue.push(() => listener(value));
-  }
-
-  /** Calls back for each value, present or to come. */
-  each(listener: (value: Value) => void): void {
-    this.#listeners.push(listener);
-    for (const value of this.values) this.#queue.push(() => listener(value));
-  }
-
-  flowTo(target: Cell): void {
-    if (this.#targets.has(target) || target === this) return;
-    this.#targets.add(target);
-    this.each((value) => target.add(value));
+export class Cell extends shared.Cell<Value> {
+  override add(value: Value): void {
+    if (!value.isOutside || this.values.length < MAX_OUTSIDE_VALUES) super.add(value);
   }
 }
 
@@ -47,12 +24,12 @@ export class Value {
   readonly parent: Value | undefined;
   readonly key: string | undefined;
   readonly #depth: number;
-  readonly #queue: (() => void)[];
+  readonly #solver: shared.Solver;
   readonly #fields = new Map<string, Cell>();
   readonly #watchers: ((key: string, cell: Cell) => void)[] = [];
 
-  constructor(queue: (() => void)[], origin: Node, isOutside: boolean, parent?: Value, key?: string) {
-    this.#queue = queue;
+  constructor(solver: shared.Solver, origin: Node, isOutside: boolean, parent?: Value, key?: string) {
+    this.#solver = solver;
     this.origin = origin;
     this.isOutside = isOutside;
     this.parent = parent;
@@ -63,10 +40,10 @@ export class Value {
   field(key: string): Cell {
     const known = this.#fields.get(key);
     if (known) return known;
-    const cell = new Cell(this.#queue);
+    const cell = new Cell(this.#solver);
     this.#fields.set(key, cell);
-    if (this.isOutside && this.#depth < MAX_PATH) cell.add(new Value(this.#queue, this.origin, true, this, key));
-    for (const watcher of this.#watchers) this.#queue.push(() => watcher(key, cell));
+    if (this.isOutside && this.#depth < MAX_PATH) cell.add(new Value(this.#solver, this.origin, true, this, key));
+    for (const watcher of this.#watchers) this.#solver.defer(() => watcher(key, cell));
     return cell;
   }
 
@@ -82,6 +59,6 @@ export class Value {
 
   eachField(watcher: (key: string, cell: Cell) => void): void {
     this.#watchers.push(watcher);
-    for (const [key, cell] of this.#fields) this.#queue.push(() => watcher(key, cell));
+    for (const [key, cell] of this.#fields) this.#solver.defer(() => watcher(key, cell));
   }
 }

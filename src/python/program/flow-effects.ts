@@ -41,20 +41,20 @@ function connectCall(graph: Graph, call: Node): void {
       if (passed) graph.cell(name, "passed").include(flowOf(graph, passed));
     }
   };
-  flowOf(graph, callee).listen((value) => {
+  flowOf(graph, callee).each((value) => {
     enter(value, positional);
     if (value.kind === "class") connectConstruction(graph, value.node, call, (method) => enter(method, positional));
     if (value.kind === "instance") {
-      classMember(graph, value.node, "__call__").listen((method) => enter(bound(method), positional));
+      classMember(graph, value.node, "__call__").each((method) => enter(bound(method), positional));
     }
     if (value.kind !== "external") return;
     const position = CALLS_ARGUMENT.get(value.path) ?? -1;
     const target = positional[position];
-    if (target) flowOf(graph, target).listen((fn) => enter(fn, positional.slice(position + 1)));
+    if (target) flowOf(graph, target).each((fn) => enter(fn, positional.slice(position + 1)));
     for (const argument of argumentsOf(call).all) {
       const keyword = argument.type === "keyword_argument" ? nameOf(argument) : undefined;
       const types = graph.facts.callbackArguments(value.path, keyword);
-      if (types.length > 0) flowOf(graph, argument.field("value") ?? argument).listen((fn) => seed(graph, fn, types));
+      if (types.length > 0) flowOf(graph, argument.field("value") ?? argument).each((fn) => seed(graph, fn, types));
     }
   });
 
@@ -69,7 +69,7 @@ function bound(method: Value): Value {
 }
 
 function connectConstruction(graph: Graph, definition: Node, call: Node, enter: (method: Value) => void): void {
-  classMember(graph, definition, "__init__").listen((method) => enter(bound(method)));
+  classMember(graph, definition, "__init__").each((method) => enter(bound(method)));
   const names = graph.moduleOf(definition).scopes.names.get(definition);
   if (!names || names.has("__init__")) return;
   // A dataclass or model stores each argument in the field of that name.
@@ -83,7 +83,7 @@ function connectConstruction(graph: Graph, definition: Node, call: Node, enter: 
 
 function connectDecorator(graph: Graph, decorator: Node, fn: Node): void {
   const decorated: Value = { kind: "function", node: fn, isBound: false };
-  flowOf(graph, decorator).listen((value) => {
+  flowOf(graph, decorator).each((value) => {
     if (value.kind === "external") seed(graph, decorated, graph.facts.callbackArguments(value.path, undefined));
     const parameter = value.kind === "function" ? parametersOf(value.node)[value.isBound ? 1 : 0] : undefined;
     if (parameter) graph.cell(parameter.name, "passed").add(decorated);
@@ -93,7 +93,7 @@ function connectDecorator(graph: Graph, decorator: Node, fn: Node): void {
 function connectOverride(graph: Graph, fn: Node): void {
   const owner = classOf(fn);
   if (!owner) return;
-  ancestryOf(graph, owner).listen((base) => {
+  ancestryOf(graph, owner).each((base) => {
     const types = base.kind === "external" ? graph.facts.overrideArguments(base.path, nameOf(fn) ?? "") : [];
     seed(graph, { kind: "function", node: fn, isBound: true }, types);
   });
@@ -113,7 +113,7 @@ function connectStore(graph: Graph, target: Node): void {
   if (!object || !key) return;
   const stored = graph.cell(target, "stored", (cell) => addStored(graph, cell, target));
   if (target.type === "subscript") return insert(graph, object, stringOf(key), stored);
-  flowOf(graph, object).listen((owner) => {
+  flowOf(graph, object).each((owner) => {
     const file = owner.kind === "module" ? owner.file : undefined;
     const node = owner.kind === "instance" || owner.kind === "class" ? owner.node : graph.modules.get(file ?? "")?.root;
     if (node) storedOn(graph, node, key.text).include(stored);
@@ -121,7 +121,7 @@ function connectStore(graph: Graph, target: Node): void {
 }
 
 function insert(graph: Graph, container: Node, key: string | undefined, items: Cell): void {
-  flowOf(graph, container).listen((value) => {
+  flowOf(graph, container).each((value) => {
     if (value.kind !== "literal" || value.node.type === "none") return;
     insertedInto(graph, value.node, undefined).include(items);
     insertedInto(graph, value.node, key ?? "*").include(items);

@@ -24,7 +24,7 @@ export function addMember(graph: Graph, into: Cell, value: Value, name: string):
     case "instance":
       return into.include(instanceMember(graph, value.node, name));
     case "super":
-      return inherited(graph, value.node, name).listen((member) => addBound(graph, into, member));
+      return inherited(graph, value.node, name).each((member) => addBound(graph, into, member));
   }
 }
 
@@ -46,7 +46,7 @@ export function basesOf(graph: Graph, definition: Node): Cell {
 export function ancestryOf(graph: Graph, definition: Node): Cell {
   return graph.cell(definition, "ancestry", (cell) => {
     cell.add({ kind: "class", node: definition });
-    basesOf(graph, definition).listen((base) => {
+    basesOf(graph, definition).each((base) => {
       if (base.kind === "class") cell.include(ancestryOf(graph, base.node));
       else if (base.kind === "external") cell.add(base);
     });
@@ -55,7 +55,7 @@ export function ancestryOf(graph: Graph, definition: Node): Cell {
 
 function inherited(graph: Graph, definition: Node, name: string): Cell {
   return graph.cell(definition, `inherited ${name}`, (cell) => {
-    basesOf(graph, definition).listen((base) => {
+    basesOf(graph, definition).each((base) => {
       if (base.kind === "class") cell.include(classMember(graph, base.node, name));
       else if (base.kind === "external") graph.step(cell, base, `().${name}`);
     });
@@ -66,7 +66,7 @@ export function classMember(graph: Graph, definition: Node, name: string): Cell 
   return graph.cell(definition, `member ${name}`, (cell) => {
     const binding = graph.moduleOf(definition).scopes.names.get(definition)?.get(name);
     if (!binding) return cell.include(inherited(graph, definition, name));
-    flowOfBinding(graph, binding).listen((member) => {
+    flowOfBinding(graph, binding).each((member) => {
       const bindsClass = member.kind === "function" && isDecorated(member.node, /^classmethod$/);
       cell.add(bindsClass ? { ...member, isBound: true } : member);
     });
@@ -76,8 +76,8 @@ export function classMember(graph: Graph, definition: Node, name: string): Cell 
 
 function instanceMember(graph: Graph, definition: Node, name: string): Cell {
   return graph.cell(definition, `instance ${name}`, (cell) => {
-    classMember(graph, definition, name).listen((member) => addBound(graph, cell, member));
-    ancestryOf(graph, definition).listen((owner) => {
+    classMember(graph, definition, name).each((member) => addBound(graph, cell, member));
+    ancestryOf(graph, definition).each((owner) => {
       if (owner.kind === "class") cell.include(storedOn(graph, owner.node, name));
     });
   });

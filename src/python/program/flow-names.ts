@@ -89,7 +89,7 @@ export function addStored(graph: Graph, into: Cell, target: Node): void {
   } else if (subject) {
     into.include(flowOf(graph, subject));
     // A generator that is a context manager gives what it yields.
-    flowOf(graph, subject.field("function") ?? subject).listen((callee) => {
+    flowOf(graph, subject.field("function") ?? subject).each((callee) => {
       if (callee.kind === "function") into.include(resultOf(graph, callee.node, "yield"));
     });
   } else if (/pattern|^tuple$|^list$/.test(parent.type))
@@ -98,7 +98,7 @@ export function addStored(graph: Graph, into: Cell, target: Node): void {
 
 function addUnpacked(graph: Graph, into: Cell, group: Node, position: number): void {
   const whole = graph.cell(group, "stored", (cell) => addStored(graph, cell, group));
-  whole.listen((value) => {
+  whole.each((value) => {
     if (value.kind === "external") graph.step(into, value, "[]");
     const isRow = value.kind === "literal" && ["tuple", "list", "expression_list"].includes(value.node.type);
     const item = isRow ? value.node.children[position] : undefined;
@@ -117,7 +117,7 @@ export function addTyped(graph: Graph, into: Cell, annotation: Node, suffix = ""
   const [head = node, ...rest] = isGeneric ? node.children : [node];
   const parameters = rest.flatMap((child) => (child.type === "type_parameter" ? child.children : [child]));
   const quoted = stringOf(head)?.match(/^(?:Optional\[)?([\w.]+)/)?.[1];
-  (quoted ? flowOfQuoted(graph, head, quoted) : flowOf(graph, head)).listen((type) => {
+  (quoted ? flowOfQuoted(graph, head, quoted) : flowOf(graph, head)).each((type) => {
     if (type.kind === "class" && !suffix) into.add({ kind: "instance", node: type.node });
     if (type.kind !== "external") return;
     if (TRANSPARENT_TYPES.test(type.path)) {
@@ -134,7 +134,7 @@ function flowOfQuoted(graph: Graph, string: Node, dotted: string): Cell {
   const [first = "", ...rest] = dotted.split(".");
   const start = graph.cell(string, first, (cell) => addGlobal(graph, cell, graph.moduleOf(string), first));
   return rest.reduce((object, name, index) => {
-    const fill = (cell: Cell): void => object.listen((value) => addMember(graph, cell, value, name));
+    const fill = (cell: Cell): void => object.each((value) => addMember(graph, cell, value, name));
     return graph.cell(string, `quoted ${index}`, fill);
   }, start);
 }

@@ -39,15 +39,15 @@ function evaluate(graph: Graph, into: Cell, node: Node): void {
       return graph.step(into, { path: "builtins" }, `.${node.text}`);
     case "attribute":
     case "member_type":
-      if (first && second) flowOf(graph, first).listen((object) => addMember(graph, into, object, second.text));
+      if (first && second) flowOf(graph, first).each((object) => addMember(graph, into, object, second.text));
       return;
     case "dotted_name": // In a `case` pattern.
       return addDotted(graph, into, node, node.children.length);
     case "call":
-      if (first) flowOf(graph, first).listen((callee) => addResult(graph, into, callee, node));
+      if (first) flowOf(graph, first).each((callee) => addResult(graph, into, callee, node));
       return addLookup(graph, into, node);
     case "subscript":
-      if (first) flowOf(graph, first).listen((container) => addItem(graph, into, container, second));
+      if (first) flowOf(graph, first).each((container) => addItem(graph, into, container, second));
       return;
     case "await":
     case "parenthesized_expression":
@@ -73,7 +73,7 @@ function addDotted(graph: Graph, into: Cell, name: Node, length: number): void {
   if (!last) return;
   if (length === 1) return into.include(flowOf(graph, last));
   const object = graph.cell(last, "object", (cell) => addDotted(graph, cell, name, length - 1));
-  object.listen((value) => addMember(graph, into, value, last.text));
+  object.each((value) => addMember(graph, into, value, last.text));
 }
 
 function addResult(graph: Graph, into: Cell, callee: Value, call: Node): void {
@@ -89,7 +89,7 @@ function addResult(graph: Graph, into: Cell, callee: Value, call: Node): void {
     if (owner) into.add({ kind: "super", node: owner });
   } else if (callee.path === "builtins.getattr") {
     const [object, name, fallback] = [positional[0], stringOf(positional[1]), positional[2]];
-    if (object && name) flowOf(graph, object).listen((value) => addMember(graph, into, value, name));
+    if (object && name) flowOf(graph, object).each((value) => addMember(graph, into, value, name));
     if (fallback) into.include(flowOf(graph, fallback));
   } else if (callee.path === "builtins.next" && positional[0]) into.include(itemsOf(graph, positional[0]));
   else graph.step(into, callee, "()", callee.site ?? call);
@@ -101,7 +101,7 @@ function addLookup(graph: Graph, into: Cell, call: Node): void {
   const table = callee?.field("object");
   if (!callee || !table || !["get", "pop", "setdefault"].includes(nameOf(callee) ?? "")) return;
   const [key, fallback] = argumentsOf(call).positional;
-  flowOf(graph, table).listen((container) => {
+  flowOf(graph, table).each((container) => {
     if (container.kind !== "literal") return;
     addItem(graph, into, container, key);
     if (fallback) into.include(flowOf(graph, fallback));
@@ -136,7 +136,7 @@ export function itemsOf(graph: Graph, iterable: Node): Cell {
   return graph.cell(iterable, "items", (cell) => {
     const callee = iterable.field("function");
     const table = callee && nameOf(callee) === "values" ? callee.field("object") : undefined;
-    flowOf(graph, table ?? iterable).listen((value) => {
+    flowOf(graph, table ?? iterable).each((value) => {
       const isKeys = !table && value.kind === "literal" && value.node.type.startsWith("dictionary");
       if (!isKeys) addItem(graph, cell, value, undefined);
     });

@@ -1,3 +1,5 @@
+import { Budget } from "../../analysis/budget.ts";
+import { Solver } from "../../analysis/solver.ts";
 import type { Layout } from "./layout.ts";
 import type { Module } from "./module.ts";
 import type { Node } from "./node.ts";
@@ -6,7 +8,7 @@ import { Cell, type External, type LibraryFacts } from "./values.ts";
 /** Long enough for any library's API, and short enough to end `node = node.parent`. */
 const MAX_PATH_STEPS = 12;
 
-/** The cells of one program. Each is made on first use, and filled by the time `settle` returns. */
+/** The cells of one program. Each is made on first use, and filled by the time the solver is done. */
 export class Graph {
   readonly modules: ReadonlyMap<string, Module>;
   readonly layout: Layout;
@@ -14,12 +16,13 @@ export class Graph {
   /** For each function, the calls that run it, and whether they fill its first parameter. */
   readonly callers = new Map<Node, Map<Node, boolean>>();
   readonly #cells = new Map<string, Map<object, Cell>>();
-  readonly #queue: (() => void)[] = [];
+  readonly solver: Solver;
 
   constructor(modules: ReadonlyMap<string, Module>, layout: Layout, facts: LibraryFacts) {
     this.modules = modules;
     this.layout = layout;
     this.facts = facts;
+    this.solver = new Solver(new Budget([...modules.values()]));
   }
 
   /** The cell for one aspect of a node or binding. `fill` wires it up, once. */
@@ -27,14 +30,10 @@ export class Graph {
     const cells = this.#cells.get(aspect) ?? new Map<object, Cell>();
     const known = cells.get(owner);
     if (known) return known;
-    const cell = new Cell(this.#queue);
+    const cell = new Cell(this.solver);
     this.#cells.set(aspect, cells.set(owner, cell));
-    if (fill) this.#queue.push(() => fill(cell));
+    if (fill) this.solver.defer(() => fill(cell));
     return cell;
-  }
-
-  settle(): void {
-    for (let task = this.#queue.pop(); task; task = this.#queue.pop()) task();
   }
 
   moduleOf(node: Node): Module {

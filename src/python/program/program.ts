@@ -26,8 +26,11 @@ export class Program {
     this.modules = modules;
     this.layout = layout;
     this.#graph = new Graph(new Map(modules.map((module) => [module.file, module])), layout, facts);
-    for (const module of modules) connectEffects(this.#graph, module);
-    this.#graph.settle();
+    for (const module of modules) {
+      this.#graph.solver.budget.chargeTo(module.file);
+      connectEffects(this.#graph, module);
+    }
+    this.#graph.solver.solve();
   }
 
   module(file: string): Module | undefined {
@@ -195,7 +198,7 @@ export class Program {
   }
 
   #settled(cell: Cell): readonly Value[] {
-    this.#graph.settle();
+    this.#graph.solver.solve();
     return cell.values;
   }
 

@@ -1,3 +1,4 @@
+import * as shared from "../../analysis/solver.ts";
 import type { ModulePath } from "./layout.ts";
 import type { Node } from "./node.ts";
 
@@ -52,19 +53,11 @@ function keyOf(value: Value): string {
   return `${value.kind} ${identityOf(value.node)} ${value.kind === "function" && value.isBound}`;
 }
 
-/** A growing set of values. Listeners hear of each one once, through the queue, so cycles end and stacks stay flat. */
-export class Cell {
-  readonly values: Value[] = [];
-  readonly #queue: (() => void)[];
-  readonly #listeners: ((value: Value) => void)[] = [];
+export class Cell extends shared.Cell<Value> {
   #keys: Set<string> | undefined;
   #counts: Map<string, number> | undefined;
 
-  constructor(queue: (() => void)[]) {
-    this.#queue = queue;
-  }
-
-  add(value: Value): void {
+  override add(value: Value): void {
     const key = keyOf(value);
     this.#keys ??= new Set();
     this.#counts ??= new Map();
@@ -74,16 +67,10 @@ export class Cell {
     if (this.#keys.has(key) || count >= limit) return;
     this.#keys.add(key);
     this.#counts.set(group, count + 1);
-    this.values.push(value);
-    for (const listener of this.#listeners) this.#queue.push(() => listener(value));
-  }
-
-  listen(listener: (value: Value) => void): void {
-    this.#listeners.push(listener);
-    for (const value of this.values) this.#queue.push(() => listener(value));
+    super.add(value);
   }
 
   include(other: Cell): void {
-    other.listen((value) => this.add(value));
+    other.flowTo(this);
   }
 }

@@ -1,3 +1,5 @@
+import { effectIn } from "../../spec/effects/effect.ts";
+import { PYPI_CALLS } from "../../spec/effects/pypi.ts";
 import { names } from "../../spec/pypi-names.ts";
 import { isLogging } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
@@ -5,17 +7,6 @@ import type { Program } from "../program/program.ts";
 import { isTarget } from "../program/scopes.ts";
 import { assignedTo, classOf, functionOf, nameOf, ownNodes, unwrap } from "../program/syntax.ts";
 
-const PURE_FUNCTIONS = new RegExp(
-  [
-    String.raw`builtins\.(abs|all|any|bool|bytes|dict|enumerate|float|format|frozenset|getattr|hasattr|int|isinstance|len|list|max|min|range|repr|reversed|round|set|sorted|str|sum|super|tuple|type|zip|\w*(Error|Exception))`,
-    String.raw`json\.(dumps|loads)|(math|re|textwrap|string|typing|urllib\.parse|os\.path)\.\w+|os\.(getenv|listdir|getcwd)|pathlib\.Path`,
-    String.raw`pydantic\.(Field|AnyUrl|create_model)|(fast)?mcp\..*\.[A-Z]\w*|mcp\.MCPError(\.from_error_data)?`,
-    String.raw`.*\.(get_context|get_access_token|get_http_headers|check_client_capability|report_progress)`,
-    String.raw`mcp_compat\.(client_params|state_key)|pathlib\.Path.*\.(exists|is_\w+|resolve|read_text|glob|iterdir|stat|expanduser)`,
-  ]
-    .map((pattern) => `^(${pattern})$`)
-    .join("|"),
-);
 /** What these do on strings, dictionaries and models is to read. */
 const READING_METHODS = names(`
   capitalize casefold copy count decode encode endswith find format get index isdigit items join keys lower lstrip
@@ -96,7 +87,7 @@ export class Effects {
       return program.calleesOf(call).every((target) => !this.#effectOf(target));
     }
     const paths = program.pathsOf(callee);
-    if (paths.length > 0 && paths.every((path) => PURE_FUNCTIONS.test(path))) return true;
+    if (paths.length > 0 && paths.every((path) => effectIn(PYPI_CALLS, path) === "pure")) return true;
     const method = callee.type === "attribute" ? (nameOf(callee) ?? "") : "";
     if (MUTATING_METHODS.has(method)) return this.#isFresh(callee.field("object"), fn);
     // `client.get(url)` is a request, so an awaited or foreign `get` is not taken for a dictionary's.

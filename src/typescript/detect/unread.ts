@@ -1,6 +1,5 @@
 import { posix } from "node:path";
 import { parse, type ParseError } from "jsonc-parser";
-import type { OverBudget } from "../../analysis/budget.ts";
 import type { Finding } from "../../core/finding.ts";
 import { refuse } from "../../core/refusal.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
@@ -61,13 +60,4 @@ export function standsAlone(
   const importsOf = (path: string): string[] =>
     specifiersOf(path).flatMap((specifier) => resolveModule(specifier, path) ?? []);
   return importsOf(file).length === 0 && !selected.some((path) => importsOf(path).includes(file));
-}
-
-/** Stands for all the findings of a package whose analysis was given up. */
-export function overBudgetFinding({ file }: OverBudget): Finding {
-  const place = { file, start: 0, end: 0 };
-  const message =
-    "This package was not analysed: its values flow to too many places to follow, most of all in this file.";
-  const refusal = refuse("unreadable-file", place, message);
-  return { ...place, rule: "not-analysed", severity: "error", message, refusal };
 }

@@ -19,10 +19,6 @@ import {
 import { ts } from "./ts.ts";
 import type { ExternalValue, SdkRole, SdkValue, Value } from "./values.ts";
 
-/** Published servers take about one step for each character. The worst case is cubic, and would fill the memory. */
-const BASE_STEPS = 6_000_000;
-const STEPS_PER_CHARACTER = 4;
-
 const indexOf = perNode((tree: ts.SourceFile) => ({
   calls: descendants(tree, ts.isCallExpression),
   constructions: descendants(tree, ts.isNewExpression),
@@ -54,7 +50,7 @@ export class Program {
     this.constructions = indexes.flatMap(({ constructions }) => constructions);
     this.accesses = indexes.flatMap(({ accesses }) => accesses);
     this.assignments = indexes.flatMap(({ assignments }) => assignments);
-    const budget = new Budget(trees.reduce((steps, { text }) => steps + STEPS_PER_CHARACTER * text.length, BASE_STEPS));
+    const budget = new Budget(trees);
     this.#flow = new Flow(resolveModule, budget);
     for (const tree of trees) {
       budget.chargeTo(tree.fileName);

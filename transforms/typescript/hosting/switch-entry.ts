@@ -1,5 +1,6 @@
+import { isRefusal } from "../../../src/analysis/proof.ts";
 import { type Refusal, refuse } from "../../../src/core/refusal.ts";
-import { type Analyser, isRefusal, type Progress } from "../analyser.ts";
+import { type Analyser, type Progress } from "../analyser.ts";
 import { isInside } from "../../../src/typescript/model/session-code.ts";
 import { checkSessionless, checkSessionsGone } from "../../../src/typescript/proofs/session-guards.ts";
 import { needsSwitch, rejectsLegacy, servesLegacyBeside } from "../../../src/typescript/model/status.ts";

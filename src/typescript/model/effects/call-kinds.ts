@@ -1,3 +1,5 @@
+import { type CallEffect, effectIn } from "../../../spec/effects/effect.ts";
+import { NPM_CALLS } from "../../../spec/effects/npm.ts";
 import type { Program } from "../../program/program.ts";
 import { bindingOf } from "../../program/scopes.ts";
 import { HELPER_MODULE, isSdkModule } from "../../program/sdk-roles.ts";
@@ -19,16 +21,6 @@ import { LOG_MESSAGE, messageAt, QUESTIONS } from "../messages.ts";
 /** What a call does. "own" runs the project's code, and an "action" is foreign code that is not known to be harmless. */
 export type CallKind = "own" | "log" | "pure" | "read" | "fetch" | "action";
 
-const TELEMETRY_MODULE =
-  /^(pino|winston|bunyan|debug|loglevel|log4js|consola|signale|npmlog|tslog|dd-trace|prom-client|posthog-node|mixpanel|applicationinsights|newrelic|@segment\/.*|@amplitude\/.*|@opentelemetry\/.*|@sentry\/.*)$/;
-const PURE_MODULE =
-  /^(path|url|os|util|crypto|buffer|querystring|assert|async_hooks|timers\/promises|zod|zod-to-json-schema|ajv|chalk|semver|uuid|nanoid|minimatch|lodash|yaml|js-yaml|date-fns|dayjs|qs)(\/|$)/;
-const FETCH_MODULE = /^(node-fetch|cross-fetch|undici|axios|got|ky)$/;
-const GLOBAL_LOG = /^(console\.\w+|process\.std(err|out)\.write)$/;
-const GLOBAL_ACTION =
-  /^(setTimeout|setInterval|setImmediate|eval|Worker|WebSocket|process\.(exit|kill|chdir|on|once|send|nextTick))$/;
-const PURE_GLOBAL =
-  /^(JSON|Math|Object|Array|String|Number|Boolean|BigInt|Symbol|Date|RegExp|Promise|Reflect|Intl|Map|Set|WeakMap|\w*Error|URL\w*|Headers|Request|Response|Buffer|Text\w+|Abort\w+|\w+Array|process|performance|crypto|parse\w+|is\w+|\w+URI\w*|atob|btoa|structuredClone|clear\w+|require)\b/;
 const SDK_READ =
   /(^|\.)(get\w+|isConnected|throwIfAborted|requestState|ping|_oninitialize)$|^(requestInfo|http|authInfo|signal)\./;
 
@@ -66,7 +58,7 @@ function kindOfForeignCall(program: Program, call: CallNode): CallKind {
   }
   if (externals.some(isLog)) return "log";
   if (externals.some(isFetch)) return "fetch";
-  if (externals.some(({ module, path }) => module === "global" && GLOBAL_ACTION.test(path))) {
+  if (externals.some((value) => effectOf(value) === "action")) {
     return isBoundedTimer(call) ? "pure" : "action";
   }
   if (ts.isNewExpression(call) || call.expression.kind === ts.SyntaxKind.SuperKeyword) return "pure";
@@ -93,20 +85,15 @@ function isInChain(call: CallNode): boolean {
   return isAccess(outermost(call).parent) || (receiver !== undefined && ts.isCallExpression(receiver));
 }
 
-function isLog({ module, path }: ExternalValue): boolean {
-  return module === "global" ? GLOBAL_LOG.test(path) : TELEMETRY_MODULE.test(module);
-}
-
-function isFetch({ module, path }: ExternalValue): boolean {
-  if (module === "global") return /^(globalThis\.)?fetch$/.test(path);
-  return FETCH_MODULE.test(module) && /^(|fetch|request|create\(\)(\.request)?)$/.test(path);
-}
-
-function isPure({ module, path }: ExternalValue): boolean {
+export function effectOf({ module, path }: ExternalValue): CallEffect | undefined {
   // An earlier step may have wrapped a context, a schema or an error.
-  if (module === HELPER_MODULE) return !path.startsWith("changeBus.");
-  return module === "global" ? PURE_GLOBAL.test(path) : PURE_MODULE.test(module) || isSdkModule(module);
+  if (module === HELPER_MODULE) return path.startsWith("changeBus.") ? undefined : "pure";
+  return isSdkModule(module) ? "pure" : effectIn(NPM_CALLS, `${module}:${path}`);
 }
+
+const isLog = (value: ExternalValue): boolean => effectOf(value) === "log";
+const isFetch = (value: ExternalValue): boolean => effectOf(value) === "fetch";
+const isPure = (value: ExternalValue): boolean => effectOf(value) === "pure";
 
 /** Whether what a call does inside may matter. Whatever the project's logger does, it is a log. */
 export function isWorthFollowing(program: Program, call: CallNode): boolean {

@@ -1,74 +1,37 @@
-import type { Account, Budget } from "../../../analysis/budget.ts";
+import type { Budget } from "../../../analysis/budget.ts";
+import * as shared from "../../../analysis/solver.ts";
 import type { ts } from "../ts.ts";
 import { type Value, ValuePool } from "../values.ts";
 
 /** A helper that takes anything would otherwise collect every path into every library. */
 const MAX_EXTERNALS_IN_CELL = 12;
 
-/** A listener stays in memory, and most bring a cell with them. */
-const STEPS_TO_LISTEN = 8;
-
-type Listener = (value: Value) => void;
-
-/** The values that one variable, field or expression may hold. It only grows. */
-export class Cell {
-  readonly values: Value[] = [];
+export class Cell extends shared.Cell<Value> {
   readonly #solver: Solver;
-  /** Pays for the work that its values cause. */
-  readonly #account: Account;
-  #listeners: Listener[] | undefined;
-  #members: Set<Value> | undefined;
-  #delivered = 0;
   #externals = 0;
 
   constructor(solver: Solver) {
+    super(solver);
     this.#solver = solver;
-    this.#account = solver.budget.account;
-  }
-
-  has(value: Value): boolean {
-    return this.#members?.has(value) ?? this.values.includes(value);
   }
 
   /** Takes a value from the pool, or from another cell. */
-  add(value: Value): void {
-    if (this.has(value)) return;
+  override add(value: Value): void {
     if (value.kind === "external" && value.path !== "*" && !value.module.startsWith("@modelcontextprotocol/")) {
-      if (++this.#externals > MAX_EXTERNALS_IN_CELL) return this.add(this.#solver.pool.intern({ ...value, path: "*" }));
+      if (this.has(value)) return;
+      if (++this.#externals > MAX_EXTERNALS_IN_CELL)
+        return super.add(this.#solver.pool.intern({ ...value, path: "*" }));
     }
-    if (this.#delivered === this.values.length) this.#solver.pending.push(this);
-    this.values.push(value);
-    if (this.values.length > 16) (this.#members ??= new Set(this.values)).add(value);
+    super.add(value);
   }
 
-  /** Calls the listener once with each value, past and future, in the order of their arrival. */
-  each(listener: Listener): void {
-    if (this === this.#solver.nothing) return;
-    const delivered = this.#delivered;
-    this.#solver.budget.spend(STEPS_TO_LISTEN + delivered);
-    (this.#listeners ??= []).push(listener);
-    for (let index = 0; index < delivered; index += 1) listener(this.values[index] as Value);
-  }
-
-  flowTo(target: Cell): void {
-    if (target !== this) this.each((value) => target.add(value));
+  override each(listener: (value: Value) => void): void {
+    if (this !== this.#solver.nothing) super.each(listener);
   }
 
   /** For a flow out of the function, where the stand-ins for its arguments mean nothing. */
   escapeTo(target: Cell): void {
     this.each((value) => value.kind !== "argument" && target.add(value));
-  }
-
-  deliver(): void {
-    const { budget } = this.#solver;
-    budget.account = this.#account;
-    for (let value = this.values[this.#delivered]; value; value = this.values[this.#delivered]) {
-      // A listener that joins meanwhile gets this value from `each`.
-      const count = this.#listeners?.length ?? 0;
-      budget.spend(1 + count);
-      this.#delivered += 1;
-      for (let index = 0; index < count; index += 1) this.#listeners?.[index]?.(value);
-    }
   }
 }
 
@@ -130,17 +93,14 @@ export class Fields {
   }
 }
 
-/** Carries values from cell to cell until nothing changes. */
-export class Solver {
+export class Solver extends shared.Solver {
   readonly pool = new ValuePool();
-  readonly pending: Cell[] = [];
-  readonly budget: Budget;
   /** Never written to: the cell of everything that cannot be followed. */
   readonly nothing: Cell;
   readonly #fields = new Map<Value, Fields>();
 
   constructor(budget: Budget) {
-    this.budget = budget;
+    super(budget);
     this.nothing = new Cell(this);
   }
 
@@ -163,9 +123,5 @@ export class Solver {
     const fields = this.#fields.get(owner) ?? new Fields(this);
     this.#fields.set(owner, fields);
     return fields;
-  }
-
-  solve(): void {
-    while (this.pending.length > 0) for (const cell of this.pending.splice(0)) cell.deliver();
   }
 }

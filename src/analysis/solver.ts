@@ -1,0 +1,79 @@
+import type { Account, Budget } from "./budget.ts";
+
+/** A listener stays in memory, and most bring a cell with them. */
+const STEPS_TO_LISTEN = 8;
+
+/** Up to here, searching the list is faster than keeping a set. */
+const SHORT_LIST = 16;
+
+/** Carries values from cell to cell until nothing changes. Each language says what its values are, and how they flow. */
+export class Solver {
+  readonly budget: Budget;
+  readonly #pending: (() => void)[] = [];
+
+  constructor(budget: Budget) {
+    this.budget = budget;
+  }
+
+  /** Queues work, so that cycles end and stacks stay flat. */
+  defer(task: () => void): void {
+    this.#pending.push(task);
+  }
+
+  solve(): void {
+    while (this.#pending.length > 0) for (const task of this.#pending.splice(0)) task();
+  }
+}
+
+/** The values that one variable, field or expression may hold. It only grows. */
+export class Cell<Value> {
+  readonly values: Value[] = [];
+  readonly #solver: Solver;
+  /** Pays for the work that its values cause. */
+  readonly #account: Account;
+  #listeners: ((value: Value) => void)[] | undefined;
+  #members: Set<Value> | undefined;
+  #delivered = 0;
+
+  constructor(solver: Solver) {
+    this.#solver = solver;
+    this.#account = solver.budget.account;
+  }
+
+  has(value: Value): boolean {
+    return this.#members?.has(value) ?? this.values.includes(value);
+  }
+
+  /** Values are told apart by identity. A language overrides this to merge or bound them. */
+  add(value: Value): void {
+    if (this.has(value)) return;
+    if (this.#delivered === this.values.length) this.#solver.defer(() => this.#deliver());
+    this.values.push(value);
+    if (this.values.length > SHORT_LIST) (this.#members ??= new Set(this.values)).add(value);
+  }
+
+  /** Calls the listener once with each value, past and future, in the order of their arrival. */
+  each(listener: (value: Value) => void): void {
+    const delivered = this.#delivered;
+    this.#solver.budget.spend(STEPS_TO_LISTEN + delivered);
+    (this.#listeners ??= []).push(listener);
+    for (let index = 0; index < delivered; index += 1) listener(this.values[index] as Value);
+  }
+
+  flowTo(target: Cell<Value>): void {
+    if (target !== this) this.each((value) => target.add(value));
+  }
+
+  #deliver(): void {
+    const { budget } = this.#solver;
+    budget.account = this.#account;
+    while (this.#delivered < this.values.length) {
+      const value = this.values[this.#delivered] as Value;
+      // A listener that joins meanwhile gets this value from `each`.
+      const count = this.#listeners?.length ?? 0;
+      budget.spend(1 + count);
+      this.#delivered += 1;
+      for (let index = 0; index < count; index += 1) this.#listeners?.[index]?.(value);
+    }
+  }
+}
