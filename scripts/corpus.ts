@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { messageOf } from "../src/core/failure.ts";
 import { oneLine } from "../src/report/printable.ts";
-import { clipped } from "../src/verify/json.ts";
+import { clipped } from "../src/verify/wire/json.ts";
 import { type Entry, installUv } from "./corpus/checkout.ts";
 import { requireSandbox } from "./corpus/confine.ts";
 import { type Trial, tryServer } from "./corpus/trial.ts";

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { PORT_PLACEHOLDER } from "../../src/verify/target.ts";
+import { PORT_PLACEHOLDER } from "../../src/verify/wire/target.ts";
 
 /** What a server has besides the system's programs and libraries. */
 export interface Room {

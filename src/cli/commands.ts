@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { ApplyFlags } from "./apply.ts";
 import { withProjectFlags } from "./flags.ts";
 import type { ScanFlags } from "./scan.ts";
-import { type ApplyVerifyFlags, withVerifyFlags } from "./verify-flags.ts";
+import { type ApplyVerifyFlags, verifyCommand, type VerifyFlags, withVerifyFlags } from "./verify-flags.ts";
 
 // Each action imports its command when it runs, so that --help and --version load nothing else.
 
@@ -32,6 +32,12 @@ export function addApply(program: Command): void {
         : (await import("./apply.ts")).runApply;
       process.exitCode = await run(paths, flags);
     });
+}
+
+export function addVerify(program: Command): void {
+  verifyCommand(program).action(async (command: string[], flags: VerifyFlags) => {
+    process.exitCode = await (await import("./verify.ts")).runVerify(command, flags);
+  });
 }
 
 export function addExplain(program: Command): void {

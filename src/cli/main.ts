@@ -3,8 +3,7 @@ import { Failure, messageOf } from "../core/failure.ts";
 import { VERSION } from "../engine/version.ts";
 import { printable } from "../report/printable.ts";
 import { REVISION } from "../spec/revision.ts";
-import { addApply, addExplain, addScan } from "./commands.ts";
-import { addVerify } from "./verify-flags.ts";
+import { addApply, addExplain, addScan, addVerify } from "./commands.ts";
 
 const COULD_NOT_RUN = 2;
 

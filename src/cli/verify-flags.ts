@@ -52,22 +52,19 @@ function serverOptions(): Option[] {
   ];
 }
 
-export function addVerify(program: Command): void {
+export function verifyCommand(program: Command): Command {
   const verify = program
     .command("verify")
     .description("start a server or take its URL, and test it on the wire")
     .usage("[options] [-- command...]")
     .argument("[command...]", "starts the server");
   for (const option of serverOptions()) verify.addOption(option);
-  verify
+  return verify
     .addOption(new Option("--legacy <mode>", "with drop, 2025 clients must be turned away").choices(CHOICES.legacy))
     .option("--save <file>", "record what the server offers and answers")
     .option("--against <file>", "fail if anything in a recording is lost or changed")
     .addOption(new Option("-f, --format <format>", "the report's format").choices(["text", "json"]).default("text"))
-    .option("-o, --output <file>", "write the report to a file")
-    .action(async (command: string[], flags: VerifyFlags) => {
-      process.exitCode = await (await import("./verify.ts")).runVerify(command, flags);
-    });
+    .option("-o, --output <file>", "write the report to a file");
 }
 
 export function withVerifyFlags(apply: Command): Command {

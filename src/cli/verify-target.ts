@@ -1,7 +1,7 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { Failure, messageOf } from "../core/failure.ts";
-import { isRecord } from "../verify/json.ts";
-import { type NamedCall, PORT_PLACEHOLDER, type Target } from "../verify/target.ts";
+import { isRecord } from "../verify/wire/json.ts";
+import { type NamedCall, PORT_PLACEHOLDER, type Target } from "../verify/wire/target.ts";
 import { DEFAULT_TIMEOUT_S, type ServerFlags } from "./verify-flags.ts";
 
 /** The message never quotes the text, which may be a token. */

@@ -1,8 +1,8 @@
 import type { ChalkInstance } from "chalk";
 import { oneLine, printable } from "../report/printable.ts";
 import { counted } from "../report/wording.ts";
-import type { Exchange, HeaderValues } from "../verify/exchange.ts";
-import { clipped } from "../verify/json.ts";
+import type { Exchange, HeaderValues } from "../verify/wire/exchange.ts";
+import { clipped } from "../verify/wire/json.ts";
 import type { ReportedCheck, VerifyReport } from "../verify/report.ts";
 import type { ToolCost } from "../verify/tool-cost.ts";
 

@@ -1,14 +1,14 @@
 import type { Wire } from "./checks/check.ts";
 import { checkLateInitialize, checkLegacyClient, checkModernClient, offersRevision } from "./checks/eras.ts";
-import { errorOf, type Exchange, initializeRequest, modernRequest, outcomeOf, resultOf } from "./exchange.ts";
-import { declaredLists, LISTS } from "./lists.ts";
-import { type Observation, observe } from "./observe.ts";
-import type { FirstLook } from "./recording.ts";
-import type { Server } from "./server.ts";
-import type { Target } from "./target.ts";
-import { unreachable } from "./unreachable.ts";
-import { runWireChecks, type WireFindings } from "./wire-checks.ts";
-import { withChannel } from "./with-server.ts";
+import { errorOf, type Exchange, initializeRequest, modernRequest, outcomeOf, resultOf } from "./wire/exchange.ts";
+import { declaredLists, LISTS } from "./wire/lists.ts";
+import { type Observation, observe } from "./observation/observe.ts";
+import type { FirstLook } from "./observation/recording.ts";
+import type { Server } from "./wire/server.ts";
+import type { Target } from "./wire/target.ts";
+import { unreachable } from "./wire/unreachable.ts";
+import { runWireChecks, type WireFindings } from "./checks/wire-checks.ts";
+import { withChannel } from "./wire/with-server.ts";
 
 export interface Examination extends WireFindings {
   readonly instances: number;

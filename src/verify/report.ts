@@ -1,10 +1,10 @@
 import { REVISION } from "../spec/revision.ts";
 import { specification } from "../rules/rule.ts";
 import { type CheckName, CHECKS, type Verdict, type Verdicts } from "./checks/check.ts";
-import type { Era } from "./exchange.ts";
-import { clipped, mapStrings } from "./json.ts";
-import { redacted } from "./redaction.ts";
-import type { Target } from "./target.ts";
+import type { Era } from "./wire/exchange.ts";
+import { clipped, mapStrings } from "./wire/json.ts";
+import { redacted } from "./wire/redaction.ts";
+import type { Target } from "./wire/target.ts";
 import type { ToolCost } from "./tool-cost.ts";
 
 const VERSION = 1;

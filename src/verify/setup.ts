@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
 import { Failure } from "../core/failure.ts";
-import { startChild } from "./child.ts";
-import { abortable, type Target, withDeadline } from "./target.ts";
+import { startChild } from "./process/child.ts";
+import { abortable, type Target, withDeadline } from "./wire/target.ts";
 
 /** Runs the user's shell command that installs and builds. Throws a Failure unless it exits 0. */
 export async function runSetup(command: string, target: Target, timeoutMs: number, log: Writable): Promise<void> {

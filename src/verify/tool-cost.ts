@@ -1,5 +1,5 @@
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import type { JsonObject } from "./json.ts";
+import type { JsonObject } from "./wire/json.ts";
 
 /** What the tool definitions take from a model's context. */
 export interface ToolCost {

@@ -2,11 +2,11 @@ import { Failure } from "../core/failure.ts";
 import { fail, pass, skip, type Verdict, type Verdicts } from "./checks/check.ts";
 import { checkSameAnswers, checkSameOffer, checkUnchanged, type EraView } from "./checks/comparisons.ts";
 import { type Examination, examine } from "./examine.ts";
-import { lookAt, type Recording, withSecondStart } from "./recording.ts";
+import { lookAt, type Recording, withSecondStart } from "./observation/recording.ts";
 import { reportOf, type VerifyReport } from "./report.ts";
-import type { Target } from "./target.ts";
+import type { Target } from "./wire/target.ts";
 import { type ToolCost, toolCost } from "./tool-cost.ts";
-import { withServer } from "./with-server.ts";
+import { withServer } from "./wire/with-server.ts";
 
 export interface VerifyOptions {
   readonly against?: Recording;

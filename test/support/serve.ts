@@ -10,10 +10,16 @@ import {
 import { transformSync } from "esbuild";
 import { onTestFinished } from "vitest";
 import { REVISION } from "../../src/spec/revision.ts";
-import { type Child, freePorts, type Launch, startChild, untilListening } from "../../src/verify/child.ts";
-import { type Era, initializeRequest, legacyRequest, modernRequest, withHeaders } from "../../src/verify/exchange.ts";
-import { sendOverHttp } from "../../src/verify/http.ts";
-import { pipeTransport } from "../../src/verify/pipe.ts";
+import { type Child, freePorts, type Launch, startChild, untilListening } from "../../src/verify/process/child.ts";
+import {
+  type Era,
+  initializeRequest,
+  legacyRequest,
+  modernRequest,
+  withHeaders,
+} from "../../src/verify/wire/exchange.ts";
+import { sendOverHttp } from "../../src/verify/wire/http.ts";
+import { pipeTransport } from "../../src/verify/wire/pipe.ts";
 import { type Files, temporaryFolder } from "./files.ts";
 import { LOOPBACK_ENV } from "./loopback/environment.ts";
 import { linkPackages } from "./node-packages.ts";

@@ -2,9 +2,9 @@ import { describe, expect, test } from "vitest";
 import { z as z4 } from "zod";
 import { zodToJsonSchema } from "zod-to-json-schema";
 import { z as z3 } from "zod3";
-import { offerChanges } from "../../src/verify/compare.ts";
-import { differences } from "../../src/verify/differences.ts";
-import { canonicalSchema } from "../../src/verify/schema.ts";
+import { offerChanges } from "../../src/verify/observation/compare.ts";
+import { differences } from "../../src/verify/observation/differences.ts";
+import { canonicalSchema } from "../../src/verify/observation/schema.ts";
 
 function shapes(z: any) {
   const point = z.object({ x: z.number().describe("across") });

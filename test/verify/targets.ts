@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { VerifyReport } from "../../src/verify/report.ts";
-import type { Target } from "../../src/verify/target.ts";
+import type { Target } from "../../src/verify/wire/target.ts";
 
 export const SERVERS = join(import.meta.dirname, "servers");
 export const FREE_URL = "http://127.0.0.1:{port}/mcp";

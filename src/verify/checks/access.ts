@@ -1,6 +1,6 @@
 import { ROUTING_HEADERS, SESSION_HEADER, VERSION_HEADER } from "../../spec/revision.ts";
-import type { Exchange } from "../exchange.ts";
-import { FOREIGN_ORIGIN, type Knock, STRANGERS } from "../guards.ts";
+import type { Exchange } from "../wire/exchange.ts";
+import { FOREIGN_ORIGIN, type Knock, STRANGERS } from "../observation/guards.ts";
 import { fail, pass, skip, type Verdict, warn, type Wire, worst } from "./check.ts";
 
 const OLD_HEADERS = [SESSION_HEADER, VERSION_HEADER];

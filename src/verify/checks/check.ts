@@ -1,8 +1,8 @@
-import type { Exchange, Probe } from "../exchange.ts";
-import type { JsonObject } from "../json.ts";
-import type { Recording } from "../recording.ts";
-import type { Channel, Server } from "../server.ts";
-import type { Target } from "../target.ts";
+import type { Exchange, Probe } from "../wire/exchange.ts";
+import type { JsonObject } from "../wire/json.ts";
+import type { Recording } from "../observation/recording.ts";
+import type { Channel, Server } from "../wire/server.ts";
+import type { Target } from "../wire/target.ts";
 
 /** Every check, in the order of the report, with the section of the specification that it rests on. */
 export const CHECKS = {

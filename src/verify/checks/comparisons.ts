@@ -1,8 +1,8 @@
-import { answerChanges, answerText, type Change, offerChanges } from "../compare.ts";
-import type { Era } from "../exchange.ts";
-import { type Stranger, STRANGERS } from "../guards.ts";
-import type { Observation } from "../observe.ts";
-import type { Recording } from "../recording.ts";
+import { answerChanges, answerText, type Change, offerChanges } from "../observation/compare.ts";
+import type { Era } from "../wire/exchange.ts";
+import { type Stranger, STRANGERS } from "../observation/guards.ts";
+import type { Observation } from "../observation/observe.ts";
+import type { Recording } from "../observation/recording.ts";
 import { fail, pass, type Verdict, warn } from "./check.ts";
 
 /** One era of the server as it is now. */

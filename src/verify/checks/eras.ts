@@ -1,7 +1,7 @@
 import { ERROR_CODES, REVISION } from "../../spec/revision.ts";
-import { errorOf, type Exchange, outcomeOf, resultOf } from "../exchange.ts";
-import type { Sighting } from "../observe.ts";
-import type { Target } from "../target.ts";
+import { errorOf, type Exchange, outcomeOf, resultOf } from "../wire/exchange.ts";
+import type { Sighting } from "../observation/observe.ts";
+import type { Target } from "../wire/target.ts";
 import { fail, pass, type Verdict } from "./check.ts";
 
 export function offersRevision(discovery: Exchange): boolean {

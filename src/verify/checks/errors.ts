@@ -1,7 +1,15 @@
 import { ERROR_CODES, META_KEYS, REVISION, VERSION_HEADER } from "../../spec/revision.ts";
-import { errorOf, type Exchange, modernRequest, outcomeOf, type Probe, resultOf, withHeaders } from "../exchange.ts";
-import { isRecord, type JsonObject } from "../json.ts";
-import { declaredLists } from "../lists.ts";
+import {
+  errorOf,
+  type Exchange,
+  modernRequest,
+  outcomeOf,
+  type Probe,
+  resultOf,
+  withHeaders,
+} from "../wire/exchange.ts";
+import { isRecord, type JsonObject } from "../wire/json.ts";
+import { declaredLists } from "../wire/lists.ts";
 import { fail, skip, type Verdict, warn, type Wire, worst } from "./check.ts";
 
 const FUTURE_VERSION = "2099-01-01";

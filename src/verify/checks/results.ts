@@ -1,6 +1,6 @@
-import { type Exchange, outcomeOf, resultOf } from "../exchange.ts";
-import { isRecord } from "../json.ts";
-import { declaredLists, type List, readList } from "../lists.ts";
+import { type Exchange, outcomeOf, resultOf } from "../wire/exchange.ts";
+import { isRecord } from "../wire/json.ts";
+import { declaredLists, type List, readList } from "../wire/lists.ts";
 import { fail, pass, type Verdict, warn, type Wire, worst } from "./check.ts";
 
 function cacheFaults(exchange: Exchange): string[] {

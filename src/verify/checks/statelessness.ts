@@ -1,8 +1,16 @@
 import { SESSION_HEADER } from "../../spec/revision.ts";
-import { itemChanges } from "../compare.ts";
-import { errorOf, type Exchange, modernRequest, outcomeOf, resultOf, type Sender, withHeaders } from "../exchange.ts";
-import { declaredLists, type List, type Listed, readList } from "../lists.ts";
-import { redacted } from "../redaction.ts";
+import { itemChanges } from "../observation/compare.ts";
+import {
+  errorOf,
+  type Exchange,
+  modernRequest,
+  outcomeOf,
+  resultOf,
+  type Sender,
+  withHeaders,
+} from "../wire/exchange.ts";
+import { declaredLists, type List, type Listed, readList } from "../wire/lists.ts";
+import { redacted } from "../wire/redaction.ts";
 import { fail, pass, type Verdict, warn, type Wire, worst } from "./check.ts";
 
 const LISTS_AT_ONCE = 10;

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Era } from "./exchange.ts";
+import type { Era } from "../wire/exchange.ts";
 import { knockOnGuards, type Stranger } from "./guards.ts";
-import { LISTS } from "./lists.ts";
+import { LISTS } from "../wire/lists.ts";
 import { type Observation, observe } from "./observe.ts";
-import type { Target } from "./target.ts";
-import { unreachable } from "./unreachable.ts";
-import { withChannel, withServer } from "./with-server.ts";
+import type { Target } from "../wire/target.ts";
+import { unreachable } from "../wire/unreachable.ts";
+import { withChannel, withServer } from "../wire/with-server.ts";
 
 /** How a server behaves for one client on one instance. Everything else is compared with it. */
 export interface Recording {

@@ -1,5 +1,5 @@
 import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
-import { type Child, freePorts, isListening, startChild, untilListening } from "./child.ts";
+import { type Child, freePorts, isListening, startChild, untilListening } from "../process/child.ts";
 import type { Era, Exchange, Probe } from "./exchange.ts";
 import { confinedFetch, sendOverHttp } from "./http.ts";
 import type { Server } from "./server.ts";

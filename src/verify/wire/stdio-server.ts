@@ -1,6 +1,6 @@
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
-import { messageOf } from "../core/failure.ts";
-import { type Child, startChild } from "./child.ts";
+import { messageOf } from "../../core/failure.ts";
+import { type Child, startChild } from "../process/child.ts";
 import type { Exchange, Probe } from "./exchange.ts";
 import { FLOODED, pipeTransport } from "./pipe.ts";
 import type { Channel, Server } from "./server.ts";

@@ -1,3 +1,4 @@
+import type { ChildProcess, StdioOptions } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
 import type { Readable, Writable } from "node:stream";
@@ -11,6 +12,8 @@ export interface Launch {
   readonly env: NodeJS.ProcessEnv;
   /** Runs the command's only word through the shell. */
   readonly shell?: boolean;
+  /** Opens Node's channel for messages and sockets. */
+  readonly ipc?: boolean;
 }
 
 export interface Exit {
@@ -24,6 +27,7 @@ export interface Child {
   readonly stdin: Writable;
   readonly stdout: Readable;
   readonly stderr: Readable;
+  readonly messages: Pick<ChildProcess, "on" | "send">;
   readonly exited: Promise<Exit>;
   /** Undefined while it runs. */
   exit(): Exit | undefined;
@@ -51,9 +55,10 @@ function killAll(): void {
   for (const pid of running) signalTree(pid, "SIGKILL");
 }
 
-export function startChild({ command: [program = "", ...args], ...options }: Launch): Child {
+export function startChild({ command: [program = "", ...args], cwd, env, shell, ipc }: Launch): Child {
+  const stdio: StdioOptions = ipc ? ["pipe", "pipe", "pipe", "ipc"] : "pipe";
   // In its own process group, the server behind `npx` or `npm start` can be stopped with its wrapper.
-  const child = spawn(program, args, { ...options, stdio: "pipe", detached: process.platform !== "win32" });
+  const child = spawn(program, args, { cwd, env, shell, stdio, detached: process.platform !== "win32" });
   const { pid, stdin, stdout, stderr } = child;
   if (!stdin || !stdout || !stderr) throw new Error(`The pipes to ${program} could not be opened`);
   if (pid !== undefined && running.add(pid).size === 1) process.on("exit", killAll);
@@ -84,7 +89,7 @@ export function startChild({ command: [program = "", ...args], ...options }: Lau
   }
 
   const stderrTail = (): string => stripVTControlCharacters(tail).trimEnd().split("\n").slice(-TAIL_LINES).join("\n");
-  return { stdin, stdout, stderr, exited, exit: () => exit, stderrTail, stop };
+  return { stdin, stdout, stderr, messages: child, exited, exit: () => exit, stderrTail, stop };
 }
 
 /** All are held open until the last is chosen, so they differ. */

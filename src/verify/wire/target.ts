@@ -1,10 +1,18 @@
-import type { MigrationOptions } from "../core/plan.ts";
+import type { MigrationOptions } from "../../core/plan.ts";
 import type { HeaderValues } from "./exchange.ts";
 import type { JsonObject } from "./json.ts";
 
 export interface NamedCall {
   readonly name: string;
   readonly arguments: JsonObject;
+}
+
+/** The server runs in the sandbox, where every tool may be called. */
+export interface Exercise {
+  /** Its variables. Of the target's own it gets only those that find programs. */
+  readonly env: Readonly<Record<string, string>>;
+  /** What it may read besides its project. */
+  readonly readable?: readonly string[];
 }
 
 /** How to reach a server, and what may be asked of it. */
@@ -21,6 +29,7 @@ export interface Target {
   readonly legacy: MigrationOptions["legacy"];
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
+  readonly exercise?: Exercise;
   /** The limit on each wait. */
   readonly timeoutMs: number;
   readonly signal: AbortSignal;

@@ -1,4 +1,4 @@
-import { META_KEYS, REVISION, VERSION_HEADER } from "../spec/revision.ts";
+import { META_KEYS, REVISION, VERSION_HEADER } from "../../spec/revision.ts";
 import { isRecord, type JsonObject } from "./json.ts";
 
 export type Era = "legacy" | "modern";

@@ -1,5 +1,5 @@
-import { checkGuards, checkPreflight } from "./checks/access.ts";
-import { type CheckName, fail, pass, skip, type Verdicts, warn, type Wire, type WireCheck } from "./checks/check.ts";
+import { checkGuards, checkPreflight } from "./access.ts";
+import { type CheckName, fail, pass, skip, type Verdicts, warn, type Wire, type WireCheck } from "./check.ts";
 import {
   checkMethodHeader,
   checkMissingMeta,
@@ -8,18 +8,18 @@ import {
   checkUnknownVersion,
   checkVersionHeader,
   unknownVersionRequest,
-} from "./checks/errors.ts";
-import { checkDiscover, checkLists } from "./checks/results.ts";
+} from "./errors.ts";
+import { checkDiscover, checkLists } from "./results.ts";
 import {
   checkAnonymousClient,
   checkConcurrentRequests,
   checkNoHandshake,
   checkNoSession,
   checkStableLists,
-} from "./checks/statelessness.ts";
-import { modernRequest, resultOf } from "./exchange.ts";
-import { type Knock, knockOnGuards, type Stranger } from "./guards.ts";
-import type { Channel } from "./server.ts";
+} from "./statelessness.ts";
+import { modernRequest, resultOf } from "../wire/exchange.ts";
+import { type Knock, knockOnGuards, type Stranger } from "../observation/guards.ts";
+import type { Channel } from "../wire/server.ts";
 
 export interface WireFindings {
   readonly verdicts: Verdicts;

@@ -1,4 +1,4 @@
-import { isRecord, type JsonObject } from "./json.ts";
+import { isRecord, type JsonObject } from "../wire/json.ts";
 
 type Schema = Record<string, unknown>;
 

@@ -1,12 +1,12 @@
 import { Client, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
-import { messageOf } from "../core/failure.ts";
-import { REVISION } from "../spec/revision.ts";
-import { CLIENT_INFO, type Era } from "./exchange.ts";
-import { type JsonObject, mapStrings } from "./json.ts";
-import { type ListName, LISTS } from "./lists.ts";
-import { redacted } from "./redaction.ts";
-import type { Server } from "./server.ts";
-import { abortable, type NamedCall, type Target, withDeadline } from "./target.ts";
+import { messageOf } from "../../core/failure.ts";
+import { REVISION } from "../../spec/revision.ts";
+import { CLIENT_INFO, type Era } from "../wire/exchange.ts";
+import { type JsonObject, mapStrings } from "../wire/json.ts";
+import { type ListName, LISTS } from "../wire/lists.ts";
+import { redacted } from "../wire/redaction.ts";
+import type { Server } from "../wire/server.ts";
+import { abortable, type NamedCall, type Target, withDeadline } from "../wire/target.ts";
 
 export interface AnsweredCall extends NamedCall {
   /** An error result and a JSON-RPC error are both failures: the SDKs move errors between the two. */

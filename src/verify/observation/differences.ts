@@ -1,4 +1,4 @@
-import { isRecord, parseJson } from "./json.ts";
+import { isRecord, parseJson } from "../wire/json.ts";
 
 export interface Difference {
   readonly path: readonly string[];

@@ -4,7 +4,7 @@ import https from "node:https";
 import { isIP } from "node:net";
 import { Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
-import { messageOf } from "../core/failure.ts";
+import { messageOf } from "../../core/failure.ts";
 import type { Exchange, HeaderValues, Probe } from "./exchange.ts";
 import { isRecord, parseJson } from "./json.ts";
 import { FLOOD_CHARACTERS, FLOODED } from "./pipe.ts";

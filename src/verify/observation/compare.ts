@@ -1,6 +1,6 @@
 import { type Difference, differences } from "./differences.ts";
-import { clipped, isRecord, type JsonObject } from "./json.ts";
-import { type List, LISTS } from "./lists.ts";
+import { clipped, isRecord, type JsonObject } from "../wire/json.ts";
+import { type List, LISTS } from "../wire/lists.ts";
 import type { AnsweredCall, Observation } from "./observe.ts";
 import type { Recording } from "./recording.ts";
 import { canonicalSchema } from "./schema.ts";

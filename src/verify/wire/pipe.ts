@@ -1,5 +1,5 @@
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
-import type { Child } from "./child.ts";
+import type { Child } from "../process/child.ts";
 import { isRecord, parseJson } from "./json.ts";
 
 export interface PipeEvents {

@@ -1,4 +1,4 @@
-export { isRecord } from "../engine/json-file.ts";
+export { isRecord } from "../../engine/json-file.ts";
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { readJsonFile } from "../engine/json-file.ts";
-import { printableJson } from "../report/printable.ts";
+import { readJsonFile } from "../../engine/json-file.ts";
+import { printableJson } from "../../report/printable.ts";
 import { type Stranger, STRANGERS } from "./guards.ts";
-import { isRecord } from "./json.ts";
+import { isRecord } from "../wire/json.ts";
 import type { Recording } from "./recording.ts";
 
 const FORMAT = "mcp-migrate-recording";

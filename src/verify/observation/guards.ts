@@ -8,10 +8,10 @@ import {
   type Probe,
   resultOf,
   withHeaders,
-} from "./exchange.ts";
-import { SESSION_HEADER } from "../spec/revision.ts";
-import type { Channel } from "./server.ts";
-import type { Target } from "./target.ts";
+} from "../wire/exchange.ts";
+import { SESSION_HEADER } from "../../spec/revision.ts";
+import type { Channel } from "../wire/server.ts";
+import type { Target } from "../wire/target.ts";
 
 export const STRANGERS = {
   "no-credentials": "no credentials",
