@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Failure } from "../core/failure.ts";
 import type { Migration } from "../engine/migration.ts";
 import { type Outcome, outcomeOf } from "../engine/outcome.ts";
+import { prepareRollBack } from "../engine/roll-back.ts";
 import { patchFolder, requireUndoable, writeMigration } from "../engine/write-migration.ts";
 import { printable } from "../report/printable.ts";
 import { record } from "../verify/observation/recording.ts";
@@ -14,7 +15,6 @@ import { withInterrupt } from "./interrupt.ts";
 import { planFromFlags, printReport } from "./project-command.ts";
 import { colourFor } from "./terminal.ts";
 import { type ApplyVerifyFlags, DEFAULT_SETUP_TIMEOUT_S } from "./verify-flags.ts";
-import { prepareRollBack } from "./verify-rollback.ts";
 import { targetFrom } from "./verify-target.ts";
 import { verifyText } from "./verify-text.ts";
 

@@ -5,8 +5,8 @@ import { Failure, messageOf } from "../core/failure.ts";
 import { bytesAt } from "../disk/journal.ts";
 import { ancestors, isWithin } from "../disk/paths.ts";
 import { type FileWrite, undoAll } from "../disk/write.ts";
-import type { Migration } from "../engine/migration.ts";
-import { patchFolder, patchOfMigration, undoMigration } from "../engine/write-migration.ts";
+import type { Migration } from "./migration.ts";
+import { patchFolder, patchOfMigration, undoMigration } from "./write-migration.ts";
 
 /** What an installer writes beside the packages that it installs. */
 const INSTALLER_FILES = [
@@ -27,6 +27,9 @@ const INSTALLER_FILES = [
   "pixi.lock",
   "pylock.toml",
   "Pipfile.lock",
+  "go.mod",
+  "go.sum",
+  "go.work.sum",
 ];
 
 /** Undoes the rewrite and the set-up's changes to lockfiles, and returns the path of the patch that it keeps. */

@@ -1,0 +1,5 @@
+import type { Ecosystem } from "./ecosystem.ts";
+import { node } from "./node.ts";
+import { python } from "./python.ts";
+
+export const ECOSYSTEMS: readonly Ecosystem[] = [node, python];
