@@ -17,6 +17,7 @@ export type {
   ReportedFinding,
   ReportedPackage,
   ReportedRefusal,
+  ReportedTest,
   SuppressedFinding,
   UnusedBaselineEntry,
 } from "./engine/report.ts";

@@ -7,6 +7,7 @@ export interface ProjectFlags extends Pick<Options, keyof typeof CHOICES | "conf
   readonly cacheTtl?: number;
   readonly format: Format;
   readonly output?: string;
+  readonly verbose?: boolean;
 }
 
 export function wholeNumber(text: string): number {
@@ -27,6 +28,7 @@ export function withProjectFlags(command: Command): Command {
     .optionsGroup("Report:")
     .addOption(choice("-f, --format <format>", "the report's format", Object.keys(FORMATS)).default("text"))
     .option("-o, --output <file>", "write the report to a file")
+    .option("--verbose", "also list the findings that only wait for a blocker")
     .addOption(choice("--fail-on <severity>", "the lowest severity that exits 1; error by default", CHOICES.failOn))
     .option("--baseline <file>", "fail only on findings that this file does not list")
     .option("--no-baseline", "do not use the configured baseline")

@@ -21,7 +21,7 @@ export async function printReport(
 ): Promise<number> {
   const format: Formatter = await FORMATS[flags.format]();
   const colour = colourFor(flags.output ? undefined : stream);
-  const text = format(outcome, { colour, sameArguments: sameArguments(paths, flags) });
+  const text = format(outcome, { colour, sameArguments: sameArguments(paths, flags), verbose: flags.verbose });
   if (flags.output) saveOutput(flags.output, text);
   else stream.write(text);
   return outcome.report.passed ? 0 : 1;

@@ -21,6 +21,18 @@ export interface EntryPoint extends Span {
   /** "ready" serves 2026-07-28 as it is, and "migrates" does after `apply`. */
   readonly verdict: "ready" | "migrates" | "blocked";
   readonly refusals: readonly Refusal[];
+  /** It is given a Fetch `Request`, as in a Worker, and not Node's request and response. */
+  readonly takesFetch?: boolean;
+  /** Whether 2025 clients have sessions over HTTP after `apply`. Undefined where that is not known. */
+  readonly keepsSessions?: boolean;
+}
+
+/** A single test that the rewrite leaves failing, since it asserts the old wire or could not be ported. */
+export interface OutdatedTest extends Span {
+  /** Its title, or the name of its function. */
+  readonly name: string;
+  /** What it relies on, in a sentence. */
+  readonly cause: string;
 }
 
 /** What becomes of one package, or of several that must move together. */
@@ -42,6 +54,8 @@ export interface PackagePlan {
   readonly notes: readonly string[];
   /** The command that installs the changed dependencies, run in `root`. */
   readonly install?: string;
+  /** In the files on disk. */
+  readonly outdatedTests?: readonly OutdatedTest[];
 }
 
 export interface PlanRequest {

@@ -20,6 +20,8 @@ export interface Refusal extends Span {
   readonly reason: ReasonId;
   /** What is particular to this place, in a sentence. */
   readonly detail: string;
+  /** A flag of `apply` that is known to lift it, such as "--state handles". */
+  readonly flag?: string;
 }
 
 export function refuse(reason: ReasonId, { file, start, end }: Span, detail: string): Refusal {

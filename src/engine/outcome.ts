@@ -1,5 +1,7 @@
 import type { Span } from "../core/edits.ts";
 import type { Severity } from "../core/finding.ts";
+import type { PackagePlan } from "../core/plan.ts";
+import type { Snapshot } from "../core/snapshot.ts";
 import { REVISION } from "../spec/revision.ts";
 import { type Allowance, compareWithBaseline, readBaseline } from "./baseline.ts";
 import { assess, type Assessed, isInScope } from "./findings.ts";
@@ -9,7 +11,7 @@ import { locator, type Replacement } from "./places.ts";
 import { type Project, shownPath } from "./project.ts";
 import { type Place, type Report, REPORT_VERSION, type ReportedFinding } from "./report.ts";
 import { standaloneFix } from "./standalone-fix.ts";
-import { hasVerdict, reportedPackages } from "./verdicts.ts";
+import { hasVerdict, reportedPackages, reportedTests } from "./verdicts.ts";
 
 const FAILING: Readonly<Record<FailOn, readonly Severity[]>> = {
   error: ["error"],
@@ -44,6 +46,7 @@ export function outcomeOf(migration: Migration, command: Report["command"]): Out
   const fresh = active.filter(({ finding }) => !baseline.allows(finding));
   const findings = fresh.map(({ reported }) => reported);
   const count = (level: Severity): number => findings.filter(({ severity }) => severity === level).length;
+  const filesOf = ({ result }: PackagePlan): Snapshot => (command === "apply" ? result : project.snapshot);
 
   const report: Report = {
     version: REPORT_VERSION,
@@ -60,13 +63,12 @@ export function outcomeOf(migration: Migration, command: Report["command"]): Out
     findings,
     packages: migration.packages
       .filter(hasVerdict)
-      .flatMap((plan) =>
-        reportedPackages(project, plan, after, locate, command === "apply" ? plan.result : project.snapshot),
-      ),
+      .flatMap((plan) => reportedPackages(project, plan, after, locate, filesOf(plan))),
     changes: migration.changes.map((change) => ({
       file: shownPath(project, change.file),
       created: change.before === undefined,
     })),
+    outdatedTests: migration.packages.flatMap((plan) => reportedTests(project, plan, locate, filesOf(plan))),
     suppressed: located.flatMap(({ finding: { justification }, reported }) =>
       justification === undefined ? [] : [{ ...reported, justification }],
     ),

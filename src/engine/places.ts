@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import type { Edit, Span } from "../core/edits.ts";
-import { REASONS, type Refusal } from "../core/refusal.ts";
-import type { Reason } from "../core/reasons/reason.ts";
+import type { PackagePlan } from "../core/plan.ts";
+import type { Refusal } from "../core/refusal.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import { commonLineEnd } from "../disk/line-ends.ts";
 import type { Assessed } from "./findings.ts";
 import { type Position, positionsIn } from "./positions.ts";
 import { type Project, shownPath } from "./project.ts";
+import { worded } from "./remedies.ts";
 import type { Place, ReportedFinding, ReportedRefusal } from "./report.ts";
 
 export interface Replacement extends Place {
@@ -16,7 +17,7 @@ export interface Replacement extends Place {
 /** Turns offsets into the lines and columns of a report, and remembers the texts for its code frames. */
 export interface Locator {
   readonly place: (snapshot: Snapshot, span: Span) => Place;
-  readonly refusal: (snapshot: Snapshot, refusal: Refusal, language?: string) => ReportedRefusal;
+  readonly refusal: (snapshot: Snapshot, refusal: Refusal, plan?: PackagePlan) => ReportedRefusal;
   /** Call it in the order of the file: findings on lines that read the same are told apart by their order. */
   readonly finding: (finding: Assessed) => ReportedFinding;
   /** An edit of a file on disk, with that file's line ends. */
@@ -45,11 +46,8 @@ export function locator(project: Project): Locator {
     return place;
   }
 
-  function refusal(snapshot: Snapshot, blocked: Refusal, language?: string): ReportedRefusal {
-    const { reason, detail } = blocked;
-    const { title, advice, example }: Reason = REASONS[reason];
-    const inLanguage = language === "python" ? example.python : example.typescript;
-    return located(snapshot, blocked, { reason, title, detail, advice, example: inLanguage });
+  function refusal(snapshot: Snapshot, blocked: Refusal, plan?: PackagePlan): ReportedRefusal {
+    return located(snapshot, blocked, worded(snapshot, blocked, plan));
   }
 
   /** Rests on the code, less its spacing, and not on where it stands. */
@@ -72,7 +70,7 @@ export function locator(project: Project): Locator {
     refusal,
     finding(finding) {
       const { rule, severity, message, fixable, snapshot, owner } = finding;
-      const blocked = finding.refusal && refusal(snapshot, finding.refusal, owner?.language);
+      const blocked = finding.refusal && refusal(snapshot, finding.refusal, owner);
       return located(snapshot, finding, {
         rule,
         severity,

@@ -1,5 +1,6 @@
 import type { RuleId, Severity } from "../core/finding.ts";
 import type { EntryPoint } from "../core/plan.ts";
+import type { Effort } from "../core/reasons/reason.ts";
 
 export const REPORT_VERSION = 1;
 
@@ -22,6 +23,10 @@ export interface ReportedRefusal extends Place {
   readonly advice: string;
   /** The manual fix, in the package's language. */
   readonly example?: string;
+  /** What it takes to lift it. */
+  readonly effort: Effort;
+  /** A flag of `apply` that lifts it. */
+  readonly flag?: string;
 }
 
 export interface ReportedFinding extends Place {
@@ -62,6 +67,13 @@ export interface ReportedPackage {
   readonly install?: string;
 }
 
+/** A single test that the rewrite leaves failing, since it asserts the old wire or could not be ported. */
+export interface ReportedTest extends Place {
+  /** Its title, or the name of its function. */
+  readonly name: string;
+  readonly cause: string;
+}
+
 export interface ReportedChange {
   readonly file: string;
   readonly created: boolean;
@@ -87,6 +99,7 @@ export interface Report {
   readonly packages: readonly ReportedPackage[];
   /** The files that `apply` wrote, or would write. */
   readonly changes: readonly ReportedChange[];
+  readonly outdatedTests: readonly ReportedTest[];
   readonly suppressed: readonly SuppressedFinding[];
   readonly baselined: readonly ReportedFinding[];
   readonly unusedBaseline: readonly UnusedBaselineEntry[];

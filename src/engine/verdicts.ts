@@ -1,12 +1,12 @@
 import type { Span } from "../core/edits.ts";
-import type { PackagePlan } from "../core/plan.ts";
+import type { EntryPoint, PackagePlan } from "../core/plan.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import { isUnder } from "../disk/paths.ts";
 import type { Assessed } from "./findings.ts";
 import { placeAfter } from "./hunks.ts";
 import type { Locator } from "./places.ts";
 import { type Project, shownPath } from "./project.ts";
-import type { ReportedPackage } from "./report.ts";
+import type { ReportedPackage, ReportedTest } from "./report.ts";
 
 /** Proxy configuration is no package, and one in which only some unrelated file went unread is no server. */
 export function hasVerdict({ language, entryPoints, findings, result }: PackagePlan): boolean {
@@ -28,8 +28,7 @@ export function reportedPackages(
   current: Snapshot,
 ): ReportedPackage[] {
   const { language } = plan;
-  const moved = <At extends Span>(at: At): At =>
-    placeAfter(project.snapshot.read(at.file) ?? "", current.read(at.file) ?? "", at);
+  const moved = <At extends Span>(at: At): At => movedTo(project, current, at);
   const shares = sharesOf(plan, after);
   const host = shares.find(({ root }) => root === plan.root) ?? shares[0];
   return shares.map((share) => ({
@@ -41,12 +40,34 @@ export function reportedPackages(
       ...locate.place(current, moved(entry)),
       transport: entry.transport,
       verdict: entry.verdict,
-      refusals: entry.refusals.map((refusal) => locate.refusal(current, moved(refusal), language)),
+      refusals: entry.refusals.map((refusal) => locate.refusal(current, moved(refusal), plan)),
     })),
     movesWith: host && share !== host ? shownPath(project, host.root) : undefined,
-    notes: share === host ? plan.notes : [],
+    notes: share === host ? [...plan.notes, ...routingNote(plan)] : [],
     install: share === host && plan.result.changes().length > 0 ? plan.install : undefined,
   }));
+}
+
+function routingNote({ entryPoints }: PackagePlan): string[] {
+  const served = entryPoints.filter(({ transport, verdict }) => transport !== "stdio" && verdict !== "blocked");
+  if (!served.some(({ verdict }) => verdict === "migrates")) return [];
+  if (served.some(({ keepsSessions }) => keepsSessions))
+    return ["Over HTTP, 2025 clients keep their sessions and so still need sticky routing. 2026-07-28 clients do not."];
+  const isStateless = ({ transport, keepsSessions }: EntryPoint): boolean =>
+    transport === "stdio" || (transport !== "custom" && keepsSessions === false);
+  return entryPoints.every(isStateless) ? ["No client needs sticky routing."] : [];
+}
+
+export function reportedTests(project: Project, plan: PackagePlan, locate: Locator, current: Snapshot): ReportedTest[] {
+  return (plan.outdatedTests ?? []).map(({ name, cause, ...place }) => ({
+    ...locate.place(current, movedTo(project, current, place)),
+    name,
+    cause,
+  }));
+}
+
+function movedTo<At extends Span>({ snapshot }: Project, current: Snapshot, at: At): At {
+  return placeAfter(snapshot.read(at.file) ?? "", current.read(at.file) ?? "", at);
 }
 
 /** What of a plan lies in one of its packages. */

@@ -5,6 +5,8 @@ export interface Presentation {
   readonly colour: ChalkInstance;
   /** The arguments that make a later command see the same project, such as its paths and `--legacy`. */
   readonly sameArguments: readonly string[];
+  /** List the findings that only wait for a blocker too. */
+  readonly verbose?: boolean;
 }
 
 export type Formatter = (outcome: Outcome, presentation: Presentation) => string;

@@ -1,7 +1,8 @@
 import { withLf } from "../disk/saved-text.ts";
 import type { Outcome } from "../engine/outcome.ts";
-import type { Report, ReportedFinding, ReportedPackage, ReportedRefusal } from "../engine/report.ts";
+import type { Report, ReportedFinding, ReportedPackage } from "../engine/report.ts";
 import { patchOfMigration } from "../engine/write-migration.ts";
+import { type Blocker, blockersOf, planHeading, waitingSentence } from "./blockers.ts";
 import type { Presentation } from "./formats.ts";
 import { code, codeBlock, prose } from "./markdown-text.ts";
 import { nextSteps } from "./next-steps.ts";
@@ -9,7 +10,7 @@ import { oneLine } from "./printable.ts";
 import {
   entryVerdictWords,
   fileAndLine,
-  refusalsOf,
+  outdatedTestsHeading,
   summaryLine,
   transportName,
   UNUSED_BASELINE,
@@ -18,25 +19,32 @@ import {
 } from "./wording.ts";
 
 /** A job summary after `scan`, and the body of a pull request after `apply`. */
-export function markdownReport({ report, migration }: Outcome, { sameArguments }: Presentation): string {
+export function markdownReport({ report, migration }: Outcome, { sameArguments, verbose }: Presentation): string {
   const { command, revision, changes } = report;
   const isScan = command === "scan";
   const notes = isScan ? [] : [...new Set(report.packages.flatMap((one) => one.notes))];
   const steps = nextSteps(report, sameArguments).map((step) => `${oneLine(step.command)}  # ${step.purpose}`);
   const patch = command === "dry-run" ? withLf(patchOfMigration(migration).toString()) : "";
   const unused = unusedBaselineLines(report).map((line) => `- ${code(line)}`);
+  const blockers = blockersOf(report);
+  const unblocked = report.findings.filter(({ refusal }) => !refusal);
 
   const parts = [
     `## ${isScan ? "Readiness for" : "Migration to"} MCP ${revision}`,
     summaryLine(report),
     report.packages.flatMap((one) => packageItem(one, report)).join("\n"),
+    blockers.length > 0 ? `### ${planHeading(blockers)}` : "",
+    ...blockers.map((blocker, index) => blockerSection(blocker, index + 1, verbose ?? false)),
     section("Changes", isScan ? [] : changes.map(({ file, created }) => `- ${code(file)}${created ? " (new)" : ""}`)),
     section(
       "For the reviewer",
       notes.map((note) => `- Note: ${prose(note)}`),
     ),
-    section(isScan ? "Findings" : "What is left", report.findings.map(findingItem)),
-    ...reasonSections(refusalsOf(report)),
+    section(isScan ? "Findings" : "What is left", unblocked.map(findingItem)),
+    section(
+      outdatedTestsHeading(report),
+      report.outdatedTests.map((test) => `- ${code(fileAndLine(test))} ${code(test.name)}: ${prose(test.cause)}`),
+    ),
     section("Baseline", unused.length > 0 ? [UNUSED_BASELINE, "", ...unused] : []),
     section("Next", steps.length > 0 ? [codeBlock(steps.join("\n"), "sh")] : []),
     patch && `<details><summary>Patch</summary>\n\n${codeBlock(patch, "diff")}\n\n</details>`,
@@ -60,21 +68,25 @@ function packageItem({ name, root, verdict, entryPoints }: ReportedPackage, repo
 }
 
 function findingItem(finding: ReportedFinding): string {
-  const { severity, rule, message, fixable, refusal } = finding;
-  const fate = fixable ? " _`apply` fixes this._" : refusal ? ` _Blocked by ${prose(refusal.title)}._` : "";
+  const { severity, rule, message, fixable } = finding;
+  const fate = fixable ? " _`apply` fixes this._" : "";
   return `- **${severity}** ${code(rule)} at ${code(fileAndLine(finding))}: ${prose(message)}${fate}`;
 }
 
-function reasonSections(refusals: readonly ReportedRefusal[]): string[] {
-  return [...new Map(refusals.map((refusal) => [refusal.reason, refusal])).values()].map(
-    ({ reason, title, advice }) => {
-      const own = refusals.filter((refusal) => refusal.reason === reason);
-      const examples = [...new Set(own.flatMap(({ example }) => example ?? []))];
-      return section(`Blocked by ${prose(title)}`, [
-        ...own.map((refusal) => `- ${code(fileAndLine(refusal))}: ${prose(refusal.detail)}`),
-        "",
-        [prose(advice), ...examples.map((example) => codeBlock(example))].join("\n\n"),
-      ]);
-    },
-  );
+function blockerSection(blocker: Blocker, number: number, verbose: boolean): string {
+  const { title, advice, example, places, waiting } = blocker;
+  const items = places.flatMap(({ refusal, findings }) => [
+    `- ${code(fileAndLine(refusal))}: ${prose(refusal.detail)}`,
+    ...findings.map((finding) => `  ${findingItem(finding)}`),
+  ]);
+  return [
+    `#### ${number}. Blocked by ${prose(title)}`,
+    items.join("\n"),
+    prose(advice),
+    example && codeBlock(example),
+    waiting.length > 0 && waitingSentence(blocker, verbose),
+    verbose && waiting.map(findingItem).join("\n"),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }

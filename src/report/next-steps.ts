@@ -1,4 +1,5 @@
 import type { Report } from "../engine/report.ts";
+import { blockersOf } from "./blockers.ts";
 
 export interface Step {
   readonly command: string;
@@ -23,7 +24,14 @@ export function nextSteps(report: Report, sameArguments: readonly string[]): Ste
     return [...steps, { command: again("apply"), purpose: "make the rewrite" }];
 
   if (!report.verification) steps.push(...installSteps(report), ...verifySteps(report));
-  const error = findings.find(({ severity }) => severity === "error");
+  const blockers = blockersOf(report);
+  const flag = blockers[0]?.flag;
+  // The last of two values for one flag wins.
+  if (flag) steps.push({ command: `${again("apply")} ${flag}`, purpose: "lift the first blocker" });
+  const atBlockers = blockers.flatMap(({ places }) => places.flatMap((place) => place.findings));
+  const error = [...atBlockers, ...findings.filter(({ refusal }) => !refusal)].find(
+    ({ severity }) => severity === "error",
+  );
   if (error) steps.push({ command: `mcp-migrate explain ${error.rule}`, purpose: "see how to fix it by hand" });
   return steps;
 }

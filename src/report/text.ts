@@ -1,6 +1,7 @@
 import type { ChalkInstance } from "chalk";
 import type { Outcome } from "../engine/outcome.ts";
-import type { Place, Report, ReportedFinding, ReportedPackage, ReportedRefusal } from "../engine/report.ts";
+import type { Place, Report, ReportedFinding, ReportedPackage } from "../engine/report.ts";
+import { type Blocker, blockersOf, planHeading, waitingSentence } from "./blockers.ts";
 import { codeFrame } from "./code-frame.ts";
 import type { Presentation } from "./formats.ts";
 import { nextSteps } from "./next-steps.ts";
@@ -8,8 +9,7 @@ import { oneLine, printable } from "./printable.ts";
 import {
   entryVerdictWords,
   fileAndLine,
-  refusalKey,
-  refusalsOf,
+  outdatedTestsHeading,
   summaryLine,
   transportName,
   UNUSED_BASELINE,
@@ -26,28 +26,32 @@ const VERDICT_COLOURS = {
   unknown: "cyan",
 } as const;
 
-interface Page {
-  readonly colour: ChalkInstance;
+/** Of a blocker's places, so many are shown with their code. */
+const FRAMED_PLACES = 3;
+
+interface Page extends Presentation {
   readonly textAt: Outcome["textAt"];
-  /** The refusals and the reasons that have been spelt out. One refusal often blocks many findings. */
-  readonly told: Set<string>;
 }
 
-export function textReport({ report, textAt }: Outcome, { colour, sameArguments }: Presentation): string {
-  const page: Page = { colour, textAt, told: new Set() };
-  const findings = report.findings.map((finding) => findingBlock(page, finding));
-  const otherRefusals = refusalsOf(report)
-    .filter((refusal) => !page.told.has(refusalKey(refusal)))
-    .map((refusal) => [colour.bold("An entry point is not migrated."), ...refusalLines(page, refusal)]);
+export function textReport({ report, textAt }: Outcome, presentation: Presentation): string {
+  const page: Page = { ...presentation, textAt };
+  const { colour, sameArguments } = presentation;
+  const blockers = blockersOf(report);
   const steps = nextSteps(report, sameArguments);
   const width = Math.max(...steps.map(({ command }) => command.length));
 
   const blocks = [
-    ...findings,
-    ...otherRefusals,
+    report.packages.flatMap((one) => verdictLines(colour, one, report)),
+    blockers.length > 0 ? [colour.bold(planHeading(blockers))] : [],
+    ...blockers.map((blocker, index) => blockerBlock(page, blocker, index + 1)),
+    ...report.findings.filter(({ refusal }) => !refusal).map((finding) => findingBlock(page, finding)),
     listed(UNUSED_BASELINE, unusedBaselineLines(report)),
     changedFiles(report),
-    ...report.packages.map((one) => packageBlock(colour, one, report)),
+    ...report.packages.map((one) => notesBlock(one, report)),
+    listed(
+      `${outdatedTestsHeading(report)}:`,
+      report.outdatedTests.map((test) => `${fileAndLine(test)} "${test.name}": ${test.cause}`),
+    ),
     [colour.bold(summaryLine(report))],
     listed(
       "Next:",
@@ -64,16 +68,15 @@ function listed(heading: string, items: readonly string[]): string[] {
   return items.length === 0 ? [] : [heading, ...items.map((item) => `  ${oneLine(item)}`)];
 }
 
+function headline({ colour }: Page, { severity, rule, message }: ReportedFinding): string {
+  return `${colour[SEVERITY_COLOURS[severity]].bold(`${severity}[${rule}]`)}: ${colour.bold(oneLine(message))}`;
+}
+
 function findingBlock(page: Page, finding: ReportedFinding): string[] {
   const { colour } = page;
-  const { severity, rule, message, fixable, refusal } = finding;
-  const tint = colour[SEVERITY_COLOURS[severity]];
-  const lines = [
-    `${tint.bold(`${severity}[${rule}]`)}: ${colour.bold(oneLine(message))}`,
-    ...placeLines(page, finding, tint),
-  ];
+  const { severity, fixable } = finding;
+  const lines = [headline(page, finding), ...placeLines(page, finding, colour[SEVERITY_COLOURS[severity]])];
   if (fixable) return [...lines, `  = ${colour.green("apply fixes this")}`];
-  if (refusal) return [...lines, ...refusalLines(page, refusal, finding)];
   return severity === "note" ? lines : [...lines, "  = apply leaves this to you"];
 }
 
@@ -82,22 +85,26 @@ function placeLines({ colour, textAt }: Page, place: Place, tint: ChalkInstance)
   return [arrow, ...codeFrame(textAt(place), place, tint.bold).map((line) => `  ${line}`)];
 }
 
-function refusalLines(page: Page, refusal: ReportedRefusal, finding?: Place): string[] {
-  const { colour, told } = page;
-  const blocked = `  = ${colour.yellow(`blocked by ${refusal.title}`)}`;
-  if (told.has(refusalKey(refusal))) return [`${blocked}, at ${oneLine(fileAndLine(refusal))} (see above)`];
-  told.add(refusalKey(refusal));
-
-  const isElsewhere = !finding || fileAndLine(finding) !== fileAndLine(refusal);
-  const lines = [
-    `${blocked}: ${oneLine(refusal.detail)}`,
-    ...(isElsewhere ? placeLines(page, refusal, colour.yellow) : []),
+function blockerBlock(page: Page, blocker: Blocker, number: number): string[] {
+  const { colour, verbose = false } = page;
+  const { title, advice, example, places, waiting } = blocker;
+  const framed = verbose ? places : places.slice(0, FRAMED_PLACES);
+  const sample = example ? printable(example).trimEnd().split("\n") : [];
+  return [
+    colour.yellow.bold(`${number}. Blocked by ${title}`),
+    ...framed.flatMap(({ refusal, findings }) => [
+      ...new Set(findings.map((finding) => `  ${headline(page, finding)}`)),
+      ...placeLines(page, refusal, colour.yellow),
+      `  = ${oneLine(refusal.detail)}`,
+    ]),
+    ...places
+      .slice(framed.length)
+      .map(({ refusal }) => `  ${colour.dim("-->")} ${oneLine(`${fileAndLine(refusal)}: ${refusal.detail}`)}`),
+    `  = help: ${advice}`,
+    ...sample.map((line) => colour.dim(`      ${line}`.trimEnd())),
+    ...(waiting.length > 0 ? [`  = ${waitingSentence(blocker, verbose)}`] : []),
+    ...(verbose ? waiting : []).map((one) => `      ${oneLine(fileAndLine(one))}: ${headline(page, one)}`),
   ];
-  const help = `${refusal.reason} ${refusal.example}`;
-  if (told.has(help)) return lines;
-  told.add(help);
-  const example = refusal.example ? printable(refusal.example).trimEnd().split("\n") : [];
-  return [...lines, `  = help: ${refusal.advice}`, ...example.map((line) => colour.dim(`      ${line}`.trimEnd()))];
 }
 
 function changedFiles({ command, changes }: Report): string[] {
@@ -106,20 +113,29 @@ function changedFiles({ command, changes }: Report): string[] {
   return listed(command === "apply" ? "Changed:" : "Would change:", files);
 }
 
-function packageBlock(colour: ChalkInstance, one: ReportedPackage, report: Report): string[] {
-  const { name, root, verdict, entryPoints, movesWith, notes } = one;
+function titleOf({ name, root }: ReportedPackage): string {
+  return oneLine([name, root === "." ? "" : `in ${root}`].filter(Boolean).join(" ") || "in this folder");
+}
+
+function verdictLines(colour: ChalkInstance, one: ReportedPackage, report: Report): string[] {
+  const { verdict, entryPoints, movesWith } = one;
   const tint = (kind: ReportedPackage["verdict"]): ChalkInstance =>
     kind === "migrates" && report.command !== "apply" ? colour.yellow : colour[VERDICT_COLOURS[kind]];
-  const title = [name, root === "." ? "" : `in ${root}`].filter(Boolean).join(" ") || "in this folder";
-  // A scan has findings to show; what the rewrite will do is told with the rewrite.
-  const isRewritten = verdict === "migrates" || verdict === "partial";
   return [
-    `${colour.bold(`Package ${oneLine(title)}`)}: ${tint(verdict)(verdictWords(verdict, report))}`,
+    `${colour.bold(`Package ${titleOf(one)}`)}: ${tint(verdict)(verdictWords(verdict, report))}`,
     ...entryPoints.map((entry) => {
       const words = tint(entry.verdict)(entryVerdictWords(entry, report));
       return `  ${transportName(entry)} at ${oneLine(fileAndLine(entry))}: ${words}`;
     }),
     ...(movesWith && verdict !== "ready" ? [`  moves together with the package in ${oneLine(movesWith)}`] : []),
-    ...(report.command === "scan" && isRewritten ? [] : notes.map((note) => `  note: ${oneLine(note)}`)),
   ];
+}
+
+function notesBlock(one: ReportedPackage, { command, packages }: Report): string[] {
+  // A scan has findings to show; what the rewrite will do is told with the rewrite.
+  if (command === "scan" && (one.verdict === "migrates" || one.verdict === "partial")) return [];
+  return listed(
+    packages.length > 1 ? `Notes on the package ${titleOf(one)}:` : "Notes:",
+    one.notes.map((note) => `- ${note}`),
+  );
 }

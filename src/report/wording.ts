@@ -1,11 +1,4 @@
-import type {
-  Place,
-  Report,
-  ReportedEntryPoint,
-  ReportedFinding,
-  ReportedPackage,
-  ReportedRefusal,
-} from "../engine/report.ts";
+import type { Place, Report, ReportedEntryPoint, ReportedFinding, ReportedPackage } from "../engine/report.ts";
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -36,19 +29,6 @@ export function verdictWords(verdict: ReportedPackage["verdict"], { command }: R
 export function entryVerdictWords({ verdict, refusals }: ReportedEntryPoint, report: Report): string {
   const titles = [...new Set(refusals.map(({ title }) => title))];
   return verdictWords(verdict, report) + (verdict === "blocked" && titles.length > 0 ? ` by ${titles.join("; ")}` : "");
-}
-
-export function refusalKey({ reason, file, line, column, detail }: ReportedRefusal): string {
-  return JSON.stringify([reason, file, line, column, detail]);
-}
-
-/** Every refusal of the report once: those of its findings, then those that only an entry point has. */
-export function refusalsOf({ findings, packages, baselined, suppressed }: Report): ReportedRefusal[] {
-  const of = (some: readonly ReportedFinding[]): ReportedRefusal[] => some.flatMap(({ refusal }) => refusal ?? []);
-  const silenced = new Set(of([...baselined, ...suppressed]).map(refusalKey));
-  const ofEntries = packages.flatMap(({ entryPoints }) => entryPoints.flatMap(({ refusals }) => refusals));
-  const all = [...of(findings), ...ofEntries.filter((refusal) => !silenced.has(refusalKey(refusal)))];
-  return [...new Map(all.map((refusal) => [refusalKey(refusal), refusal])).values()];
 }
 
 /** A finding in plain sentences, for formats that have one field for it. */
@@ -89,6 +69,10 @@ export function summaryLine(report: Report): string {
   if (baselined.length > 0) sentences.push(`The baseline allows ${counted(baselined.length, "finding")}.`);
   if (suppressed.length > 0) sentences.push(`Comments suppress ${counted(suppressed.length, "finding")}.`);
   return sentences.join(" ");
+}
+
+export function outdatedTestsHeading({ command, outdatedTests }: Report): string {
+  return `${counted(outdatedTests.length, "test")} to update by hand${command === "apply" ? "" : " after apply"}`;
 }
 
 export function unusedBaselineLines({ unusedBaseline }: Report): string[] {

@@ -58,6 +58,8 @@ export interface Framework {
   readonly serves?: string;
   /** The newest version that is known not to. */
   readonly newestChecked?: string;
+  /** Its routes are given a Fetch `Request`. */
+  readonly takesFetch?: boolean;
   /** What the maintainer has to do. */
   readonly steps: string;
 }
@@ -69,21 +71,25 @@ export const FRAMEWORKS: readonly Framework[] = [
   { name: "mcp-framework", newestChecked: "0.2.22", steps: USE_THE_SDK },
   {
     name: "@hono/mcp",
+    takesFetch: true,
     newestChecked: "0.3.5",
     steps: "Replace its transport with `createMcpHandler(factory).fetch(c.req.raw)` from @modelcontextprotocol/server.",
   },
   {
     name: "mcp-handler",
+    takesFetch: true,
     serves: "2.0.0",
     steps: "It needs @modelcontextprotocol/server and `registerTool`, takes one options object, and has no SSE route.",
   },
   {
     name: "@vercel/mcp-adapter",
+    takesFetch: true,
     newestChecked: "1.0.0",
     steps: "It was renamed: move to mcp-handler 2.0.0 or later.",
   },
   {
     name: "agents",
+    takesFetch: true,
     serverModules: /^agents\/mcp(\/server)?$/,
     serves: "0.20.0",
     steps:

@@ -45,7 +45,7 @@ test("--output takes the report, without colour, and --fail-on sets the exit cod
   const cwd = temporaryFolder(BLOCKED_SERVER);
   const result = runCli(cwd, ["scan", "--output", "out/report.txt", "--fail-on", "never"], { FORCE_COLOR: "1" });
   expect(result).toMatchObject({ status: 0, stdout: "" });
-  expect(readFiles(cwd)["out/report.txt"]).toContain("error[session-store]: ");
+  expect(readFiles(cwd)["out/report.txt"]).toContain("\n1. Blocked by state that belongs to a session\n");
 });
 
 test("apply writes nothing if its report could not be saved", () => {

@@ -37,14 +37,14 @@ async function render(
 describe("text", () => {
   test("shows the place, the code and whether apply fixes it", async () => {
     expect(await render("text", { "a.js": "\ngo(OLD_ENTRY);\n" }, "scan", ["--legacy", "keep", "it's here"])).toBe(`\
+Package toy: not ready; apply migrates it
+  stdio at a.js:2: not ready; apply migrates it
+
 error[legacy-entry]: Modern clients miss it.
   --> a.js:2:4
   > 2 | go(OLD_ENTRY);
       |    ^^^^^^^^^
   = apply fixes this
-
-Package toy: not ready; apply migrates it
-  stdio at a.js:2: not ready; apply migrates it
 
 Found 1 error; apply fixes it.
 
@@ -56,8 +56,8 @@ Next:
 
   test("gives each refusal its detail, and each reason its advice once", async () => {
     const text = await render("text", PROJECT);
-    expect(text).toContain("= blocked by state that belongs to a session: The session keys carts.");
-    expect(text).toContain("= blocked by state that belongs to a session: The session keys users.");
+    expect(text).toContain("= The session keys carts.");
+    expect(text).toContain("= The session keys users.");
     expect(text.match(/= help: /g)).toHaveLength(1);
     expect(text).toContain("HTTP at src/a.js:2: not ready; blocked by state that belongs to a session");
   });
@@ -65,7 +65,7 @@ Next:
   test("after apply, lists the files, the notes and the install command", async () => {
     const text = await render("text", { "my server/package.json": "OLD_SDK NEEDS_HELPER" }, "apply");
     expect(text).toContain("Changed:\n  created   my server/lib/helper.js\n  modified  my server/package.json");
-    expect(text).toContain("Package toy in my server: migrated\n  note: GET now answers 405.");
+    expect(text).toContain("Notes:\n  - GET now answers 405.");
     expect(text).toContain("(cd 'my server' && npm install)");
   });
 
@@ -148,10 +148,11 @@ describe("markdown", () => {
     const text = await render("markdown", PROJECT, "apply");
     expect(text.match(/^#+ .*/gm)).toEqual([
       "## Migration to MCP 2026-07-28",
+      "### Plan: 1 blocker",
+      "#### 1. Blocked by state that belongs to a session",
       "### Changes",
       "### For the reviewer",
       "### What is left",
-      "### Blocked by state that belongs to a session",
       "### Next",
     ]);
     expect(text).toContain("- **error** `session-store` at `src/a.js:3`: Modern clients miss carts.");

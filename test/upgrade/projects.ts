@@ -1,7 +1,8 @@
 import { DEFAULT_OPTIONS } from "../../src/core/plan.ts";
 import { Refused } from "../../src/core/refusal.ts";
 import { Snapshot } from "../../src/core/snapshot.ts";
-import { Analyser, isRefusal } from "../../transforms/typescript/analyser.ts";
+import { isRefusal } from "../../src/analysis/proof.ts";
+import { Analyser } from "../../transforms/typescript/analyser.ts";
 import { syncManifests } from "../../transforms/typescript/manifest/sync.ts";
 import { packageGroups } from "../../src/typescript/manifest/packages.ts";
 import { moduleResolver } from "../../src/typescript/program/resolve-module.ts";
@@ -39,6 +40,7 @@ export function upgrade(files, steps = [upgradeSdk], options = {}) {
   let progress = { analysis, notes: [] };
   for (const step of steps) {
     const next = analyser.run(progress, step);
+    if (analyser.obstacles[0]) return refused(analyser.obstacles[0]);
     if (isRefusal(next)) return refused(next);
     progress = next;
   }

@@ -13,6 +13,7 @@ import { type Analysis, finding } from "../../src/python/model/analysis.ts";
 import type { Entry } from "../../src/python/model/entries.ts";
 import type { Package } from "../../src/python/model/packages.ts";
 import { folderOf, foldersUp } from "../../src/python/program/layout.ts";
+import { argumentOf } from "../../src/python/program/syntax.ts";
 import { rewrite } from "./rewrite.ts";
 import type { Workspace } from "../../src/python/model/workspace.ts";
 
@@ -46,7 +47,7 @@ export function planSdkServers(workspace: Workspace, pkg: Package, analysis: Ana
     const concerns = errors.some(isAboutVersion) ? () => true : concernsOf(pkg, model.entries, call.file);
     const refusals = blockers.filter(concerns);
     const verdict = refusals.length > 0 ? "blocked" : errors.some(concerns) ? "migrates" : "ready";
-    return { ...call.span, transport, verdict, refusals };
+    return { ...call.span, transport, verdict, refusals, keepsSessions: keepsSessions(analysis, transport) };
   });
   const repinned = pkg.manifests.filter((file) => result.read(file) !== program.snapshot.read(file));
   const sdk = servingSdk(analysis);
@@ -61,6 +62,16 @@ export function planSdkServers(workspace: Workspace, pkg: Package, analysis: Ana
     notes,
     ...(install && { install }),
   };
+}
+
+/** Both SDKs give 2025 clients sessions unless a keyword turns them off. */
+function keepsSessions({ program, model }: Analysis, transport: Entry["transport"]): boolean {
+  const settings = model.nodes("call").flatMap((call) => {
+    const isSdk = program.pathsOf(call.field("function")).some((path) => /^(fast)?mcp\./.test(path));
+    return (isSdk && (argumentOf(call, "stateless_http") ?? argumentOf(call, "stateless"))) || [];
+  });
+  const isStateless = settings.length > 0 && settings.every((setting) => program.constantOf(setting) === true);
+  return transport === "sse" || (transport !== "stdio" && !isStateless);
 }
 
 /** Once a workspace is on the new SDK, what is left in one member's server does not hold back another's. */

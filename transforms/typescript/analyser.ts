@@ -30,6 +30,8 @@ const AMBIENT =
 /** Analyses one package again and again, as steps rewrite it. */
 export class Analyser {
   readonly failures = new Map<string, ParseFailure>();
+  /** What steps have held the package back for, with the offsets of the files on disk. */
+  readonly obstacles: Refusal[] = [];
   readonly #group: PackageGroup;
   readonly #options: MigrationOptions;
   readonly #parse = cachingParser();
@@ -78,7 +80,8 @@ export class Analyser {
     const writer = new CodeWriter(analysis.snapshot, this.#parse);
     const added: string[] = [];
     const snapshot = runStep(analysis.snapshot, this.#checks, () => {
-      step({ ...analysis, writer, note: (text) => added.push(text) });
+      const holdBack = (refusal: Refusal): void => void this.obstacles.push(analysis.snapshot.origin(refusal));
+      step({ ...analysis, writer, note: (text) => added.push(text), holdBack });
       return writer.finish();
     });
     if (isRefusal(snapshot)) return analysis.snapshot.origin(snapshot);

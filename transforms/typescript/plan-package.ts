@@ -14,6 +14,7 @@ import type { PackageGroup } from "../../src/typescript/manifest/packages.ts";
 import { fileOf, spanOf } from "../../src/typescript/program/syntax.ts";
 import { computedLoadFindings } from "../../src/typescript/detect/computed-loads.ts";
 import type { Analysis } from "../../src/typescript/model/analysis.ts";
+import { isWebTransport } from "./hosting/handler.ts";
 import type { Step } from "./step.ts";
 import { standsAlone, unreadFindings } from "../../src/typescript/detect/unread.ts";
 import { usagesBlocking, usagesOf } from "../../src/typescript/detect/usages.ts";
@@ -38,7 +39,9 @@ export async function planPackage({ snapshot, options }: PlanRequest, group: Pac
   const unreadable = unread.flatMap(({ file, refusal }) =>
     refusal && !start.isTest(file) && !standsAlone(snapshot, group, file, analyser.failures.get(file)) ? refusal : [],
   );
-  const outcome = unreadable.length > 0 ? leftAlone(start, unreadable) : migrate(analyser, start);
+  const attempt = migrate(analyser, start);
+  const obstacles = [...unreadable, ...analyser.obstacles];
+  const outcome = obstacles.length > 0 ? heldBack(start, obstacles, attempt) : attempt;
 
   const findings = [...findingsOf(start), ...unread];
   const isChanged = outcome.analysis !== start;
@@ -86,6 +89,16 @@ function leftAlone(start: Analysis, refusals: readonly Refusal[], blocked: Outco
   };
 }
 
+/** Beside another blocker, these are most likely its consequences. */
+const isOwnCause = ({ reason }: Refusal): boolean =>
+  !/^(failed-check|no-entry-point|session-bookkeeping)$/.test(reason);
+
+/** What the attempt met behind the obstacles is told with them. */
+function heldBack(start: Analysis, obstacles: readonly Refusal[], { blocked }: Outcome): Outcome {
+  const all = [...blocked].map(([entry, own]) => [entry, [...obstacles, ...own.filter(isOwnCause)]] as const);
+  return leftAlone(start, obstacles, new Map(all));
+}
+
 function migrate(analyser: Analyser, start: Analysis): Outcome {
   let progress: Progress = { analysis: start, notes: [] };
   for (const step of UPGRADE_STEPS) {
@@ -114,8 +127,10 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
     const entry = find(progress.analysis);
     if (entry && needsSwitch(progress.analysis, entry)) {
       const blockers = blockersOf(progress.analysis, entry);
-      const next = blockers.length > 0 ? blockers : switchEntry(analyser, progress, find);
-      if ("analysis" in next) progress = next;
+      const next = switchEntry(analyser, progress, find);
+      const failures = "analysis" in next ? [] : next;
+      if (blockers.length > 0) blocked.set(original, [...blockers, ...failures.filter(isOwnCause)]);
+      else if ("analysis" in next) progress = next;
       else blocked.set(original, next);
     }
     const kept = mayReuse ? keepServing(analyser, progress, find) : progress;
@@ -184,14 +199,16 @@ function explained(finding: Finding, start: Analysis, { analysis, blocked, refus
 }
 
 function entryPoints(start: Analysis, { analysis, blocked, refusals }: Outcome): EntryPoint[] {
+  const keepsSessions = analysis.model.entries.some(({ hasSessions }) => hasSessions);
   const own = start.model.entries.flatMap((entry): EntryPoint[] => {
-    const place = { ...spanOf(entry.node), transport: entry.transport };
+    const place = { ...spanOf(entry.node), transport: entry.transport, takesFetch: isWebTransport(start, entry) };
     const causes =
       blocked.get(entry) ?? (entry.isModern ? blockersOf(analysis, sameEntry(analysis, entry) ?? entry) : []);
     if (causes.length > 0) return [{ ...place, verdict: "blocked", refusals: causes }];
     const waits = needsSwitch(start, entry) || (entry.isModern && blockersOf(start, entry).length > 0);
     // What only 2025 clients reach, beside a modern entry point, is no entry point of its own.
-    return waits || entry.isModern ? [{ ...place, verdict: waits ? "migrates" : "ready", refusals: [] }] : [];
+    if (!waits && !entry.isModern) return [];
+    return [{ ...place, verdict: waits ? "migrates" : "ready", refusals: [], keepsSessions }];
   });
   const after = FRAMEWORK_ENTRIES.flatMap((find) => find(analysis));
   const frameworks = FRAMEWORK_ENTRIES.flatMap((find) => find(start)).map((entry, index): EntryPoint => {

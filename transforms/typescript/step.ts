@@ -1,3 +1,4 @@
+import type { Refusal } from "../../src/core/refusal.ts";
 import type { Analysis } from "../../src/typescript/model/analysis.ts";
 import type { CodeWriter } from "../../src/typescript/writer/code-writer.ts";
 
@@ -5,6 +6,8 @@ export interface StepContext extends Analysis {
   readonly writer: CodeWriter;
   /** Tells the maintainer something about the rewrite, in a sentence. */
   readonly note: (text: string) => void;
+  /** Leaves the whole package as it is, but lets the steps go on, so that one run finds every blocker. */
+  readonly holdBack: (refusal: Refusal) => void;
 }
 
 /**

@@ -17,6 +17,7 @@ if method == "initialize":
   },
   "untraced-dispatch": {
     title: "hand-written JSON-RPC that could not be followed",
+    effort: "redesign",
     advice:
       "`apply` must see where a message is parsed, how it reaches its handler and how the result is sent. " +
       "Pass the parsed message to one function that returns the response, and run `apply` again; or move to an SDK.",
@@ -32,6 +33,7 @@ if response:
   },
   "hand-written-push": {
     title: "a message that a hand-written server sends unasked",
+    effort: "redesign",
     advice:
       "In 2026-07-28 a server returns its questions as an `input_required` result, and announces changes only on a " +
       "`subscriptions/listen` stream. Write that by hand, or move to an SDK, which does both.",

@@ -5,7 +5,8 @@ export const HANDLER_REASONS = {
     title: "state that belongs to a session",
     advice:
       "2026-07-28 has no sessions, so this state would be shared between callers or lost between requests. " +
-      "Let one tool mint a handle and have the others take it as an argument. `apply --state handles` does that, and changes the tools' API.",
+      "Let one tool mint a handle and have the others take it as an argument, which changes the tools' API.",
+    effort: "redesign",
     example: {
       typescript: `server.registerTool("open_basket", {}, () => text(randomUUID()));
 server.registerTool("add_item", { inputSchema: { basket: z.string(), item: z.string() } }, ({ basket, item }) => {
@@ -18,6 +19,21 @@ def open_basket() -> str:
 @mcp.tool()
 def add_item(basket: str, item: str) -> None:
     baskets[basket].append(item)`,
+    },
+    special: {
+      when: /token|api_?key|credential|secret|password|bearer|jwt|auth(?!or(?!iz))/i,
+      advice:
+        "2026-07-28 has no sessions, and a client sends its credentials with every request. " +
+        "Read them from the request that is being served, and keep none by session.",
+      example: {
+        typescript: `server.registerTool("search", config, (args, ctx) => {
+  const token = ctx.http?.authInfo?.token ?? ctx.http?.req?.headers.get("authorization");
+  return search(args, token);
+});`,
+        python: `@mcp.tool()
+async def search(query: str, ctx: Context) -> str:
+    return await run_search(query, ctx.request_context.request.headers.get("authorization"))`,
+      },
     },
   },
   "handshake-hook": {
@@ -52,6 +68,7 @@ if answer.action == "accept":
   },
   "per-connection-list": {
     title: "a tool, prompt or resource list that differs by connection",
+    effort: "redesign",
     advice:
       "2026-07-28 has no connections, so one request cannot change what the next one lists. " +
       "Register everything when the server is built, and check in the handler whether the caller may use it.",
@@ -87,6 +104,7 @@ watch(folder, () => handler.notify.resourcesChanged());`,
   },
   "legacy-tasks": {
     title: "the 2025 tasks API",
+    effort: "redesign",
     advice:
       "Move to the tasks extension, or let the tool return a job id that another tool takes. Then run `apply` again.",
     example: {
@@ -96,6 +114,7 @@ server.registerTool("export_status", { inputSchema: { job: z.string() } }, ({ jo
   },
   "server-built-elsewhere": {
     title: "a server that another package constructs",
+    effort: "redesign",
     advice:
       "Use the handler's context, which knows the current request, or migrate the package that constructs the server first.",
     example: {

@@ -3,32 +3,31 @@ import type { Reason } from "./reason.ts";
 export const HOSTING_REASONS = {
   "no-entry-point": {
     title: "a server that is started somewhere else",
+    effort: "redesign",
     advice:
       "Whoever connects this server must move to the new SDK with it. Run `apply` on a folder that holds both, or export a factory and upgrade them in one release.",
     example: {
-      typescript:
-        "export function buildServer() {\n  return new McpServer(info);\n}\n// in the program that starts it\nserveStdio(buildServer);",
+      typescript: (serving) =>
+        `export function buildServer() {\n  return new McpServer(info);\n}\n// in the program that starts it\n${serving}`,
     },
   },
   "tangled-server": {
     title: "a server that cannot be built a second time",
     advice: "Build the server in a function that has no other effects, and make this change to it there.",
     example: {
-      typescript:
-        "function buildServer() {\n  const server = new McpServer(info);\n  instrument(server);\n  return server;\n}\nserveStdio(buildServer);",
+      typescript: (serving) =>
+        `function buildServer() {\n  const server = new McpServer(info);\n  instrument(server);\n  return server;\n}\n${serving}`,
     },
   },
   "tangled-route": {
     title: "a route that could not be followed",
     advice:
       "Make the transport, connect it and give it the request in one function, and run `apply` again. Or call a handler yourself, after the route's checks.",
-    example: {
-      typescript:
-        'const serveMcp = toNodeHandler(createMcpHandler(buildServer));\napp.all("/mcp", authenticate, (req, res) => serveMcp(req, res, req.body));',
-    },
+    example: { typescript: (serving) => serving },
   },
   "custom-transport": {
     title: "a transport that the SDK cannot serve 2026-07-28 over",
+    effort: "redesign",
     advice: "Give a lasting two-way channel to `serveStdio`, and each HTTP request to `createMcpHandler`.",
     example: {
       typescript:
@@ -44,6 +43,7 @@ export const HOSTING_REASONS = {
   },
   "own-sessions": {
     title: "a route that demands a session id of its own accord",
+    effort: "redesign",
     advice: "Demand it of 2025 clients only, and take what the session stood for from each request.",
     example: {
       typescript:
@@ -77,9 +77,6 @@ export const HOSTING_REASONS = {
   "sse-route": {
     title: "HTTP+SSE routes whose checks cannot be copied",
     advice: "Add a route for Streamable HTTP yourself, behind the same checks. The two old routes can stay.",
-    example: {
-      typescript:
-        'const serveMcp = toNodeHandler(createMcpHandler(buildServer));\napp.all("/mcp", authenticate, (req, res) => serveMcp(req, res, req.body));',
-    },
+    example: { typescript: (serving) => serving },
   },
 } satisfies Record<string, Reason>;

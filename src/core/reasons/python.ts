@@ -3,11 +3,13 @@ import type { Reason } from "./reason.ts";
 export const PYTHON_REASONS = {
   "python-version": {
     title: "a Python version that the new SDK does not run on",
+    effort: "setting",
     advice: "Allow a newer Python, then run `apply` again.",
     example: { python: 'requires-python = ">=3.10"' },
   },
   "conflicting-pin": {
     title: "a requirement that may rule out the new SDK",
+    effort: "setting",
     advice:
       "Move that requirement to a version which accepts the new SDK. If it already does, " +
       "raise the SDK's own requirement yourself. Then run `apply` again to port the code.",
@@ -28,6 +30,7 @@ app = Starlette(routes=[Mount("/mcp", app=manager.handle_request)], lifespan=lam
   },
   "always-both-eras": {
     title: "an SDK that cannot turn 2025 clients away",
+    effort: "setting",
     advice: "`mcp` and `fastmcp` always serve both eras. Run without `--legacy drop`.",
     example: { python: "# mcp-migrate apply --legacy auto" },
   },

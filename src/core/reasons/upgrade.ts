@@ -3,6 +3,7 @@ import type { Reason } from "./reason.ts";
 export const UPGRADE_REASONS = {
   "unreadable-file": {
     title: "a file that could not be analysed",
+    effort: "setting",
     advice: "Fix the file or save it as UTF-8. If it is generated or vendored, ignore its path in the configuration.",
     example: {
       typescript: '{ "version": 1, "ignore": ["vendor/**"] }',
@@ -12,7 +13,7 @@ export const UPGRADE_REASONS = {
   "failed-check": {
     title: "a rewrite that did not pass its own checks",
     advice: "Nothing was changed. Migrate this place by hand, and please report the shape of the code.",
-    example: { typescript: "serveStdio(() => buildServer());", python: 'mcp = MCPServer("name")' },
+    example: { typescript: (serving) => serving, python: 'mcp = MCPServer("name")' },
   },
   "removed-api": {
     title: "a part of the SDK that version 2 no longer has",
@@ -46,6 +47,7 @@ export const UPGRADE_REASONS = {
   },
   "forced-dependency": {
     title: "an override or a patch that version 2 of the SDK cannot work with",
+    effort: "setting",
     advice:
       "Remove it, or limit an override to the versions that it was meant for, and run `apply` again. " +
       "The SDK can have its own zod 4 beside the project's zod 3.",
@@ -53,15 +55,18 @@ export const UPGRADE_REASONS = {
   },
   "npm-framework": {
     title: "a framework that has to be upgraded or replaced by hand",
+    effort: "redesign",
     advice: "Move to a version of the framework that serves 2026-07-28, or to the official SDK.",
     example: {
-      typescript: [
-        "serveStdio(() => {",
-        '  const server = new McpServer({ name: "tides", version: "1.0.0" });',
-        '  server.registerTool("add", { inputSchema }, add);',
-        "  return server;",
-        "});",
-      ].join("\n"),
+      typescript: (serving) =>
+        [
+          "function buildServer() {",
+          '  const server = new McpServer({ name: "tides", version: "1.0.0" });',
+          '  server.registerTool("add", { inputSchema }, add);',
+          "  return server;",
+          "}",
+          serving,
+        ].join("\n"),
     },
   },
 } satisfies Record<string, Reason>;

@@ -182,7 +182,8 @@ export function handleObstacle(
   ) {
     return blocked("This is used outside a tool, where a client cannot pass a handle.");
   }
-  return options.state === "handles" ? undefined : blocked("A 2026-07-28 request has no session to look this up by.");
+  if (options.state === "handles") return undefined;
+  return { ...blocked("A 2026-07-28 request has no session to look this up by."), flag: "--state handles" };
 }
 
 export function detectSessions(analysis: Analysis): Finding[] {

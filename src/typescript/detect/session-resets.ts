@@ -43,7 +43,7 @@ export function resetsBehind(program: Program, entry: Entry, serving: ReadonlySe
         "Handlers keep state that is reset here, once for each session. 2026-07-28 would reset it for each request.",
       breaks: ["http"],
       needsSession: true,
-      refusal: refusalAt("session-state", node, "All sessions share this state, so `--state handles` cannot help."),
+      refusal: refusalAt("session-state", node, "All sessions share this state, so no handle can stand for it."),
     }));
 }
 

@@ -26,12 +26,12 @@ export function handlesFor(
       refusal: refusalAt(
         "session-state",
         other.node,
-        "This handler uses state that belongs to one session. Only a tool can take a handle, so `--state handles` cannot help.",
+        "This handler uses state that belongs to one session. Only a tool can take a handle.",
       ),
     };
   if (obstacle)
     return {
-      refusal: refusalAt("session-state", obstacle.node, `${obstacle.detail}, so \`--state handles\` cannot help.`),
+      refusal: refusalAt("session-state", obstacle.node, `${obstacle.detail}, so no handle can stand for it.`),
     };
 
   const names = users.map(({ registration }) => {
@@ -50,9 +50,7 @@ export function handlesFor(
     };
   if (options.state === "handles" || installed.length > 0) return { remedy };
   const fate = isInServer ? "It would be reset for every request" : "All modern callers would share one key";
-  return {
-    refusal: refusalAt("session-state", node, `${fate}. \`--state handles\` gives each caller a handle instead.`),
-  };
+  return { refusal: { ...refusalAt("session-state", node, `${fate}.`), flag: "--state handles" } };
 }
 
 /** Whether the options of an earlier `useStateHandles` still fit, after the code has changed. */

@@ -39,8 +39,9 @@ export function frameworkRefusals(analysis: Analysis): Refusal[] {
 }
 
 export function frameworkEntries(analysis: Analysis): EntryPoint[] {
-  return frameworkUses(analysis).map(({ place, finding }) => ({
+  return frameworkUses(analysis).map(({ name, place, finding }) => ({
     ...place,
+    takesFetch: FRAMEWORKS.some((known) => known.name === name && known.takesFetch),
     transport: "unknown",
     verdict: finding?.refusal ? "blocked" : finding ? "migrates" : "ready",
     refusals: finding?.refusal ? [finding.refusal] : [],

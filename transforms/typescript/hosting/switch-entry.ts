@@ -30,8 +30,6 @@ type Way = readonly EntryStep[];
 
 const SESSIONS_GONE =
   "2025 clients are now served without sessions: they get no session id, GET and DELETE answer 405, and streams cannot be resumed. The 2025 specification allows all of that.";
-const SESSIONS_KEPT =
-  "2025 clients keep their sessions, so a balancer must still send each of them to one instance. 2026-07-28 clients need no such rule.";
 const FRAMING =
   "Answers to 2025 clients are now framed as an event stream, even where `enableJsonResponse` was set. The 2025 specification has clients accept both.";
 
@@ -135,8 +133,8 @@ function httpWays(analysis: Analysis, entry: Entry): Way[] {
     ];
 
   const keeping: Way[] = [
-    [noting(SESSIONS_KEPT), admitInMiddleware, branchOnEra],
-    [noting(SESSIONS_KEPT), admitInMiddleware, divertModern],
+    [admitInMiddleware, branchOnEra],
+    [admitInMiddleware, divertModern],
   ];
   if (legacy === "drop")
     return [

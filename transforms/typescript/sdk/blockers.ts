@@ -1,6 +1,7 @@
 import { isBuiltin } from "node:module";
+import { orRefusal } from "../../../src/analysis/step.ts";
 import { Refused } from "../../../src/core/refusal.ts";
-import { APPS_EXTENSION, ROUTE_HANDLER } from "../../../src/spec/npm-sdks.ts";
+import { APPS_EXTENSION, FRAMEWORKS } from "../../../src/spec/npm-sdks.ts";
 import { frameworkRefusals } from "../../../src/typescript/frameworks/frameworks.ts";
 import { readManifest } from "../../../src/typescript/manifest/package-json.ts";
 import { mayBeLoaded } from "../../../src/typescript/program/dead-files.ts";
@@ -32,16 +33,20 @@ import type { Upgrade } from "./upgrade.ts";
 const ONLY_HOLDS =
   /(^|\.)(set|add|push|emit|decorate|debug|info|warn|error|trace|log|toConstantValue|registerInstance|asValue)$/;
 
-/** Throws for the first thing that would stop working on version 2 and that no rewrite can save. */
+/** Holds the package back for each thing that would stop working on version 2 and that no rewrite can save. */
 export function refuseBlockers(upgrade: Upgrade, adapter: Adapter): void {
-  const { program, isTest } = upgrade;
-  const [framework] = frameworkRefusals(upgrade);
-  if (framework) throw new Refused(framework.reason, framework, framework.detail);
-  const isLive = (node: ts.Node): boolean => !isTest(fileOf(node));
-  for (const access of program.accesses.filter(isLive)) checkMember(upgrade, access);
-  for (const call of [...program.calls, ...program.constructions].filter(isLive)) checkHandOver(upgrade, adapter, call);
-  for (const call of program.calls.filter(isLive)) checkReceiver(upgrade, call);
-  for (const tree of program.trees.filter(isLive)) checkSubclasses(upgrade, tree);
+  const { program, isTest, holdBack } = upgrade;
+  const checkEach = <Node extends ts.Node>(nodes: readonly Node[], check: (node: Node) => void): void => {
+    for (const node of nodes) {
+      const refusal = isTest(fileOf(node)) ? undefined : orRefusal(() => check(node));
+      if (refusal) holdBack(refusal);
+    }
+  };
+  frameworkRefusals(upgrade).forEach(holdBack);
+  checkEach(program.accesses, (access) => checkMember(upgrade, access));
+  checkEach([...program.calls, ...program.constructions], (call) => checkHandOver(upgrade, adapter, call));
+  checkEach(program.calls, (call) => checkReceiver(upgrade, call));
+  checkEach(program.trees, (tree) => checkSubclasses(upgrade, tree));
 }
 
 function checkMember({ program }: Upgrade, access: AccessNode): void {
@@ -95,6 +100,9 @@ function reliesOnInternals(access: AccessNode): boolean {
   );
 }
 
+/** It has a verdict of its own. */
+const isFramework = (module: string): boolean => FRAMEWORKS.some(({ name }) => name === packageOf(module));
+
 /** Another package that is given the server calls it as version 1. */
 function checkHandOver({ program }: Upgrade, adapter: Adapter, call: ts.CallExpression | ts.NewExpression): void {
   const given = (call.arguments ?? []).flatMap((argument) =>
@@ -117,7 +125,7 @@ function checkHandOver({ program }: Upgrade, adapter: Adapter, call: ts.CallExpr
     // Memoizers, containers and tracers take a factory too, and only pass its result on.
     if (!isGiven && !/mcp|modelcontextprotocol/i.test(`${module} ${path}`)) return false;
     const isOurs = module === "global" || module === HELPER_MODULE || isBuiltin(module) || isSdkModule(module);
-    const movesAlong = packageOf(module) === APPS_EXTENSION.name ? isAllZod4(adapter) : module === ROUTE_HANDLER.name;
+    const movesAlong = packageOf(module) === APPS_EXTENSION.name ? isAllZod4(adapter) : isFramework(module);
     return !isOurs && !movesAlong && !ONLY_HOLDS.test(path);
   });
   if (taker)
