@@ -3,7 +3,7 @@ import type { Span } from "../../core/edits.ts";
 import type { Finding } from "../../core/finding.ts";
 import type { EntryPoint } from "../../core/plan.ts";
 import { type Refusal, refuse } from "../../core/refusal.ts";
-import { type Framework, FRAMEWORKS, ROUTE_HANDLER } from "../../spec/npm-sdks.ts";
+import { type Framework, frameworkNamed, FRAMEWORKS } from "../../spec/npm-frameworks.ts";
 import { REVISION } from "../../spec/revision.ts";
 import { HELPER_MODULE, isSdkModule } from "../program/sdk-roles.ts";
 import { fileOf, spanOf } from "../program/syntax.ts";
@@ -41,7 +41,7 @@ export function frameworkRefusals(analysis: Analysis): Refusal[] {
 export function frameworkEntries(analysis: Analysis): EntryPoint[] {
   return frameworkUses(analysis).map(({ name, place, finding }) => ({
     ...place,
-    takesFetch: FRAMEWORKS.some((known) => known.name === name && known.takesFetch),
+    takesFetch: frameworkNamed(name)?.takesFetch,
     transport: "unknown",
     verdict: finding?.refusal ? "blocked" : finding ? "migrates" : "ready",
     refusals: finding?.refusal ? [finding.refusal] : [],
@@ -59,7 +59,7 @@ function declarationFor({ snapshot }: Analysis, at: ts.Node, name: string): Depe
 
 function knownUse(
   analysis: Analysis,
-  { name, serverModules, serves, newestChecked, steps }: Framework,
+  { name, serverModules, serves, newestChecked, route, steps }: Framework,
 ): FrameworkUse[] {
   const { program, isTest } = analysis;
   const isLive = (node: ts.Node): boolean => !isTest(fileOf(node));
@@ -81,7 +81,7 @@ function knownUse(
     : breaksNow
       ? `The range ${range} now installs ${name} ${serves} or later, which does not run code for version 1 of the SDK.`
       : `${name} serves ${REVISION} from version ${serves}, and only with version 2 of the SDK.`;
-  const calls = name === ROUTE_HANDLER.name ? routeHandlersOf(analysis).filter(isLive) : [];
+  const calls = route ? routeHandlersOf(analysis).filter(isLive) : [];
   const obstacle = calls.length > 0 ? calls.map(obstacleTo).find(Boolean) : steps;
   return [
     outdatedUse(name, place, declared, { rule: breaksNow ? "unbounded-sdk" : "legacy-sdk", state, steps: obstacle }),
@@ -123,11 +123,7 @@ function unknownUses(analysis: Analysis): FrameworkUse[] {
           const namesTransport = /\btransport(Type)?\b|stdio/i.test(
             call.arguments.map((argument) => argument.getText()).join(),
           );
-          return (
-            registered.has(object) &&
-            (namesTransport || /mcp/i.test(object)) &&
-            !FRAMEWORKS.some((known) => known.name === name)
-          );
+          return registered.has(object) && (namesTransport || /mcp/i.test(object)) && !frameworkNamed(name);
         });
   return [...new Map(started.map(([, name, call]) => [name, call]))].map(([name, call]) =>
     outdatedUse(name, spanOf(call), declarationFor(analysis, call, name), {

@@ -1,4 +1,4 @@
-import { ROUTE_HANDLER } from "../../spec/npm-sdks.ts";
+import { isRouteFactory } from "../../spec/npm-frameworks.ts";
 import { fileOf, memberName, unwrap } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "../model/analysis.ts";
@@ -11,11 +11,7 @@ const OWN_ROUTE = /(^|\/)mcp\/route\.[jt]sx?$/;
 
 /** The calls of mcp-handler's `createMcpHandler`. */
 export function routeHandlersOf({ program }: Analysis): ts.CallExpression[] {
-  return program.calls.filter(({ expression }) =>
-    program
-      .externalsOf(expression)
-      .some(({ module, path }) => module === ROUTE_HANDLER.name && path === ROUTE_HANDLER.factory),
-  );
+  return program.calls.filter(({ expression }) => program.externalsOf(expression).some(isRouteFactory));
 }
 
 /** What the maintainer must do before a call can move to mcp-handler 2. Undefined if the move is mechanical. */

@@ -1,13 +1,12 @@
 import { posix } from "node:path";
 import semver from "semver";
 import type { Snapshot } from "../../../src/core/snapshot.ts";
+import { frameworkNamed, FRAMEWORKS } from "../../../src/spec/npm-frameworks.ts";
 import {
   APPS_EXTENSION,
   FLOORS,
-  FRAMEWORKS,
   INSTALLED_BY_V1,
   NEEDS_EXPRESS,
-  ROUTE_HANDLER,
   SDK_V1,
   SERVER_PACKAGE,
 } from "../../../src/spec/npm-sdks.ts";
@@ -60,7 +59,9 @@ export function needsOf(before: Snapshot, root: string, modules: ReadonlyMap<str
     const inTests = onlyInTests && (needs.get(name)?.onlyInTests ?? true);
     if (floor) needs.set(name, { floor, isStrict, onlyInTests: inTests });
   };
-  const hadV1 = [SDK_V1, ROUTE_HANDLER.name].some((name) => dependencyOf(before, root, name));
+  const hadV1 = [SDK_V1, ...FRAMEWORKS.flatMap(({ name, route }) => (route ? name : []))].some((name) =>
+    dependencyOf(before, root, name),
+  );
   const zodMajor = zodMajorOf(before, root);
   const formerFloor = (name: string): string | undefined =>
     semver.minVersion(INSTALLED_BY_V1.get(name) ?? "*")?.version;
@@ -69,8 +70,9 @@ export function needsOf(before: Snapshot, root: string, modules: ReadonlyMap<str
     add(name, FLOORS.get(name), onlyInTests);
     if (FLOORS.has(name) && name !== "@modelcontextprotocol/client")
       add(SERVER_PACKAGE, FLOORS.get(SERVER_PACKAGE), onlyInTests);
-    if (name === ROUTE_HANDLER.name) {
-      add(name, ROUTE_HANDLER.floor, onlyInTests);
+    const route = frameworkNamed(name)?.route;
+    if (route) {
+      add(name, route.floor, onlyInTests);
       add(SERVER_PACKAGE, FLOORS.get(SERVER_PACKAGE), onlyInTests);
     }
     if (NEEDS_EXPRESS.has(module)) add("express", formerFloor("express"), onlyInTests, false);
@@ -107,8 +109,6 @@ export function dependentOnV1(snapshot: Snapshot, manifest: JsonFile, moved: Rea
     const isTool =
       FLOORS.has(name) ||
       /^@modelcontextprotocol\/(inspector|conformance)|^@anthropic-ai\/mcpb$|^mcp-migrate$/.test(name);
-    return (
-      !isLocal && !isTool && (/mcp|modelcontextprotocol/.test(name) || FRAMEWORKS.some((known) => known.name === name))
-    );
+    return !isLocal && !isTool && (/mcp|modelcontextprotocol/.test(name) || frameworkNamed(name) !== undefined);
   });
 }

@@ -1,7 +1,8 @@
 import { isBuiltin } from "node:module";
 import { orRefusal } from "../../../src/analysis/step.ts";
 import { Refused } from "../../../src/core/refusal.ts";
-import { APPS_EXTENSION, FRAMEWORKS } from "../../../src/spec/npm-sdks.ts";
+import { frameworkNamed } from "../../../src/spec/npm-frameworks.ts";
+import { APPS_EXTENSION } from "../../../src/spec/npm-sdks.ts";
 import { frameworkRefusals } from "../../../src/typescript/frameworks/frameworks.ts";
 import { readManifest } from "../../../src/typescript/manifest/package-json.ts";
 import { mayBeLoaded } from "../../../src/typescript/program/dead-files.ts";
@@ -101,7 +102,7 @@ function reliesOnInternals(access: AccessNode): boolean {
 }
 
 /** It has a verdict of its own. */
-const isFramework = (module: string): boolean => FRAMEWORKS.some(({ name }) => name === packageOf(module));
+const isFramework = (module: string): boolean => frameworkNamed(packageOf(module)) !== undefined;
 
 /** Another package that is given the server calls it as version 1. */
 function checkHandOver({ program }: Upgrade, adapter: Adapter, call: ts.CallExpression | ts.NewExpression): void {

@@ -1,5 +1,4 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import { ROUTE_HANDLER } from "../../../src/spec/npm-sdks.ts";
 import { memberName, spanOf, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { routeHandlersOf, ROUTING_SETTINGS } from "../../../src/typescript/frameworks/route-handlers.ts";
@@ -14,7 +13,7 @@ export function moveRouteHandlers(upgrade: Upgrade): void {
     // The framework builds the server, so there is no place for the adapters that these features need.
     const blocker = usagesOf(upgrade).find(({ blocks }) => blocks.includes("http"));
     if (blocker) {
-      const detail = `On ${ROUTE_HANDLER.name} this must be rewritten by hand first. ${blocker.finding?.message ?? ""}`;
+      const detail = `Where the framework builds the server, this must be rewritten by hand first. ${blocker.finding?.message ?? ""}`;
       throw new Refused("npm-framework", blocker.finding ?? spanOf(call), detail.trimEnd());
     }
     const [, options, third] = call.arguments;

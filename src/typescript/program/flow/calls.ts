@@ -1,4 +1,4 @@
-import { ROUTE_HANDLER } from "../../../spec/npm-sdks.ts";
+import { isRouteFactory } from "../../../spec/npm-frameworks.ts";
 import { hasRole, HELPER_MODULE, sdkCallResult, sdkInstance } from "../sdk-roles.ts";
 import { type CallNode, methodCall } from "../syntax.ts";
 import { ts } from "../ts.ts";
@@ -79,7 +79,7 @@ function invoke(flow: Flow, callees: Cell, passed: readonly Cell[], call: ts.Cal
     if (callee.kind === "function") return flow.invoke(callee, passed, result, call);
     const known = sdkCallResult(callee, call);
     if (known) return flow.put(result, known);
-    if (callee.kind === "external" && callee.module === ROUTE_HANDLER.name && callee.path === ROUTE_HANDLER.factory) {
+    if (callee.kind === "external" && isRouteFactory(callee)) {
       flow.callBack(passed[0], [flow.cell({ kind: "sdk", role: "server", path: "", site: undefined })]);
     }
     // A helper that takes a server hands it back.
