@@ -17,7 +17,7 @@ import {
   sessionStores,
 } from "../model/session-code.ts";
 import { middlewareOf } from "../proofs/middleware.ts";
-import { Sessionless } from "../model/sessionless.ts";
+import { RequestPath } from "../model/request-path.ts";
 import { refusalOfSessionless } from "../proofs/skipped-checks.ts";
 import { needsSwitch, servesLegacyBeside } from "../model/status.ts";
 
@@ -121,7 +121,7 @@ function headerFindings(analysis: Analysis, waiting: readonly Entry[]): Finding[
   const behind = handlerFunctions(program);
   const legacy = model.entries.filter(({ isModern, transport }) => !isModern && transport === "http");
   const middleware = middlewareOf(analysis);
-  const way = new Sessionless(program, { isInitialize: false, isModern: true });
+  const way = new RequestPath(program, { isInitialize: false, isModern: true });
   const sends: readonly ts.Node[] = headerSends(analysis);
 
   return [...headerReads(analysis), ...sends].flatMap((node): Finding[] => {

@@ -3,7 +3,7 @@ import { optionOf } from "./options.ts";
 import { fileOf, spanOf } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "./analysis.ts";
-import { Sessionless } from "./sessionless.ts";
+import { RequestPath } from "./request-path.ts";
 
 /** Whether only 2025 clients reach a transport, because a modern entry point beside it takes the others. */
 export function servesLegacyBeside({ program, model }: Analysis, entry: Entry): boolean {
@@ -16,7 +16,7 @@ export function servesLegacyBeside({ program, model }: Analysis, entry: Entry): 
       servers.length === 0 || entry.servers.length === 0 || servers.some((site) => entry.servers.includes(site)),
   );
   if (entry.transport === "sse") return sharesServer;
-  const way = new Sessionless(program, { isInitialize: true, isModern: true });
+  const way = new RequestPath(program, { isInitialize: true, isModern: true });
   if (entry.handles.length > 0 && entry.handles.every((handle) => way.isDead(handle))) return true;
   // The era may be tested in a middleware, from which no call leads here.
   const tests = program.sdkCalls.filter((call) => program.sdkExportOf(call.expression)?.path === "isLegacyRequest");

@@ -2,14 +2,14 @@ import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { type CallNode, isAccess, isAssignment, ownDescendants } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
-import type { Bookkeeping } from "./bookkeeping.ts";
-import type { Sessionless } from "../model/sessionless.ts";
+import type { Plumbing } from "./plumbing.ts";
+import type { RequestPath } from "../model/request-path.ts";
 
 /** A call or a condition whose result is known is skipped. This finds what else it would have done on the way. */
 export function skippedEffect(
   program: Program,
-  way: Sessionless,
-  bookkeeping: Bookkeeping,
+  way: RequestPath,
+  plumbing: Plumbing,
   code: ts.Node,
 ): ts.Node | undefined {
   const isInDecidedTest = (call: CallNode): boolean => {
@@ -20,7 +20,7 @@ export function skippedEffect(
     (ts.isThrowStatement(node) || isCall(node) || (isAssignment(node) && isAccess(node.left))) &&
     !way.isDead(node) &&
     !(ts.isExpression(node) && way.isFoldedAway(node)) &&
-    !bookkeeping.covers(node);
+    !plumbing.covers(node);
   return ownDescendants(code, isCall)
     .filter((call) => !way.isDead(call) && (way.isFoldedAway(call) || isInDecidedTest(call)))
     .flatMap((call) => {

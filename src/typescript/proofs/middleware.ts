@@ -5,7 +5,7 @@ import { functionsLeadingTo } from "../program/call-graph.ts";
 import { type FunctionNode, methodCall, spanOf } from "../program/syntax.ts";
 import type { Analysis } from "../model/analysis.ts";
 import { handlerFunctions, headerReads, initializeTests, isInside } from "../model/session-code.ts";
-import { Sessionless } from "../model/sessionless.ts";
+import { RequestPath } from "../model/request-path.ts";
 
 import { refusalOfSessionless, skippedCheck } from "./skipped-checks.ts";
 
@@ -33,7 +33,7 @@ function methodOfRoute(callback: FunctionNode): string | undefined {
 /** Why the middleware would turn a modern request away or skip a check for it, as a handshake or as any other. */
 export function middlewareObstacle(analysis: Analysis, isInitialize: boolean): Refused | undefined {
   const middleware = middlewareOf(analysis);
-  const way = new Sessionless(analysis.program, { isInitialize, isModern: true });
+  const way = new RequestPath(analysis.program, { isInitialize, isModern: true });
   const refusal = [...middleware].map((owner) => refusalOfSessionless(way, owner)).find(Boolean);
   return (
     skippedCheck(analysis.program, way, middleware, []) ??

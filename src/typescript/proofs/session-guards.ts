@@ -22,15 +22,15 @@ import { closeHooksOf } from "./factory-plan.ts";
 import { handlerFunctions, headerReads, holdsSessionId, initializeTests, isInside } from "../model/session-code.ts";
 import { checkHandshakeOnly } from "./handshake-checks.ts";
 import { middlewareObstacle, middlewareOf, passesAsHandshake } from "./middleware.ts";
-import { Sessionless } from "../model/sessionless.ts";
+import { RequestPath } from "../model/request-path.ts";
 import { refusalOfSessionless, skippedCheck } from "./skipped-checks.ts";
 
 const OPENS_RESOURCE = /^(connect|launch\w*|spawn|fork|listen|open|create(Pool|Connection)|newContext|newPage)$/;
 const KEEPS_RUNNING = /^(setInterval|process\.(on|once)|watch|watchFile)$/;
 
 /** A modern request takes the way of a 2025 handshake where there are sessions, and of any other request where not. */
-export function modernWay(program: Program, entry: Entry, isModern = false): Sessionless {
-  return new Sessionless(program, { isInitialize: entry.hasSessions && !entry.sharesTransport, isModern });
+export function modernWay(program: Program, entry: Entry, isModern = false): RequestPath {
+  return new RequestPath(program, { isInitialize: entry.hasSessions && !entry.sharesTransport, isModern });
 }
 
 /** Throws unless a request without a session meets every check, and gets every scope, that one with a session does. */
@@ -61,7 +61,7 @@ export function checkSessionless(analysis: Analysis, entry: Entry): void {
 export function checkSessionsGone(analysis: Analysis, entry: Entry): void {
   const { program } = analysis;
   const functions = [...entry.perRequest, ...middlewareOf(analysis)];
-  const way = new Sessionless(program, { isInitialize: false, isModern: false });
+  const way = new RequestPath(program, { isInitialize: false, isModern: false });
   const rest =
     initializeTests(program, entry.perRequest).find((test) => !isOnlyLogged(program, test) && !way.isDead(test)) ??
     functions.map((owner) => refusalOfSessionless(way, owner)).find(Boolean);
@@ -88,7 +88,7 @@ function checkHandlersNeedNoId(program: Program, entry: Entry): void {
 }
 
 /** What ran once for each session will run for each request. */
-function checkHandshakeWork(program: Program, entry: Entry, way: Sessionless, routes: ReadonlySet<FunctionNode>): void {
+function checkHandshakeWork(program: Program, entry: Entry, way: RequestPath, routes: ReadonlySet<FunctionNode>): void {
   const handshakeRead = [...functionsRunBy(program, routes)]
     .flatMap((owner) => ownDescendants(owner, isAccess))
     .find((access) => {

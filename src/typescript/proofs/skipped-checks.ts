@@ -17,10 +17,10 @@ import {
   unwrap,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
-import type { Sessionless } from "../model/sessionless.ts";
+import type { RequestPath } from "../model/request-path.ts";
 
 /** The decided `if` that answers or throws, and never goes on to `next()`. */
-export function refusalOfSessionless(way: Sessionless, owner: FunctionNode): ts.Node | undefined {
+export function refusalOfSessionless(way: RequestPath, owner: FunctionNode): ts.Node | undefined {
   return ownDescendants(owner, ts.isIfStatement).find(({ expression, thenStatement, elseStatement }) => {
     const truth = way.isDead(expression) || isForOtherMethods(expression) ? undefined : way.truthOf(expression);
     const taken = truth === undefined ? undefined : truth ? thenStatement : elseStatement;
@@ -60,7 +60,7 @@ function isForOtherMethods(node: ts.Node): boolean {
 /** A check, a call or a scope that requests with a session meet, and one without would not. */
 export function skippedCheck(
   program: Program,
-  way: Sessionless,
+  way: RequestPath,
   routes: ReadonlySet<FunctionNode>,
   live: readonly ts.CallExpression[],
 ): Refused | undefined {
@@ -139,7 +139,7 @@ function decidesOnRequest(program: Program, call: CallNode): boolean {
  */
 function verdictOfSession(
   program: Program,
-  way: Sessionless,
+  way: RequestPath,
   { expression, thenStatement }: ts.IfStatement,
 ): ts.Node | undefined {
   const operands = operandsOf(expression);
@@ -170,7 +170,7 @@ function operandsOf(condition: ts.Expression): ts.Expression[] {
 }
 
 /** Whether a session exists, is of the right kind, has expired or belongs to the caller. All are moot without one. */
-function isAboutSession(program: Program, way: Sessionless, operand: ts.Expression): boolean {
+function isAboutSession(program: Program, way: RequestPath, operand: ts.Expression): boolean {
   if (way.valueOf(operand) !== undefined || /\b(method|headersSent)\b/.test(operand.getText())) return true;
   const isLookup = (part: ts.Node): boolean =>
     ts.isExpression(part) &&
@@ -186,7 +186,7 @@ function isAboutSession(program: Program, way: Sessionless, operand: ts.Expressi
 }
 
 /** The same condition stands on the way of a request without a session, too. */
-function isCheckedAnyway(operand: ts.Expression, owner: FunctionNode, way: Sessionless): boolean {
+function isCheckedAnyway(operand: ts.Expression, owner: FunctionNode, way: RequestPath): boolean {
   const checks = ownDescendants(owner, ts.isIfStatement).filter(
     ({ expression }) => !way.isDead(expression) && way.truthOf(expression) === undefined,
   );

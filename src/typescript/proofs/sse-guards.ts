@@ -17,7 +17,7 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "../model/analysis.ts";
-import { Bookkeeping } from "./bookkeeping.ts";
+import { Plumbing } from "./plumbing.ts";
 import { deniesAccess } from "./skipped-checks.ts";
 import { refuseRoute, type SseRoute, type SseRoutes } from "./sse-routes.ts";
 
@@ -30,7 +30,7 @@ const NOT_THE_CALLER =
 export function checkNothingLeftBehind(analysis: Analysis, entry: Entry, routes: SseRoutes): void {
   const { program } = analysis;
   const { stream, messages, checks } = routes;
-  const bookkeeping = new Bookkeeping(program, entry);
+  const plumbing = new Plumbing(program, entry);
   const copied = new Set(checks.map((check) => check.getText()));
   for (const route of [stream, messages]) {
     const body = route.callback?.body ?? (route.statement as ts.IfStatement).thenStatement;
@@ -40,7 +40,7 @@ export function checkNothingLeftBehind(analysis: Analysis, entry: Entry, routes:
         outer === body ? "quit" : ts.isStatement(outer) && copied.has(outer.getText()),
       );
     for (const node of ownDescendants(body, ts.isExpression).filter(isLeft)) {
-      const mayDecide = isCall(node) && mayCheck(program, bookkeeping, entry, node);
+      const mayDecide = isCall(node) && mayCheck(program, plumbing, entry, node);
       const tested = isCondition(node) ? [node] : (mayDecide && node.arguments) || [];
       const guard = tested.find((part) => tellsOfCaller(part, route) && !isOnlyLogged(program, part));
       if (guard)
@@ -48,7 +48,7 @@ export function checkNothingLeftBehind(analysis: Analysis, entry: Entry, routes:
           guard,
           "This looks at the caller in code that also needs the stream, so a new route cannot repeat it.",
         );
-      if (isCall(node) && setsServerUp(program, bookkeeping, node))
+      if (isCall(node) && setsServerUp(program, plumbing, node))
         refuseRoute(
           node,
           "This sets the server up in code that also needs the stream, so a new route cannot repeat it.",
@@ -72,14 +72,14 @@ function isCondition(node: ts.Expression): boolean {
 }
 
 /** A call that could throw or answer because of what it is given. One that only reads the body is none. */
-function mayCheck(program: Program, bookkeeping: Bookkeeping, entry: Entry, call: CallNode): boolean {
+function mayCheck(program: Program, plumbing: Plumbing, entry: Entry, call: CallNode): boolean {
   const receiver = methodCall(call)?.receiver;
-  if (call === entry.node || (receiver && (mayBe(program, receiver, entry.node) || bookkeeping.isStore(receiver))))
+  if (call === entry.node || (receiver && (mayBe(program, receiver, entry.node) || plumbing.isStore(receiver))))
     return false;
   const kind = kindOfCall(program, call);
   const isResultUsed = !ts.isExpressionStatement(ts.isAwaitExpression(call.parent) ? call.parent.parent : call.parent);
   const readsBody = isResultUsed && /body|json/i.test(call.expression.getText());
-  return !readsBody && (kind === "action" || (kind === "own" && !bookkeeping.covers(call)));
+  return !readsBody && (kind === "action" || (kind === "own" && !plumbing.covers(call)));
 }
 
 /** Whether an expression depends on the request, other than on the id of its stream. */
@@ -111,8 +111,8 @@ function isExempt(name: ts.Identifier): boolean {
   return false;
 }
 
-function setsServerUp(program: Program, bookkeeping: Bookkeeping, call: CallNode): boolean {
-  if (bookkeeping.covers(call)) return false;
+function setsServerUp(program: Program, plumbing: Plumbing, call: CallNode): boolean {
+  if (plumbing.covers(call)) return false;
   const runs = [call, ...functionsRunBy(program, [call])];
   return program.registrations.some((registration) => runs.some((code) => contains(code, registration.call)));
 }

@@ -16,7 +16,7 @@ import {
   spanOf,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
-import { Bookkeeping } from "./bookkeeping.ts";
+import { Plumbing } from "./plumbing.ts";
 
 /** `app.get("/sse", ...middleware, callback)`, or `if (url.pathname === "/sse") { ... }`. */
 export interface SseRoute {
@@ -167,7 +167,7 @@ function checksIn(
   call: ts.CallExpression,
   unwanted: readonly ts.Node[],
 ): ts.Statement[] {
-  const bookkeeping = new Bookkeeping(program, entry);
+  const plumbing = new Plumbing(program, entry);
   const dropped: ts.Node[] = unwanted.flatMap((node) => bindingOf(node)?.declaration ?? []);
   const isAboutStream = (node: ts.Node): boolean =>
     descendants(node, ts.isExpression).some((part) => {
@@ -182,7 +182,7 @@ function checksIn(
       return (
         isId ||
         mayBe(program, part, entry.node) ||
-        bookkeeping.isStore(part) ||
+        plumbing.isStore(part) ||
         (declaration && dropped.some((other) => contains(other, declaration)))
       );
     });
@@ -198,7 +198,7 @@ function checksIn(
         return inner ? collect(inner.statements) : [];
       }
       if (statement.pos > call.pos) return [];
-      const isLogOrCleanUp = bookkeeping.covers(statement) && declaredNames(statement).length === 0;
+      const isLogOrCleanUp = plumbing.covers(statement) && declaredNames(statement).length === 0;
       const isStreamHeader =
         /setHeader\(\s*["'](content-type|cache-control|connection|x-accel)|flushHeaders|setInterval/i.test(
           statement.getText(),

@@ -1,6 +1,6 @@
 import { Refused } from "../../../src/core/refusal.ts";
 import { isOnlyLogged } from "../../../src/typescript/model/effects/uses.ts";
-import { Bookkeeping } from "../../../src/typescript/proofs/bookkeeping.ts";
+import { Plumbing } from "../../../src/typescript/proofs/plumbing.ts";
 import {
   headerReads,
   initializeTests,
@@ -9,7 +9,7 @@ import {
 } from "../../../src/typescript/model/session-code.ts";
 import { middlewareOf, passesAsHandshake } from "../../../src/typescript/proofs/middleware.ts";
 import { modernWay } from "../../../src/typescript/proofs/session-guards.ts";
-import type { Sessionless } from "../../../src/typescript/model/sessionless.ts";
+import type { RequestPath } from "../../../src/typescript/model/request-path.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { optionOf } from "../../../src/typescript/model/options.ts";
 import { functionsLeadingTo, functionsRunBy } from "../../../src/typescript/program/call-graph.ts";
@@ -75,7 +75,7 @@ export function admitInMiddleware(context: StepContext, entry: Entry): void {
 function widenTests(
   { program, writer }: StepContext,
   functions: Iterable<ts.Node>,
-  way: Sessionless,
+  way: RequestPath,
   eraTestAt: (test: ts.Node) => Code | undefined,
 ): void {
   for (const test of initializeTests(program, functions)) {
@@ -102,15 +102,15 @@ function requestParameterAt(node: ts.Node): ts.Node | undefined {
 }
 
 /** A transport that is filed before its handshake stays in the map, unless closing it takes it out. */
-function checkNothingIsLeftBehind({ program }: StepContext, entry: Entry, way: Sessionless): void {
-  const bookkeeping = new Bookkeeping(program, entry);
+function checkNothingIsLeftBehind({ program }: StepContext, entry: Entry, way: RequestPath): void {
+  const plumbing = new Plumbing(program, entry);
   const owner = enclosingFunction(entry.node);
   const isFiling = (node: ts.Node): boolean =>
     isAssignment(node)
-      ? isAccess(node.left) && bookkeeping.isStore(node.left.expression)
+      ? isAccess(node.left) && plumbing.isStore(node.left.expression)
       : ts.isCallExpression(node) &&
         methodCall(node)?.name === "set" &&
-        bookkeeping.isStore(methodCall(node)?.receiver ?? node);
+        plumbing.isStore(methodCall(node)?.receiver ?? node);
   const isConditional = (node: ts.Node): boolean =>
     !!ts.findAncestor(node, (outer) => ts.isIfStatement(outer) && /\.sessionId\b/.test(outer.expression.getText()));
   const filing = [...program.assignments, ...program.calls].find(

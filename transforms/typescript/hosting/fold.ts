@@ -1,5 +1,5 @@
 import { isInLog } from "../../../src/typescript/model/effects/uses.ts";
-import type { Sessionless } from "../../../src/typescript/model/sessionless.ts";
+import type { RequestPath } from "../../../src/typescript/model/request-path.ts";
 import { declaredNames } from "../../../src/typescript/program/flow/modules.ts";
 import type { Program } from "../../../src/typescript/program/program.ts";
 import { bindingOf, scopesOf, writesOf } from "../../../src/typescript/program/scopes.ts";
@@ -12,11 +12,11 @@ import { isInList, withComments } from "../../../src/typescript/writer/layout.ts
 export class Folder {
   readonly #program: Program;
   readonly #writer: CodeWriter;
-  readonly #way: Sessionless;
+  readonly #way: RequestPath;
   /** Code that another rewrite replaces, or that is folded already. */
   readonly #done: Set<ts.Node>;
 
-  constructor(program: Program, writer: CodeWriter, way: Sessionless, replaced: Iterable<ts.Node>) {
+  constructor(program: Program, writer: CodeWriter, way: RequestPath, replaced: Iterable<ts.Node>) {
     this.#program = program;
     this.#writer = writer;
     this.#way = way;

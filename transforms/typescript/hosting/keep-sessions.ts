@@ -1,11 +1,11 @@
 import { Refused } from "../../../src/core/refusal.ts";
 import { dependsOn } from "../../../src/typescript/program/reach.ts";
-import { Bookkeeping } from "../../../src/typescript/proofs/bookkeeping.ts";
+import { Plumbing } from "../../../src/typescript/proofs/plumbing.ts";
 import { tangled } from "../../../src/typescript/proofs/transport-checks.ts";
 import { skippedEffect } from "../../../src/typescript/proofs/folded-calls.ts";
 import { initializeTests } from "../../../src/typescript/model/session-code.ts";
 import { modernWay } from "../../../src/typescript/proofs/session-guards.ts";
-import type { Sessionless } from "../../../src/typescript/model/sessionless.ts";
+import type { RequestPath } from "../../../src/typescript/model/request-path.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { latestValueOf } from "../../../src/typescript/program/latest-value.ts";
 import { optionOf } from "../../../src/typescript/model/options.ts";
@@ -52,7 +52,7 @@ export function branchOnEra(context: StepContext, entry: Entry): void {
     throw tangled(entry.node, "The session is started, connected and served in different places.");
   }
 
-  const bookkeeping = new Bookkeeping(program, entry);
+  const plumbing = new Plumbing(program, entry);
   const own = new Set<ts.Node | undefined>([
     statementOfCall(connect),
     enclosingStatement(entry.node),
@@ -71,9 +71,9 @@ export function branchOnEra(context: StepContext, entry: Entry): void {
       return [statement.thenStatement, statement.elseStatement ?? []].flat().every(isPlumbing);
     return (
       isLookup(statement, way) ||
-      limitsSessions(statement, bookkeeping) ||
+      limitsSessions(statement, plumbing) ||
       (ts.isReturnStatement(statement) && !statement.expression && statement.pos > handle.pos) ||
-      bookkeeping.covers(statement)
+      plumbing.covers(statement)
     );
   };
   const start = firstSessionStatement(route.body, way, entry.node);
@@ -90,7 +90,7 @@ export function branchOnEra(context: StepContext, entry: Entry): void {
     !isUsedOnlyThere ||
     !rest.some((statement) => contains(statement, handle)) ||
     !rest.every(isPlumbing) ||
-    rest.some((statement) => skippedEffect(program, way, bookkeeping, statement)) ||
+    rest.some((statement) => skippedEffect(program, way, plumbing, statement)) ||
     !hasModifier(route, ts.SyntaxKind.AsyncKeyword) ||
     !handle.arguments.every((argument) => meansTheSameAt(argument, start) && isDeclaredBefore(context, argument, start))
   ) {
@@ -122,7 +122,7 @@ export function branchOnEra(context: StepContext, entry: Entry): void {
 }
 
 /** `if (transports.size >= MAX) ...`, which is moot for a request that takes no room in the map. */
-function limitsSessions(statement: ts.Node, bookkeeping: Bookkeeping): boolean {
+function limitsSessions(statement: ts.Node, plumbing: Plumbing): boolean {
   const test = ts.isIfStatement(statement) && !statement.elseStatement && unwrap(statement.expression);
   return (
     !!test &&
@@ -130,7 +130,7 @@ function limitsSessions(statement: ts.Node, bookkeeping: Bookkeeping): boolean {
     /^>=?$/.test(test.operatorToken.getText()) &&
     isAccess(test.left) &&
     /^(size|length)$/.test(memberName(test.left) ?? "") &&
-    dependsOn(test.left, (part) => bookkeeping.isStore(part))
+    dependsOn(test.left, (part) => plumbing.isStore(part))
   );
 }
 
@@ -140,7 +140,7 @@ function endsRoute(handle: ts.CallExpression, isWeb: boolean): boolean {
 }
 
 /** The first statement on the way to a transport that branches on the session. */
-function firstSessionStatement(block: ts.Block, way: Sessionless, transport: ts.Node): ts.Statement | undefined {
+function firstSessionStatement(block: ts.Block, way: RequestPath, transport: ts.Node): ts.Statement | undefined {
   for (const statement of block.statements) {
     const isBranch = ts.isIfStatement(statement) && way.truthOf(statement.expression) !== undefined;
     if (isBranch) return precededByLookup(block, statement, way);
@@ -153,7 +153,7 @@ function firstSessionStatement(block: ts.Block, way: Sessionless, transport: ts.
   return undefined;
 }
 
-function isLookup(statement: ts.Node, way: Sessionless): boolean {
+function isLookup(statement: ts.Node, way: RequestPath): boolean {
   return (
     ts.isVariableStatement(statement) &&
     statement.declarationList.declarations.every(({ initializer }) => !initializer || way.isMissing(initializer))
@@ -161,7 +161,7 @@ function isLookup(statement: ts.Node, way: Sessionless): boolean {
 }
 
 /** The variables just above a branch that hold its id and its transport belong with it. */
-function precededByLookup({ statements }: ts.Block, branch: ts.Statement, way: Sessionless): ts.Statement {
+function precededByLookup({ statements }: ts.Block, branch: ts.Statement, way: RequestPath): ts.Statement {
   const above = statements.slice(0, statements.indexOf(branch));
   return above[above.findLastIndex((statement) => !isLookup(statement, way)) + 1] ?? branch;
 }

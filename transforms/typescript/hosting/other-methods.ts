@@ -1,5 +1,5 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import type { Sessionless } from "../../../src/typescript/model/sessionless.ts";
+import type { RequestPath } from "../../../src/typescript/model/request-path.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { functionsLeadingTo, isCall } from "../../../src/typescript/program/call-graph.ts";
 import { bindingOf } from "../../../src/typescript/program/scopes.ts";
@@ -21,7 +21,7 @@ import { isWebTransport } from "./handler.ts";
 type Branch = ts.Block | ts.CaseOrDefaultClause;
 
 /** GET and DELETE only ever looked a session up. Gives the statements that it replaces. */
-export function answerOtherMethods(context: StepContext, entry: Entry, way: Sessionless): ts.Node[] {
+export function answerOtherMethods(context: StepContext, entry: Entry, way: RequestPath): ts.Node[] {
   const { program, writer, model } = context;
   const live = [
     ...entry.handles,
@@ -86,7 +86,7 @@ export function answerOtherMethods(context: StepContext, entry: Entry, way: Sess
 }
 
 /** Whether a request that leaves a block may still come to be served further down. */
-function fallsThrough(block: ts.Node, way: Sessionless, leadsOn: (node: ts.Node) => boolean): boolean {
+function fallsThrough(block: ts.Node, way: RequestPath, leadsOn: (node: ts.Node) => boolean): boolean {
   if (way.exits(block) || ts.isCaseOrDefaultClause(block)) return false;
   for (let node = block; !isFunctionNode(node) && node.parent; node = node.parent) {
     if (ts.isBlock(node.parent) && node.parent.statements.some((later) => later.pos >= node.end && leadsOn(later)))

@@ -1,5 +1,5 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import { Bookkeeping } from "../../../src/typescript/proofs/bookkeeping.ts";
+import { Plumbing } from "../../../src/typescript/proofs/plumbing.ts";
 import { skippedEffect } from "../../../src/typescript/proofs/folded-calls.ts";
 import {
   declarationOfStore,
@@ -10,7 +10,7 @@ import {
 } from "../../../src/typescript/model/session-code.ts";
 import { middlewareOf, passesAsHandshake } from "../../../src/typescript/proofs/middleware.ts";
 import { modernWay } from "../../../src/typescript/proofs/session-guards.ts";
-import { Sessionless } from "../../../src/typescript/model/sessionless.ts";
+import { RequestPath } from "../../../src/typescript/model/request-path.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { isCall } from "../../../src/typescript/program/call-graph.ts";
 import { declaredNames } from "../../../src/typescript/program/flow/modules.ts";
@@ -46,34 +46,34 @@ function stillNeeded(node: ts.Node, detail: string): Refused {
 export function removeSessions(context: StepContext, entry: Entry): void {
   const { program, options } = context;
   const way = modernWay(program, entry, options.legacy === "drop");
-  const bookkeeping = new Bookkeeping(program, entry);
+  const plumbing = new Plumbing(program, entry);
   const gone = [
     ...answerOtherMethods(context, entry, way),
-    ...(way.isDead(entry.node) ? [] : removeOptions(context, entry, bookkeeping)),
+    ...(way.isDead(entry.node) ? [] : removeOptions(context, entry, plumbing)),
   ];
-  gone.push(...removeBookkeeping(context, entry, way, bookkeeping, gone));
+  gone.push(...removePlumbing(context, entry, way, plumbing, gone));
 
   // Middleware that lets a handshake skip a check must go on telling it from other requests.
-  const open = new Sessionless(program, { isInitialize: undefined, isModern: options.legacy === "drop" });
+  const open = new RequestPath(program, { isInitialize: undefined, isModern: options.legacy === "drop" });
   const middleware = [...middlewareOf(context)];
-  if (passesAsHandshake(context, entry)) foldAll(context, [...entry.perRequest, ...middleware], way, bookkeeping, gone);
+  if (passesAsHandshake(context, entry)) foldAll(context, [...entry.perRequest, ...middleware], way, plumbing, gone);
   else {
-    foldAll(context, [...entry.perRequest], way, bookkeeping, gone);
-    foldAll(context, middleware, open, bookkeeping, gone);
+    foldAll(context, [...entry.perRequest], way, plumbing, gone);
+    foldAll(context, middleware, open, plumbing, gone);
   }
 }
 
 function foldAll(
   context: StepContext,
   owners: readonly FunctionNode[],
-  way: Sessionless,
-  bookkeeping: Bookkeeping,
+  way: RequestPath,
+  plumbing: Plumbing,
   gone: readonly ts.Node[],
 ): void {
   const { program, writer } = context;
   const folder = new Folder(program, writer, way, gone);
   const functions = owners.filter((owner) => !gone.some((node) => contains(node, owner)));
-  const effect = functions.map((owner) => skippedEffect(program, way, bookkeeping, owner)).find(Boolean);
+  const effect = functions.map((owner) => skippedEffect(program, way, plumbing, owner)).find(Boolean);
   if (effect) throw stillNeeded(effect, "This is done while a session is looked up.");
   for (const owner of functions.toSorted((a, b) => b.end - b.pos - (a.end - a.pos))) {
     const callers = program.callersOf(owner);
@@ -88,7 +88,7 @@ function foldAll(
 /** The parameters through which a function was given the session, or its id. */
 function removeIdParameters(
   { writer }: StepContext,
-  way: Sessionless,
+  way: RequestPath,
   owner: FunctionNode,
   calls: readonly CallNode[],
 ): void {
@@ -99,7 +99,7 @@ function removeIdParameters(
   });
 }
 
-function removeOptions({ writer }: StepContext, { node }: Entry, bookkeeping: Bookkeeping): ts.Node[] {
+function removeOptions({ writer }: StepContext, { node }: Entry, plumbing: Plumbing): ts.Node[] {
   const given = ts.isNewExpression(node) ? node.arguments?.[0] : undefined;
   const literal = given && unwrap(given);
   if (!literal || !ts.isObjectLiteralExpression(literal))
@@ -112,7 +112,7 @@ function removeOptions({ writer }: StepContext, { node }: Entry, bookkeeping: Bo
       : ts.isShorthandPropertyAssignment(member)
         ? member.name
         : member;
-    if (isHook && !bookkeeping.coversCallback(callback))
+    if (isHook && !plumbing.coversCallback(callback))
       throw stillNeeded(member, "This hook does more than keep track of the session.");
     if (memberName(member) === "sessionIdGenerator") writer.replace(member, "sessionIdGenerator: undefined");
     else writer.removeItem(literal.properties, member);
@@ -121,27 +121,27 @@ function removeOptions({ writer }: StepContext, { node }: Entry, bookkeeping: Bo
 }
 
 /** Removes each statement that still uses a session's id or map. Gives those statements. */
-function removeBookkeeping(
+function removePlumbing(
   context: StepContext,
   entry: Entry,
-  way: Sessionless,
-  bookkeeping: Bookkeeping,
+  way: RequestPath,
+  plumbing: Plumbing,
   gone: readonly ts.Node[],
 ): ts.Node[] {
   const { program, model, writer } = context;
   // A map in which an SSE route files its streams too stays, with all its uses outside this route.
   const sharers = model.entries.filter(
     (other) =>
-      other.transport === "sse" && [...sessionStores(program, other)].some((store) => bookkeeping.stores.has(store)),
+      other.transport === "sse" && [...sessionStores(program, other)].some((store) => plumbing.stores.has(store)),
   );
-  const stores = sharers.length > 0 ? [] : [...bookkeeping.stores];
+  const stores = sharers.length > 0 ? [] : [...plumbing.stores];
   const declarations = stores.flatMap((store) => declarationOfStore(store) ?? []);
   const isOurs = (node: ts.Node): boolean =>
     sharers.length === 0 ||
     (isInside(node, entry.perRequest) && !sharers.some(({ perRequest }) => isInside(node, perRequest)));
   const isMention = (node: ts.Node): node is ts.Expression =>
     (ts.isIdentifier(node) || isAccess(node)) &&
-    (bookkeeping.isStore(node) || (holdsSessionId(program, entry, node) && !way.isMissing(node))) &&
+    (plumbing.isStore(node) || (holdsSessionId(program, entry, node) && !way.isMissing(node))) &&
     isOurs(node);
   const mentions = new Set<ts.Node>([
     ...program.trees.flatMap((tree) => descendants(tree, isMention)),
@@ -164,13 +164,13 @@ function removeBookkeeping(
     const owner = enclosingFunction(mention);
     // A listener, a timer or a hook goes as a whole.
     const isCallback = owner && ts.isExpression(owner) && (isCall(owner.parent) || isAssignment(owner.parent));
-    const around = isCallback && bookkeeping.coversCallback(owner) ? enclosingStatement(owner) : undefined;
-    const statement = around && bookkeeping.covers(around) ? around : enclosingStatement(mention);
+    const around = isCallback && plumbing.coversCallback(owner) ? enclosingStatement(owner) : undefined;
+    const statement = around && plumbing.covers(around) ? around : enclosingStatement(mention);
     if (
       !statement ||
       ts.isFunctionDeclaration(statement) ||
       isExport(statement) ||
-      !bookkeeping.covers(statement) ||
+      !plumbing.covers(statement) ||
       (owner && contains(statement, owner) && statement !== around)
     ) {
       throw stillNeeded(mention, "This uses the sessions for more than serving them.");

@@ -1,4 +1,4 @@
-import { Bookkeeping } from "../../../src/typescript/proofs/bookkeeping.ts";
+import { Plumbing } from "../../../src/typescript/proofs/plumbing.ts";
 import { tangled } from "../../../src/typescript/proofs/transport-checks.ts";
 import { methodCalledOn } from "../../../src/typescript/proofs/factory-plan.ts";
 import { type Entry, mayBe, receiverOf } from "../../../src/typescript/model/entries.ts";
@@ -100,7 +100,7 @@ function usesOfTransport(
   connect: ts.CallExpression,
 ): { removed: ts.Node[]; closes: ts.CallExpression[] } {
   const { program } = context;
-  const bookkeeping = new Bookkeeping(program, entry);
+  const plumbing = new Plumbing(program, entry);
   const holders = program.trees
     .flatMap((tree) => descendants(tree, ts.isExpression))
     .filter(
@@ -125,7 +125,7 @@ function usesOfTransport(
       removed.push(statement);
     else if (isAssignment(parent) && parent.parent === statement && ts.isIdentifier(parent.left))
       removed.push(statement);
-    else if (isAccess(parent) && /^on(close|error)$/.test(memberName(parent) ?? "") && bookkeeping.covers(statement))
+    else if (isAccess(parent) && /^on(close|error)$/.test(memberName(parent) ?? "") && plumbing.covers(statement))
       removed.push(statement);
     else if (!removed.some((other) => contains(other, holder)))
       throw tangled(holder, "The transport is used here in a way that a handler has no match for.");
@@ -135,10 +135,10 @@ function usesOfTransport(
 
 /** The handler closes what it builds. A listener that did nothing else goes as a whole. */
 function closingStatements({ program }: StepContext, entry: Entry, closes: readonly ts.CallExpression[]): ts.Node[] {
-  const bookkeeping = new Bookkeeping(program, entry);
+  const plumbing = new Plumbing(program, entry);
   return closes.map((close) => {
     const listener = closeListenerAround(close);
-    const statement = listener && bookkeeping.covers(listener.statement) ? listener.statement : statementOfCall(close);
+    const statement = listener && plumbing.covers(listener.statement) ? listener.statement : statementOfCall(close);
     if (!statement) throw tangled(close, "This closes the transport as part of something else.");
     return statement;
   });

@@ -31,7 +31,7 @@ const { SyntaxKind } = ts;
 const MAX_CALL_DEPTH = 3;
 
 /** What a route does with a request that has no session id. Only conditions that depend on that are decided. */
-export class Sessionless {
+export class RequestPath {
   readonly #program: Program;
   readonly #assumed: Assumptions;
   readonly #given: ReadonlyMap<Binding, Known>;
@@ -208,7 +208,7 @@ export class Sessionless {
       const [binding, argument] = [bindingOf(parameter.name), call.arguments[index]];
       if (binding) given.set(binding, argument && this.valueOf(argument));
     });
-    const inner = new Sessionless(this.#program, this.#assumed, given, this.#depth + 1);
+    const inner = new RequestPath(this.#program, this.#assumed, given, this.#depth + 1);
     const all = returnedExpressions(callee);
     const live = all.filter((result) => !inner.isDead(result));
     const isDecided = live.length < all.length && live.length === 1;

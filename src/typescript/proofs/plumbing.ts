@@ -23,7 +23,7 @@ const LISTENS = /^(on|once|addEventListener)$/;
 const RUNS_CALLBACK = /^(forEach|map|catch|finally|then|setInterval|setTimeout)$/;
 
 /** Tells the code that only keeps, finds, logs and closes an entry point's sessions, which nobody misses without them. */
-export class Bookkeeping {
+export class Plumbing {
   readonly stores: ReadonlySet<Value>;
   readonly #program: Program;
   readonly #entry: Entry;
@@ -39,7 +39,7 @@ export class Bookkeeping {
     return this.#program.valuesOf(node).some((value) => this.stores.has(value));
   }
 
-  /** Whether all that a piece of code does is bookkeeping. Only inside a function that goes as a whole may it return. */
+  /** Whether all that a piece of code does is plumbing. Only inside a function that goes as a whole may it return. */
   covers(node: ts.Node, mayJump = false): boolean {
     if (isFunctionNode(node)) return true;
     if (ts.isReturnStatement(node) && !mayJump) return false;
