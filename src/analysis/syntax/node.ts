@@ -1,0 +1,64 @@
+import type { Span } from "../../core/edits.ts";
+
+/** A named node of a tree-sitter grammar, copied out of its memory. Comments and punctuation are left out. */
+export class Node implements Span {
+  readonly type: string;
+  /** The field of the parent that holds this node. */
+  readonly role: string | undefined;
+  readonly parent: Node | undefined;
+  readonly children: Node[] = [];
+  readonly file: string;
+  readonly start: number;
+  end: number;
+  /** The text of the whole file. */
+  readonly source: string;
+
+  constructor(type: string, role: string | undefined, parent: Node | undefined, span: Span, source: string) {
+    this.type = type;
+    this.role = role;
+    this.parent = parent;
+    this.file = span.file;
+    this.start = span.start;
+    this.end = span.end;
+    this.source = source;
+  }
+
+  get text(): string {
+    return this.source.slice(this.start, this.end);
+  }
+
+  /** Plain data, safe to spread into a finding. */
+  get span(): Span {
+    return { file: this.file, start: this.start, end: this.end };
+  }
+
+  field(role: string): Node | undefined {
+    return this.children.find((child) => child.role === role);
+  }
+
+  fields(role: string): Node[] {
+    return this.children.filter((child) => child.role === role);
+  }
+
+  /** The nearest enclosing node of one of these types. */
+  ancestor(...types: string[]): Node | undefined {
+    let node = this.parent;
+    while (node && !types.includes(node.type)) node = node.parent;
+    return node;
+  }
+
+  /** This node and all below it, in source order; only those of the given types, if any are given. */
+  descendants(...types: string[]): Node[] {
+    const found: Node[] = [];
+    const pending: Node[] = [this];
+    for (let node = pending.pop(); node; node = pending.pop()) {
+      if (types.length === 0 || types.includes(node.type)) found.push(node);
+      for (const child of node.children.toReversed()) pending.push(child);
+    }
+    return found;
+  }
+
+  contains(other: Span): boolean {
+    return this.file === other.file && this.start <= other.start && other.end <= this.end;
+  }
+}

@@ -1,0 +1,91 @@
+import { createRequire } from "node:module";
+import type { Parser, TreeCursor } from "web-tree-sitter";
+import type { Span } from "../../core/edits.ts";
+import { Node } from "./node.ts";
+
+/** Deeper than CPython compiles, and shallow enough for our recursive walks. */
+export const MAX_DEPTH = 1000;
+
+export interface ParsedFile {
+  readonly root: Node;
+  readonly comments: readonly Span[];
+  /** The first place that does not parse, or is nested past the limit. */
+  readonly fault?: Span & { readonly cause: string };
+}
+
+export type Parse = (file: string, text: string) => ParsedFile;
+
+export interface Grammar {
+  /** An entry of "imports" in package.json. */
+  readonly wasm: string;
+  /** Respells what the grammar does not know. Every offset must stay as it is. */
+  readonly respell?: (text: string) => string;
+}
+
+let runtime: Promise<typeof import("web-tree-sitter")> | undefined;
+const parsers = new Map<Grammar, Promise<Parse>>();
+
+export function loadGrammar(grammar: Grammar): Promise<Parse> {
+  const parser = parsers.get(grammar) ?? createParser(grammar);
+  parsers.set(grammar, parser);
+  return parser;
+}
+
+async function createParser({ wasm, respell }: Grammar): Promise<Parse> {
+  runtime ??= import("web-tree-sitter").then((library) => library.Parser.init().then(() => library));
+  const { Language, Parser } = await runtime;
+  const parser = new Parser();
+  parser.setLanguage(await Language.load(createRequire(import.meta.url).resolve(wasm)));
+  return (file, text) => parseWith(parser, file, text, respell?.(text) ?? text);
+}
+
+function parseWith(parser: Parser, file: string, text: string, respelled: string): ParsedFile {
+  const tree = parser.parse(respelled);
+  if (!tree) throw new Error(`The parser gave up on ${file}`);
+  const cursor = tree.walk();
+  try {
+    return copyTree(cursor, file, text, tree.rootNode.hasError);
+  } finally {
+    cursor.delete();
+    tree.delete();
+  }
+}
+
+function copyTree(cursor: TreeCursor, file: string, text: string, hasError: boolean): ParsedFile {
+  const root = new Node(cursor.nodeType, undefined, undefined, { file, start: 0, end: text.length }, text);
+  const comments: Span[] = [];
+  let fault: ParsedFile["fault"];
+  const here = (): Span => ({ file, start: cursor.startIndex, end: cursor.endIndex });
+
+  /** Copies the siblings under the cursor, and returns the end of the last one that is code. */
+  function copyChildren(parent: Node, depth: number): number {
+    let end = parent.start;
+    do {
+      if (hasError && (cursor.nodeIsMissing || cursor.nodeType === "ERROR")) {
+        fault ??= { ...here(), cause: "it has a syntax error" };
+      }
+      if (!cursor.nodeIsNamed) {
+        end = cursor.endIndex;
+        continue;
+      }
+      const type = cursor.nodeType;
+      if (type === "comment") comments.push(here());
+      if (type === "comment" || type === "line_continuation") continue;
+      const node = new Node(type, cursor.currentFieldName ?? undefined, parent, here(), text);
+      parent.children.push(node);
+      if (depth >= MAX_DEPTH) fault ??= { ...here(), cause: `it is nested more than ${MAX_DEPTH} levels deep` };
+      else if (cursor.gotoFirstChild()) {
+        // A block swallows the comments after its last statement, which belong to whatever follows.
+        node.end = copyChildren(node, depth + 1);
+        cursor.gotoParent();
+      }
+      if (type === "string_content") node.end = cursor.endIndex;
+      end = node.end;
+    } while (cursor.gotoNextSibling());
+    return end;
+  }
+
+  if (cursor.gotoFirstChild()) copyChildren(root, 1);
+  if (hasError) fault ??= { file, start: 0, end: 0, cause: "it has a syntax error" };
+  return { root, comments, ...(fault && { fault }) };
+}
