@@ -2,7 +2,7 @@ export { record, type Recording } from "./observation/recording.ts";
 export { type Child, type Exit, type Launch, startChild } from "./process/child.ts";
 export type { VerifyReport } from "./report.ts";
 export type { Folders } from "./sandbox/mounts.ts";
-export { type ConfinedRun, type Ending, runConfined } from "./sandbox/run.ts";
+export { type ConfinedRun, type Ending, runConfined, runToEnd } from "./sandbox/run.ts";
 export { confined, NoSandbox, requireSandbox, SANDBOX_HOME, sandboxProblem } from "./sandbox/sandbox.ts";
 export { runSetup } from "./setup.ts";
 export { verify } from "./verify.ts";

@@ -3,12 +3,14 @@ import { type Exit, type Launch, startChild } from "../process/child.ts";
 import type { Folders } from "./mounts.ts";
 import { confined } from "./sandbox.ts";
 
-export interface ConfinedRun extends Launch, Folders {
+interface Run extends Launch {
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
   /** Gets the output as it comes. */
   readonly log?: Writable;
 }
+
+export type ConfinedRun = Run & Folders;
 
 export interface Ending extends Exit {
   readonly timedOut: boolean;
@@ -21,8 +23,14 @@ const KEPT_CHARACTERS = 1024 * 1024;
 /** Runs a command to its end in the sandbox. Nothing that it starts outlives it. */
 export async function runConfined(run: ConfinedRun): Promise<Ending> {
   const { timeoutMs, signal, log, readable, writable, scratch } = run;
+  return runToEnd({ ...confined(run, { readable, writable, scratch }), timeoutMs, signal, log });
+}
+
+/** The same outside the sandbox. */
+export async function runToEnd(run: Run): Promise<Ending> {
+  const { timeoutMs, signal, log } = run;
   signal?.throwIfAborted();
-  const child = startChild(confined(run, { readable, writable, scratch }));
+  const child = startChild(run);
   child.stdin.end();
   let output = "";
   for (const stream of [child.stdout, child.stderr]) {
