@@ -6,6 +6,7 @@ import { patchOf } from "../disk/patch.ts";
 import { planMigration } from "../engine/migration.ts";
 import type { Options } from "../engine/options.ts";
 import { type Project, shownPath } from "../engine/project.ts";
+import { changesWithHelperPasted } from "../typescript/writer/helper-paste.ts";
 
 /** What jscodeshift can do for one package. It is plain data, as it passes between processes. */
 export interface Rewrite {
@@ -28,7 +29,7 @@ export async function planRewrites(options: Options): Promise<Rewrite[]> {
 
 function rewriteOf(project: Project, plan: PackagePlan): Rewrite {
   const shown = (file: string): string => shownPath(project, file);
-  const writes = plan.result.changes().map((change) => encodeChange(project.source, change));
+  const writes = changesWithHelperPasted(plan.result).map((change) => encodeChange(project.source, change));
   const sources = writes.filter(({ file }) => SOURCE.test(file));
   const manifests = writes
     .filter(({ file }) => !SOURCE.test(file))

@@ -6,7 +6,7 @@ import { branches, GUARD, KEY_CHECK, messagesBranch, SSE_SERVERS, sseRoutes, str
 describe("a server that is built once", () => {
   test.each(Object.entries<any>(SHARED_SERVERS))("%s", async (_name, { main, others, ...settings }) => {
     const after = await expectMigrated(project(main, others), settings);
-    expect(after["index.ts"]).toMatch(/serveStdio|createMcpHandler/);
+    expect(after["index.ts"]).toMatch(/connectEitherEra|createMcpHandler/);
   });
 });
 

@@ -124,7 +124,7 @@ app.post("/mcp", (req, res) => transport.handleRequest(req, res, req.body));`);
 
   // On such a release the route fails already.
   const manifest = before["package.json"]!.replace("^1.25.0", "^1.26.0");
-  expect((await migrate({ ...before, "package.json": manifest })).files["index.ts"]).toContain("serveStdio");
+  expect((await migrate({ ...before, "package.json": manifest })).files["index.ts"]).toContain("connectEitherEra");
 });
 
 test("a CommonJS server with a session map serves both eras", async () => {

@@ -1,7 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { migrate, readFiles, REPOSITORY, temporaryFolder } from "../support/index.ts";
+import { project } from "../hosting/project.ts";
+import { call, ERAS, migrate, readFiles, REPOSITORY, serve, temporaryFolder, typeErrors } from "../support/index.ts";
 
 const DEMO = readFiles(join(REPOSITORY, "fixtures/typescript/demo/before"));
 
@@ -50,6 +51,22 @@ test("a process that starts after another has written still follows the first pl
   const env = { ...process.env, TMPDIR: tools, ENTRY: join(REPOSITORY, "transforms/jscodeshift.cjs") };
   spawnSync(process.execPath, [join(tools, "runner.cjs")], { cwd, env });
   expect(readFiles(cwd)).toEqual(await sourcesAfterApply(DEMO));
+});
+
+test("it puts what stdio needs in the source, where a later scan proves it right", async () => {
+  const before = project(`import { Server } from "node:http";
+
+const server = new McpServer({ name: "desk", version: "1.0.0" });
+addTools(server, () => Server.name);
+server.server.onclose = () => console.error("closed");
+await server.connect(new StdioServerTransport());`);
+  const { files: sources } = jscodeshift(temporaryFolder(before));
+  const files = { ...sources, "package.json": (await migrate(before)).files["package.json"] };
+  expect(Object.keys(sources).toSorted()).toEqual(Object.keys(before).toSorted());
+  expect(await typeErrors(files)).toBe("");
+  expect(await migrate(files)).toMatchObject({ changed: {}, scan: { findings: [] } });
+  const server = await serve(files, { command: ["tsx", "index.ts"] });
+  for (const era of ERAS) expect(await call(await server.connect(era), "who")).toBe("Server");
 });
 
 test("it refuses a migration that needs a helper file, and writes nothing", () => {

@@ -54,7 +54,7 @@ test("a rewrite that passes stays, with what the set-up wrote", async () => {
   expect(stdout).toMatch(/pass {2}unchanged[^]*Verified: the server serves 2026-07-28 and 2025 clients/);
   expect(exit).toBe(0);
   expect(readFiles(root)).toMatchObject({
-    "index.js": expect.stringContaining("serveStdio"),
+    "index.js": expect.stringContaining("connectEitherEra"),
     "package-lock.json": "new",
   });
 });
@@ -70,7 +70,7 @@ test("a failed check exits 1, restores the tree and keeps a patch that applies",
   expect(stderr).toMatch(/Run it again.*\n {2}node setup\.cjs change/);
 
   git(root, ["apply", keptPatch]);
-  expect(readFileSync(join(root, "index.js"), "utf8")).toContain("serveStdio");
+  expect(readFileSync(join(root, "index.js"), "utf8")).toContain("connectEitherEra");
 });
 
 test.each([

@@ -14,6 +14,7 @@ import {
 import { ts } from "../program/ts.ts";
 import type { Value } from "../program/values.ts";
 import { isBuiltWithin } from "./freshness.ts";
+import { callsFactoryOnce, wiresWithoutDiscovery } from "./one-call.ts";
 import { mayHoldOption, optionOf } from "./options.ts";
 
 /** A way for clients to reach a server. */
@@ -54,6 +55,9 @@ const TRANSPORT_OF_CLASS: ReadonlyMap<unknown, Entry["transport"]> = new Map([
 ]);
 const MODERN_ENTRIES: ReadonlyMap<unknown, Entry["transport"]> = new Map([
   ["serveStdio", "stdio"],
+  ["connectEitherEra", "stdio"],
+  ["connectStandingBy", "stdio"],
+  // Only helper files without a stamp have this one.
   ["serveStdioCopies", "stdio"],
   ["createMcpHandler", "http"],
 ]);
@@ -63,7 +67,7 @@ export function findEntries(program: Program, isTest: (path: string) => boolean)
   const source = { program, calls, isTest };
   const modern = program.sdkCalls.flatMap((call) => (isTest(fileOf(call)) ? [] : (modernEntry(source, call) ?? [])));
   const connects = calls.filter((call) => isConnect(program, call));
-  const owned = modern.map(({ node }) => optionOf(program, (node as ts.CallExpression).arguments[1], "transport"));
+  const owned = modern.flatMap(({ node }) => transportsOf(program, node as ts.CallExpression));
   const transports = program.constructions.filter(
     (node) =>
       !isTest(fileOf(node)) &&
@@ -73,6 +77,23 @@ export function findEntries(program: Program, isTest: (path: string) => boolean)
   const legacy = transports.map((node) => transportEntry(source, node, connects));
   const custom = connects.filter((call) => isCustom(program, call)).map((call) => customEntry(source, call));
   return [...modern, ...legacy, ...custom];
+}
+
+/** Whether a call is the helper file's `connect(server, transport, options)` for both eras. */
+export function connectsEitherEra(program: Program, call: ts.CallExpression): boolean {
+  return /^connect(EitherEra|StandingBy)$/.test(program.helperOf(call.expression) ?? "");
+}
+
+/** The options of a modern entry point. */
+export function optionsOf(program: Program, call: ts.CallExpression): ts.Expression | undefined {
+  return call.arguments[connectsEitherEra(program, call) ? 2 : 1];
+}
+
+/** The transports that a modern entry point serves, itself or through a branch of them. */
+function transportsOf(program: Program, call: ts.CallExpression): (ts.Node | undefined)[] {
+  const options = optionsOf(program, call);
+  if (options !== call.arguments[1]) return [call.arguments[1]];
+  return [optionOf(program, options, "transport"), ...(wiresWithoutDiscovery(call) ?? [])];
 }
 
 /** Whether an expression may hold what a `new`, or a call of the SDK, made. */
@@ -131,7 +152,8 @@ function modernEntry(source: Source, call: ts.CallExpression): Entry | undefined
     helper ? program.valuesOf(first) : factories.flatMap((factory) => program.returnedBy(factory)),
   );
   const isFresh = factories.flatMap(returnedExpressions).every((result) => isBuiltWithin(program, result, perRequest));
-  const serverLifetime = !isFresh && servers.length > 0 ? "process" : transport === "http" ? "request" : "session";
+  const isShared = !isFresh && servers.length > 0 && !(transport === "stdio" && callsFactoryOnce(call));
+  const serverLifetime = isShared ? "process" : transport === "http" ? "request" : "session";
   const rest = { connects: [], hasSessions: false, sharesTransport: false };
   return { transport, isModern: true, node: call, handles, servers, perRequest, serverLifetime, ...rest };
 }

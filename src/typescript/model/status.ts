@@ -1,4 +1,4 @@
-import type { Entry } from "./entries.ts";
+import { type Entry, optionsOf } from "./entries.ts";
 import { optionOf } from "./options.ts";
 import { fileOf, spanOf } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
@@ -30,7 +30,7 @@ export function servesLegacyBeside({ program, model }: Analysis, entry: Entry): 
 }
 
 export function rejectsLegacy({ program }: Analysis, { node }: Entry): boolean {
-  const legacy = ts.isCallExpression(node) ? optionOf(program, node.arguments[1], "legacy") : undefined;
+  const legacy = ts.isCallExpression(node) ? optionOf(program, optionsOf(program, node), "legacy") : undefined;
   return legacy !== undefined && program.constantOf(legacy) === "reject";
 }
 

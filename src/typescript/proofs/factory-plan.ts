@@ -16,6 +16,7 @@ import {
   unwrap,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
+import { laterWrite } from "./later-writes.ts";
 import { obstacleToRepeating, type Repetition } from "./repeatable.ts";
 
 /** How a server that is built once can be built by a function, with nothing but its own set-up moved there. */
@@ -49,7 +50,9 @@ export function planFactory(
   // Another `connect` of this server may stand in a route.
   const mostOften = plan.connects.length > 1 ? "per-request" : repetition;
   const isMovable =
-    !obstacleToRepeating(program, pieces, mostOften) && pieces.every((piece) => readsOnlySettledValues(piece, pieces));
+    !obstacleToRepeating(program, pieces, mostOften) &&
+    pieces.every((piece) => readsOnlySettledValues(piece, pieces)) &&
+    ((!variable && repetition === "per-request") || !laterWrite(program, pieces));
   return isMovable ? plan : undefined;
 }
 

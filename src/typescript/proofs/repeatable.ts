@@ -14,11 +14,8 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 
-/**
- * How often set-up that ran once would run in a factory. On stdio that is later, and twice for a client that probes
- * first. "tolerably-twice" accepts all but lasting effects, where nothing better can be had.
- */
-export type Repetition = "per-request" | "twice" | "tolerably-twice";
+/** How often set-up that ran once would run in a factory. On stdio that is later, and twice for a client that probes. */
+export type Repetition = "per-request" | "twice";
 
 const SET_UP_METHOD =
   /^(register\w+|set\w+Handler|remove\w+Handler|use|enable|disable|update|_\w+\.(get|set|has|delete))$/;
@@ -33,8 +30,7 @@ export function obstacleToRepeating(
   for (const piece of run) {
     for (const node of ownDescendants(piece, isNoteworthy)) {
       if (isFunctionNode(piece) && pieces.includes(piece)) break;
-      if (isCall(node) ? !isRepeatableCall(program, node, repetition) : isObstacle(program, node, piece, repetition))
-        return node;
+      if (isCall(node) ? !isRepeatableCall(program, node, repetition) : isObstacle(program, node, piece)) return node;
       if (isCall(node) && kindOfCall(program, node) !== "log")
         for (const callee of program.calleesOf(node)) run.add(callee);
     }
@@ -57,14 +53,14 @@ function isNoteworthy(node: ts.Node): node is ts.Node {
     isAssignment(node) ||
     ts.isThrowStatement(node) ||
     ts.isPostfixUnaryExpression(node) ||
+    ts.isDeleteExpression(node) ||
     isActingTemplate(node)
   );
 }
 
-function isObstacle(program: Program, node: ts.Node, piece: ts.Node, repetition: Repetition): boolean {
-  if (ts.isTaggedTemplateExpression(node)) return true;
+function isObstacle(program: Program, node: ts.Node, piece: ts.Node): boolean {
   // A check that stopped the start would only fail the first request.
-  if (ts.isThrowStatement(node)) return repetition !== "tolerably-twice";
+  if (ts.isThrowStatement(node) || ts.isTaggedTemplateExpression(node)) return true;
   const isOwnHook = isAssignment(node) && isAccess(node.left) && isOnServer(program, node.left.expression);
   return !isFunctionNode(piece) && !isOwnHook;
 }
@@ -82,7 +78,7 @@ function isRepeatableCall(program: Program, call: CallNode, repetition: Repetiti
   const isForeignClient =
     ts.isNewExpression(call) &&
     program.externalsOf(call.expression).some(({ module }) => module !== "global" && !isSdkModule(module));
-  if (isForeignClient || (kind === "read" && isAwaited(call))) return repetition === "tolerably-twice";
+  if (isForeignClient || (kind === "read" && isAwaited(call))) return false;
   if (kind === "log" || kind === "read") return repetition !== "per-request";
   return kind === "own" || kind === "pure";
 }

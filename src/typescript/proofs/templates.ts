@@ -30,8 +30,8 @@ export function sdkClassOf(program: Program, site: ts.Node): ts.Expression | und
   return name;
 }
 
-/** Throws unless everything that is done to an entry point's servers can be repeated on copies of them. */
-export function checkCopiable({ program, isTest }: Analysis, { servers, node }: Entry): void {
+/** Another package's server may be of the old SDK. */
+export function checkBuiltHere({ servers, node }: Entry): void {
   if (servers.length === 0) {
     throw new Refused(
       "server-built-elsewhere",
@@ -39,6 +39,12 @@ export function checkCopiable({ program, isTest }: Analysis, { servers, node }: 
       "This package does not construct the server that it connects here.",
     );
   }
+}
+
+/** Throws unless everything that is done to an entry point's servers can be repeated on copies of them. */
+export function checkCopiable({ program, isTest }: Analysis, entry: Entry): void {
+  checkBuiltHere(entry);
+  const { servers } = entry;
   const isOurs = ({ site }: SdkValue): boolean => site !== undefined && servers.includes(site);
   const pathsOf = (member: ts.Node): string[] =>
     program

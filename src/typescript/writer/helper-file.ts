@@ -118,7 +118,7 @@ export function withHelperFile(
   return snapshot.edited([appended]).edited(importEdits);
 }
 
-function textOf({ name, statements }: HelperPart, system: ModuleSystem): string {
+export function textOf({ name, statements }: HelperPart, system: ModuleSystem): string {
   const typed = statements.map((statement) => {
     const { source, start, end } = withComments(statement);
     return source.text.slice(start, end);

@@ -1,6 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { McpServer, Server } from "@modelcontextprotocol/server";
-import { serveStdio, type ServeStdioOptions, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { lowLevel } from "./modern-requests.ts";
 
 type AnyServer = McpServer | Server;
@@ -18,7 +17,6 @@ interface Recording {
   readonly create: () => AnyServer;
   readonly steps: ((copy: Copy) => void)[];
   readonly connected: Set<Copy>;
-  readonly connections: { close(): Promise<void> }[];
 }
 
 const recordings = new WeakMap<AnyServer, Recording>();
@@ -62,7 +60,7 @@ function boundTo(copy: Copy, value: unknown): unknown {
 }
 
 function startRecording(template: AnyServer, create: () => AnyServer): void {
-  const recording: Recording = { template, create, steps: [], connected: new Set(), connections: [] };
+  const recording: Recording = { template, create, steps: [], connected: new Set() };
   const server = lowLevel(template);
   recordings.set(template, recording).set(server, recording);
 
@@ -119,9 +117,7 @@ function startRecording(template: AnyServer, create: () => AnyServer): void {
     get: () => Reflect.get(Server.prototype, "transport", server) ?? audience()[0]?.transport,
   });
   wrapMethods(server, "close", (own) => async () => {
-    await Promise.all(
-      [...recording.connections, ...[...recording.connected].map((copy) => copy.server)].map((open) => open.close()),
-    );
+    await Promise.all([...recording.connected].map((copy) => copy.server.close()));
     await own();
   });
 }
@@ -173,20 +169,4 @@ export function onEachCopy<Template extends AnyServer>(
 ): Template {
   recordings.get(template)?.steps.push(({ twins }) => adapt(twins.get(template) as Template));
   return template;
-}
-
-/** `serveStdio` for a template. Its `close()` and `onclose` concern the connection, as they did. */
-export function serveStdioCopies(template: AnyServer, options: ServeStdioOptions = {}): void {
-  const server = lowLevel(template);
-  const transport = options.transport ?? new StdioServerTransport();
-  const before = { onmessage: transport.onmessage, onerror: transport.onerror, onclose: transport.onclose };
-  const connection = serveStdio(() => copyOf(template), { onerror: console.error, ...options, transport });
-  recordings.get(template)?.connections.push(connection);
-  for (const hook of ["onmessage", "onerror", "onclose"] as const) {
-    wrapMethods(transport, hook, (own) => (...args) => {
-      if (before[hook]) callMethod(before, hook, args);
-      own(...args);
-      if (hook === "onclose") server.onclose?.();
-    });
-  }
 }

@@ -1,5 +1,5 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import type { Entry } from "../../../src/typescript/model/entries.ts";
+import { type Entry, optionsOf } from "../../../src/typescript/model/entries.ts";
 import { optionMember } from "../../../src/typescript/model/options.ts";
 import { spanOf, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
@@ -10,7 +10,7 @@ const REJECT = 'legacy: "reject"';
 /** Has a modern entry point turn 2025 clients away. */
 export function rejectLegacy({ program, writer }: StepContext, { node }: Entry): void {
   if (!ts.isCallExpression(node)) return;
-  const [, given] = node.arguments;
+  const given = optionsOf(program, node);
   const literal = given && unwrap(given);
   const existing = optionMember(program, given, "legacy");
   if (existing) writer.replace(existing, REJECT);

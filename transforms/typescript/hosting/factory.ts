@@ -8,20 +8,17 @@ import type { StepContext } from "../step.ts";
 import { type Code, code, joined } from "../../../src/typescript/writer/code.ts";
 import { spansLines, withComments } from "../../../src/typescript/writer/layout.ts";
 
-/** Moves a server's set-up into a function, and gives the factory for one `connect`. The others call it themselves. */
-export function extractFactory(context: StepContext, plan: FactoryPlan, connect?: ts.CallExpression): Code {
-  const { program, writer } = context;
+/** Moves a server's set-up into a function, which each `connect` then calls. */
+export function extractFactory({ writer }: StepContext, plan: FactoryPlan): void {
   const { creation, variable, statements, connects } = plan;
   const [declaration] = statements;
-  if (!variable || !declaration) return factoryFrom(program, creation);
+  if (!variable || !declaration) return;
 
-  const others = connects.filter((call) => call !== connect);
-  const isBareCall = statements.length === 1 && ts.isCallExpression(withoutAwait(creation)) && !spansLines(creation);
-  const canRepeat = others.length === 0 || ts.isCallExpression(creation);
-  if (isBareCall && canRepeat && connects.every((call) => meansTheSameAt(creation, call))) {
+  const isBareCall = statements.length === 1 && ts.isCallExpression(creation) && !spansLines(creation);
+  if (isBareCall && connects.every((call) => meansTheSameAt(creation, call))) {
     writer.removeStatement(declaration);
-    for (const other of others) writer.replace(receiverOf(other), creation);
-    return factoryFrom(program, creation);
+    for (const connect of connects) writer.replace(receiverOf(connect), creation);
+    return;
   }
 
   const name = writer.freshName(declaration, "buildServer", "buildMcpServer");
@@ -43,11 +40,10 @@ export function extractFactory(context: StepContext, plan: FactoryPlan, connect?
     if (index < runs.length - 1) writer.removeStatement(first, last);
     else writer.replace(withComments(first, last), factory);
   });
-  for (const other of others) {
-    if (isAsync) writer.replace(other, code`${name}().then((${variable.name}) => ${other})`);
-    else writer.replace(receiverOf(other), `${name}()`);
+  for (const connect of connects) {
+    if (isAsync) writer.replace(connect, code`${name}().then((${variable.name}) => ${connect})`);
+    else writer.replace(receiverOf(connect), `${name}()`);
   }
-  return name;
 }
 
 /** `createServer` for `createServer()`, and `() => createServer(config)` for the rest. */

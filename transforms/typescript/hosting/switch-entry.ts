@@ -21,7 +21,7 @@ import { removeSessions } from "./remove-sessions.ts";
 import { removeSseRoutes } from "./remove-sse.ts";
 import { addModernRoute } from "./sse.ts";
 import { replaceTransport } from "./stateless.ts";
-import { serveFromFactory, serveFromTemplate } from "./stdio.ts";
+import { serveFromFactory, serveOneServer, serveSharedServer } from "./stdio.ts";
 
 type EntryStep = (context: StepContext, entry: Entry) => void;
 
@@ -50,7 +50,7 @@ export function switchEntry(analyser: Analyser, start: Progress, find: FindEntry
   for (const ways of entry ? stagesFor(start.analysis, entry) : []) {
     const outcome = firstThatPasses(analyser, progress, find, ways);
     // The most general way says best what is wrong.
-    if (Array.isArray(outcome)) return ways === CONNECTION_WAYS ? outcome.slice(1, 2) : outcome.slice(-1);
+    if (Array.isArray(outcome)) return outcome.slice(-1);
     progress = outcome;
   }
   const left = find(progress.analysis);
@@ -97,7 +97,7 @@ function firstThatPasses(analyser: Analyser, start: Progress, find: FindEntry, w
 function stagesFor(analysis: Analysis, entry: Entry): Way[][] {
   const isDropping = analysis.options.legacy === "drop";
   if (entry.isModern) {
-    const sharing: Way[][] = entry.serverLifetime === "process" ? [[[copyInFactory]]] : [];
+    const sharing: Way[][] = entry.serverLifetime === "process" ? [[[serveSharedServer], [copyInFactory]]] : [];
     return [...sharing, ...(isDropping && !rejectsLegacy(analysis, entry) ? [[[rejectLegacy]]] : [])];
   }
   if (entry.transport === "stdio") return [CONNECTION_WAYS];
@@ -112,11 +112,7 @@ function stagesFor(analysis: Analysis, entry: Entry): Way[][] {
   return [[[checkUnpatched, checkSessionless, widenAllowLists]], ...freshServers, httpWays(analysis, entry)];
 }
 
-const CONNECTION_WAYS: Way[] = [
-  [(context, entry) => serveFromFactory(context, entry, "twice")],
-  [serveFromTemplate],
-  [(context, entry) => serveFromFactory(context, entry, "tolerably-twice")],
-];
+const CONNECTION_WAYS: Way[] = [[serveFromFactory], [serveOneServer]];
 
 function httpWays(analysis: Analysis, entry: Entry): Way[] {
   const { legacy } = analysis.options;

@@ -1,7 +1,7 @@
 import { Refused } from "../../../src/core/refusal.ts";
 import { ADAPTERS } from "../../../src/typescript/detect/feature.ts";
 import { adapterCalls, checkCopiable, isTemplate, sdkClassOf } from "../../../src/typescript/proofs/templates.ts";
-import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
+import { connectsEitherEra, type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { spanOf, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { StepContext } from "../step.ts";
@@ -13,11 +13,13 @@ export function makeTemplates(context: StepContext, entry: Entry): void {
   const sites = entry.servers.filter((site) => !isTemplate(program, site));
   if (sites.length === 0 && entry.servers.length > 0) return;
   checkCopiable(context, entry);
-  const served = model.entries.find(
-    (other) => other !== entry && other.isModern && other.servers.some((site) => sites.includes(site)),
-  );
-  if (served)
-    throw new Refused("tangled-server", spanOf(served.node), "This entry point builds the same server in another way.");
+  for (const { node, isModern, servers } of model.entries) {
+    if (node === entry.node || !isModern || !servers.some((site) => sites.includes(site))) continue;
+    const [server] = ts.isCallExpression(node) && connectsEitherEra(program, node) ? node.arguments : [];
+    if (!server)
+      throw new Refused("tangled-server", spanOf(node), "This entry point builds the same server in another way.");
+    writer.wrap(server, `${writer.helper(node, "onlyCopyOf")}(`, ")");
+  }
 
   for (const site of sites) {
     const name = sdkClassOf(program, site);

@@ -71,8 +71,8 @@ function spread(flow: Flow, lists: Cell, site: ts.Node): Cell[] {
   );
 }
 
-/** What they return stands for their last argument, a handler or a context. */
-const WRAPPING_HELPERS = /^(looselyTyped|passingExtra|withExtra|parsingRequest|parsingNotification)$/;
+/** What they return stands for their last argument, a handler, a context or a transport. */
+const WRAPPING_HELPERS = /^(looselyTyped|passingExtra|withExtra|parsingRequest|parsingNotification|keepingCallbacks)$/;
 
 function invoke(flow: Flow, callees: Cell, passed: readonly Cell[], call: ts.CallExpression, result: Cell): void {
   callees.each((callee) => {

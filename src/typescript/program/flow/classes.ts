@@ -80,6 +80,7 @@ export function inheritedMembers(flow: Flow, node: ts.Node): Cell {
   const owner = ts.findAncestor(node, ts.isClassLike);
   return flow.derive(owner ? basesOf(flow, owner) : flow.nothing, (base, result) => {
     flow.put(result, base.kind === "class" ? { kind: "instance", node: base.node } : sdkInstance(base, undefined));
+    if (owner && sdkInstance(base, undefined)) flow.place(owner).each((one) => one.kind === "sdk" && result.add(one));
   });
 }
 

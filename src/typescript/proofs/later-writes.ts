@@ -1,0 +1,93 @@
+import { isMade, type Write, writesIn } from "../model/effects/writes.ts";
+import { functionsRunBy } from "../program/call-graph.ts";
+import type { Program } from "../program/program.ts";
+import { remembered } from "../program/remembered.ts";
+import {
+  contains,
+  descendants,
+  enclosingFunction,
+  type FunctionNode,
+  isAccess,
+  isFunctionNode,
+  memberName,
+  ownDescendants,
+  unwrap,
+} from "../program/syntax.ts";
+import { ts } from "../program/ts.ts";
+
+const writesOfFile = remembered((program, tree: ts.SourceFile): Write[] =>
+  [tree, ...descendants(tree, isFunctionNode)].flatMap((owner) => writesIn(program, owner as FunctionNode)),
+);
+
+/** A factory runs later than the set-up that it takes over. This is a change that it would see, and the set-up did not. */
+export function laterWrite(program: Program, setUp: readonly ts.Node[]): ts.Node | undefined {
+  const run = [...new Set([...setUp.filter((piece) => !isFunctionNode(piece)), ...functionsRunBy(program, setUp)])];
+  const reads = run.flatMap((owner) => ownDescendants(owner, isRead));
+  const variables = new Set(reads.flatMap((read) => program.definitionOf(read) ?? []));
+  const membersRead = new Map<unknown, Set<string | undefined>>();
+  for (const read of reads) {
+    // A call of a method may look at any member, and so may whatever is handed the object.
+    const isOneMember = isAccess(read.parent) && read.parent.expression === read && !isCallee(read.parent);
+    const name = isOneMember ? memberName(read.parent) : undefined;
+    for (const object of objectsAt(program, read))
+      membersRead.set(object, (membersRead.get(object) ?? new Set()).add(name));
+  }
+  const isSeen = ({ target, object }: Write): boolean => {
+    const variable = object ? undefined : program.definitionOf(target);
+    if (!object) return variable !== undefined && variables.has(variable);
+    const name = target === object ? undefined : memberName(unwrap(target));
+    return objectsAt(program, object).some((one) => {
+      const names = membersRead.get(one);
+      return names !== undefined && (name === undefined || names.has(name) || names.has(undefined));
+    });
+  };
+  const isLater = ({ node }: Write): boolean =>
+    !run.some((owner) => ownsNode(owner, node)) && !setUp.every((piece) => runsBefore(program, node, piece));
+  return program.trees.flatMap((tree) => writesOfFile(program, tree)).find((one) => isSeen(one) && isLater(one))?.node;
+}
+
+function isRead(node: ts.Node): node is ts.Expression {
+  return isAccess(node) || (ts.isIdentifier(node) && !(isAccess(node.parent) && node.parent.expression !== node));
+}
+
+function isCallee(node: ts.Node): boolean {
+  return ts.isCallExpression(node.parent) && node.parent.expression === node;
+}
+
+/** The project's objects, and by its name each of a library or the runtime, such as `process.env`. */
+function objectsAt(program: Program, node: ts.Node): unknown[] {
+  const values = program.valuesOf(node);
+  if (values.some(({ kind }) => kind === "sdk")) return [];
+  return values.flatMap((value): unknown[] => {
+    if (value.kind === "external") return [`${value.module}:${value.path}`];
+    return isMade(value) ? [value] : [];
+  });
+}
+
+function ownsNode(owner: ts.Node, node: ts.Node): boolean {
+  return (
+    contains(owner, node) && enclosingFunction(node) === (isFunctionNode(owner) ? owner : enclosingFunction(owner))
+  );
+}
+
+/** Whether each run of a node is over before a place is reached. */
+function runsBefore(program: Program, node: ts.Node, place: ts.Node, seen = new Set<ts.Node>()): boolean {
+  const owner = enclosingFunction(node);
+  if (!owner && node.getSourceFile() !== place.getSourceFile()) return isLoadedBy(program, node, place);
+  if (!owner || contains(owner, place)) return node.end <= place.pos;
+  if (seen.has(owner)) return true;
+  seen.add(owner);
+  const callers = program.callersOf(owner);
+  const isAsync = ownDescendants(owner, ts.isAwaitExpression).length > 0;
+  const isOver = (call: ts.Node): boolean =>
+    (!isAsync || ts.isAwaitExpression(call.parent)) && runsBefore(program, call, place, seen);
+  return callers.length > 0 && callers.every(isOver);
+}
+
+/** A module has run before one that imports something of it. */
+function isLoadedBy(program: Program, node: ts.Node, place: ts.Node): boolean {
+  const imports = place.getSourceFile().statements.filter(ts.isImportDeclaration);
+  return imports
+    .flatMap((statement) => descendants(statement, ts.isIdentifier))
+    .some((name) => program.definitionOf(name)?.declaration.getSourceFile() === node.getSourceFile());
+}
