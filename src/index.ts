@@ -43,7 +43,7 @@ export interface Plan {
 
 /** Finds what breaks under the new revision. It writes nothing and runs none of the project's code. */
 export async function scan(options: Options = {}): Promise<Report> {
-  return outcomeOf(await planMigration(options), "scan").report;
+  return outcomeOf(await planMigration(options, true), "scan").report;
 }
 
 /** Works out the rewrite without making it. */

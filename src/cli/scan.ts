@@ -10,7 +10,7 @@ export interface ScanFlags extends ProjectFlags {
 }
 
 export async function runScan(paths: readonly string[], flags: ScanFlags): Promise<number> {
-  const migration = await planFromFlags(paths, flags);
+  const migration = await planFromFlags(paths, flags, true);
   if (flags.updateBaseline) {
     const { file, count } = await updateBaseline(migration);
     process.stderr.write(`Recorded ${counted(count, "finding")} in ${oneLine(file)}.\n`);

@@ -63,6 +63,8 @@ export interface PlanRequest {
   readonly options: MigrationOptions;
   /** Whether the user asked about this file. A package is planned whole if any of its files is wanted. */
   readonly isWanted: (path: string) => boolean;
+  /** Nobody will read the rewritten text, so it need not be laid out. */
+  readonly isOnlyReported?: boolean;
   readonly onProgress?: (doing: string) => void;
 }
 

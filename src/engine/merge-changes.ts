@@ -2,7 +2,7 @@ import { diffLines } from "diff/lib/diff/line.js";
 import { applyEdits, OverlappingEdits } from "../core/edits.ts";
 import type { PackagePlan } from "../core/plan.ts";
 import type { FileChange } from "../core/snapshot.ts";
-import { editsOf } from "./hunks.ts";
+import { editsOf } from "../core/hunks.ts";
 
 /** The changes of all packages, sorted by file. */
 export function mergeChanges(packages: readonly PackagePlan[]): FileChange[] {

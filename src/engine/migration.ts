@@ -18,13 +18,13 @@ export interface Migration {
   readonly changes: readonly FileChange[];
 }
 
-export async function planMigration(options: Options): Promise<Migration> {
+export async function planMigration(options: Options, isOnlyReported = false): Promise<Migration> {
   options.onProgress?.("Listing files");
   const project = openProject(options);
   const { snapshot, isWanted } = project;
   requireSource(project);
 
-  const request: PlanRequest = { snapshot, isWanted, options: project.options, onProgress: options.onProgress };
+  const request: PlanRequest = { snapshot, isWanted, isOnlyReported, options: project.options, onProgress: options.onProgress };
   const plans: PackagePlan[] = [];
   try {
     for (const { reads, plan } of PLANNERS) {

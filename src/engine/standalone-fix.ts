@@ -2,7 +2,7 @@ import { diffLines } from "diff/lib/diff/line.js";
 import { diffWordsWithSpace } from "diff/lib/diff/word.js";
 import type { Edit } from "../core/edits.ts";
 import type { Assessed } from "./findings.ts";
-import { editsOf } from "./hunks.ts";
+import { editsOf } from "../core/hunks.ts";
 
 /** What the names of the new headers, and the punctuation between them, are made of. */
 const LIST_ITEMS = /^(?:[\s,"'`-]|mcp|protocol|version|method|name)*$/i;

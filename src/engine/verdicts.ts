@@ -3,7 +3,7 @@ import type { EntryPoint, PackagePlan } from "../core/plan.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import { isUnder } from "../disk/paths.ts";
 import type { Assessed } from "./findings.ts";
-import { placeAfter } from "./hunks.ts";
+import { placeAfter } from "../core/hunks.ts";
 import type { Locator } from "./places.ts";
 import { type Project, shownPath } from "./project.ts";
 import type { ReportedPackage, ReportedTest } from "./report.ts";

@@ -2,7 +2,7 @@ import { diffLines } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyEdits } from "../../src/core/edits.ts";
-import { editsOf, placeAfter } from "../../src/engine/hunks.ts";
+import { editsOf, placeAfter } from "../../src/core/hunks.ts";
 
 test("edits touch only their ranges, in whatever order they come", () => {
   const text = fc.string({ unit: "grapheme", maxLength: 5 });

@@ -31,7 +31,10 @@ async function planGroup(request: PlanRequest, group: PackageGroup): Promise<Pla
   const { planPackage } = await import("./plan-package.ts");
   try {
     const { catalogRequests, ...plan } = await planPackage(request, group);
-    return { ...(await planHandWritten(plan, group.selected, request)), catalogRequests };
+    const whole = await planHandWritten(plan, group.selected, request);
+    if (request.isOnlyReported || whole.result === request.snapshot) return { ...whole, catalogRequests };
+    const { polished } = await import("./polish.ts");
+    return { ...(await polished(whole, group, request.snapshot)), catalogRequests };
   } catch (error) {
     if (error instanceof OverBudget) return unanalysed(request, group, [error.finding]);
     throw error;

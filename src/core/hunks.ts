@@ -1,6 +1,6 @@
 import type { Change } from "diff";
 import { diffLines } from "diff/lib/diff/line.js";
-import type { Edit, Span } from "../core/edits.ts";
+import type { Edit, Span } from "./edits.ts";
 
 /** A diff as edits of the old text. */
 export function editsOf(file: string, diff: readonly Change[]): Edit[] {

@@ -1,0 +1,75 @@
+import { posix } from "node:path";
+import { type Edit, offsetAfter, orderEdits, type Span } from "../../src/core/edits.ts";
+import { stamped, stampOf } from "../../src/core/helper-stamp.ts";
+import type { PackagePlan } from "../../src/core/plan.ts";
+import type { FileChange, Snapshot } from "../../src/core/snapshot.ts";
+import { isTestFile } from "../../src/core/test-files.ts";
+import type { PackageGroup } from "../../src/typescript/manifest/packages.ts";
+import { parseSource } from "../../src/typescript/program/parse.ts";
+import { isSourcePath } from "../../src/typescript/program/select-files.ts";
+import type { ts } from "../../src/typescript/program/ts.ts";
+import { formatSettingsFor } from "../../src/typescript/writer/format-settings.ts";
+import { sortModules, sortNames } from "../../src/typescript/writer/import-order.ts";
+import { licenceHeaderOf } from "../../src/typescript/writer/licence.ts";
+import { styleOf } from "../../src/typescript/writer/style.ts";
+
+type Pass = (change: FileChange) => Edit[] | Promise<Edit[]>;
+
+/** Makes what the steps wrote follow the project's conventions, so that its linter and formatter stay content. */
+export async function polished(plan: PackagePlan, { sources }: PackageGroup, snapshot: Snapshot): Promise<PackagePlan> {
+  const changesOf = ({ result }: PackagePlan): FileChange[] => result.changes().filter(({ file }) => isSourcePath(file));
+  const originals = changesOf(plan).flatMap(({ file, before }) => treeOf(file, before) ?? []);
+  const [model] = originals;
+  if (!model) return plan;
+  const originalOf = (file: string): ts.SourceFile | undefined => originals.find(({ fileName }) => fileName === file);
+  const settingsOf = (file: string): ReturnType<typeof formatSettingsFor> =>
+    formatSettingsFor(file, snapshot, styleOf(originalOf(file) ?? model));
+
+  const passes: Pass[] = [
+    ({ file, after }) => {
+      const tree = treeOf(file, after);
+      return tree ? sortNames(tree, originals, settingsOf(file)?.formatter === "biome") : [];
+    },
+    ({ file, after }) => {
+      const tree = treeOf(file, after);
+      return tree ? sortModules(tree, originalOf(file) ?? model) : [];
+    },
+    async (change) => {
+      const settings = settingsOf(change.file);
+      return settings ? (await import("../../src/typescript/writer/formatter.ts")).layOut(change, settings) : [];
+    },
+    (change) => (change.before === undefined ? opening(change, sources, snapshot) : []),
+  ];
+  let current = plan;
+  for (const pass of passes) {
+    const edits = await Promise.all(changesOf(current).map(async (change) => pass(change)));
+    current = withEdits(current, edits.flat());
+  }
+  return current;
+}
+
+function treeOf(file: string, text: string | undefined): ts.SourceFile | undefined {
+  const parsed = text === undefined ? undefined : parseSource(file, text);
+  return parsed && "tree" in parsed ? parsed.tree : undefined;
+}
+
+/** A new file gets the licence header of the sources beside it, and a stamp that fits its sorted imports. */
+function opening({ file, after }: FileChange, sources: readonly string[], snapshot: Snapshot): Edit[] {
+  const folder = posix.dirname(file).replace(/^\.$/, "");
+  const neighbours = sources.filter(
+    (path) => path.startsWith(folder) && !isTestFile(path, "") && !/(\.config|\.d|(^|\/)\.\w+)\.\w+$/.test(path),
+  );
+  const header = licenceHeaderOf(snapshot, neighbours) ?? "";
+  const text = header + (stampOf(after)?.isEdited ? stamped(after, "//") : after);
+  return text === after ? [] : [{ file, start: 0, end: after.length, text }];
+}
+
+function withEdits(plan: PackagePlan, edits: readonly Edit[]): PackagePlan {
+  if (edits.length === 0) return plan;
+  const moved = <Place extends Span>(place: Place): Place => {
+    const own = orderEdits(edits.filter(({ file }) => file === place.file));
+    return { ...place, start: offsetAfter(own, place.start), end: offsetAfter(own, place.end) };
+  };
+  const remaining = plan.remaining.map((left) => ({ ...moved(left), refusal: left.refusal && moved(left.refusal) }));
+  return { ...plan, result: plan.result.edited(edits), remaining };
+}
