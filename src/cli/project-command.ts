@@ -8,8 +8,14 @@ import { FORMATS, type Formatter } from "../report/formats.ts";
 import type { ProjectFlags } from "./flags.ts";
 import { colourFor, withProgress } from "./terminal.ts";
 
-export function planFromFlags(paths: readonly string[], flags: ProjectFlags, isOnlyReported = false): Promise<Migration> {
-  return withProgress((onProgress) => planMigration({ ...flags, paths, cacheTtlMs: flags.cacheTtl, onProgress }, isOnlyReported));
+export function planFromFlags(
+  paths: readonly string[],
+  flags: ProjectFlags,
+  isOnlyReported = false,
+): Promise<Migration> {
+  return withProgress((onProgress) =>
+    planMigration({ ...flags, paths, cacheTtlMs: flags.cacheTtl, onProgress }, isOnlyReported),
+  );
 }
 
 /** Prints the report in the chosen format, to the `--output` file or else the stream, and returns the exit code. */

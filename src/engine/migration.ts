@@ -24,7 +24,13 @@ export async function planMigration(options: Options, isOnlyReported = false): P
   const { snapshot, isWanted } = project;
   requireSource(project);
 
-  const request: PlanRequest = { snapshot, isWanted, isOnlyReported, options: project.options, onProgress: options.onProgress };
+  const request: PlanRequest = {
+    snapshot,
+    isWanted,
+    isOnlyReported,
+    options: project.options,
+    onProgress: options.onProgress,
+  };
   const plans: PackagePlan[] = [];
   try {
     for (const { reads, plan } of PLANNERS) {

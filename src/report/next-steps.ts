@@ -1,15 +1,10 @@
+import { shellWord } from "../core/shell-word.ts";
 import type { Report } from "../engine/report.ts";
 import { blockersOf } from "./blockers.ts";
 
 export interface Step {
   readonly command: string;
   readonly purpose: string;
-}
-
-/** Quotes a word for a POSIX shell, or for cmd and PowerShell on Windows. */
-function shellWord(word: string): string {
-  if (/^[\p{L}\p{N}_./:=@+,-]+$/u.test(word)) return word;
-  return process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 export function nextSteps(report: Report, sameArguments: readonly string[]): Step[] {

@@ -11,6 +11,8 @@ export interface Framework {
   readonly takesFetch?: boolean;
   /** Set where the upgrade can be mechanical: `factory(setUp, options, settings)` makes a route, and `floor` is tested. */
   readonly route?: { readonly factory: string; readonly floor: string };
+  /** From each of these releases on, it installs only beside one exact version of the server package. */
+  readonly exactPeers?: readonly { readonly from: string; readonly server: string }[];
   /** What the maintainer has to do. */
   readonly steps: string;
 }
@@ -43,7 +45,13 @@ export const FRAMEWORKS: readonly Framework[] = [
     name: "agents",
     takesFetch: true,
     serverModules: /^agents\/mcp(\/server)?$/,
-    serves: "0.20.0",
+    serves: "0.20.1",
+    exactPeers: [
+      { from: "0.20.0", server: "2.0.0-beta.5" },
+      { from: "0.20.1", server: "2.0.0" },
+      { from: "0.29.0", server: "2.3.1" },
+      { from: "0.32.0", server: "2.4.0" },
+    ],
     steps:
       "Pass a factory of @modelcontextprotocol/server servers to its `createMcpHandler`; `McpAgent` serves 2025 only.",
   },

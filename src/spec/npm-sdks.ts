@@ -17,6 +17,20 @@ export const FLOORS: ReadonlyMap<string, string> = new Map([
   ["@modelcontextprotocol/server-legacy", "2.5.0"],
 ]);
 
+/** Rewritten code runs on this release of the server package too, unless its helper needs `Server.use`. */
+export const OLDEST_WITHOUT_MIDDLEWARE = "2.4.0";
+
+/** The first compilers that parse the declarations of version 2 and its zod, and that check them without an error. */
+export const TYPESCRIPT = { parses: "5.0.0", checks: "5.4.0", floor: "5.4.5" } as const;
+
+/** The SDK's Node adapter takes any release of this package, and the newest need a later Node than the SDK. */
+export const NODE_BRIDGE = {
+  name: "@hono/node-server",
+  usedBy: "@modelcontextprotocol/node",
+  floor: "1.19.9",
+  newestNeeds: "22.12.0",
+} as const;
+
 /** The first zod that describes its schemas to the SDK by itself. */
 export const ZOD_4_FLOOR = "4.2.0";
 /** A zod 3 that has the `zod/v3` and `zod/v4` entry points, which the adapter and its converter import. */

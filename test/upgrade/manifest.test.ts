@@ -101,7 +101,10 @@ describe("dependencies", () => {
   test.each([
     [{}, "npm install"],
     [{ "yarn.lock": "" }, "yarn install"],
-    [{ "package.json": manifest({}, { packageManager: "pnpm@9.0.0" }), "package-lock.json": "{}" }, "pnpm install"],
+    [
+      { "package.json": manifest({}, { packageManager: "pnpm@9.0.0" }), "package-lock.json": "{}" },
+      "npm install --package-lock-only && pnpm install",
+    ],
   ])("the install command follows the project: %j", (files, command) => {
     expect(synced(files).install).toBe(command);
   });

@@ -109,7 +109,7 @@ vi.mock("${V1}/server/index.js", () => ({ Server: vi.fn() }));
 vi.mock("${V1}/server/streamableHttp.js", () => ({ StreamableHTTPServerTransport: vi.fn() }));\n`;
     expect(beside(before, "a.test.js")).toBe(
       `vi.mock("${V2}", async () => ({ ...(await vi.importActual("${V2}")), McpServer: vi.fn(), Server: vi.fn() }));
-vi.mock("@modelcontextprotocol/node", () => ({ NodeStreamableHTTPServerTransport: vi.fn() }));\n`,
+vi.mock("@modelcontextprotocol/node", async () => ({ ...(await vi.importActual("@modelcontextprotocol/node")), NodeStreamableHTTPServerTransport: vi.fn() }));\n`,
     );
   });
 

@@ -15,6 +15,7 @@ import { fileOf, spanOf } from "../../src/typescript/program/syntax.ts";
 import { computedLoadFindings } from "../../src/typescript/detect/computed-loads.ts";
 import type { Analysis } from "../../src/typescript/model/analysis.ts";
 import { isWebTransport } from "./hosting/handler.ts";
+import { outdatedTestsOf } from "./own-tests/outdated.ts";
 import type { Step } from "./step.ts";
 import { standsAlone, unreadFindings } from "../../src/typescript/detect/unread.ts";
 import { usagesBlocking, usagesOf } from "../../src/typescript/detect/usages.ts";
@@ -45,17 +46,13 @@ export async function planPackage({ snapshot, options }: PlanRequest, group: Pac
 
   const findings = [...findingsOf(start), ...unread];
   const isChanged = outcome.analysis !== start;
-  const [hostFile = ""] = start.model.entries.map(({ node }) => fileOf(node));
   const members = group.roots.map((root) => {
     const name = readManifest(snapshot, root)?.data.name;
     return { root, name: typeof name === "string" ? name : undefined };
   });
-  const host = members
-    .toSorted((a, b) => b.root.length - a.root.length)
-    .find(({ root }) => root === "" || hostFile.startsWith(`${root}/`));
   const remaining = isChanged ? [...findingsOf(outcome.analysis), ...unread] : findings;
   return {
-    ...(host ?? members[0] ?? { root: "" }),
+    ...(members.find(({ root }) => root === hostRootOf(start)) ?? { root: "" }),
     members,
     language: "typescript",
     findings: findings.map((finding) => (isChanged ? finding : explained(finding, start, outcome))),
@@ -65,7 +62,15 @@ export async function planPackage({ snapshot, options }: PlanRequest, group: Pac
     notes: outcome.notes,
     install: outcome.install,
     catalogRequests: outcome.catalogRequests,
+    outdatedTests: isChanged ? outdatedTestsOf(start, outcome.analysis) : [],
   };
+}
+
+/** Of packages that move together, the one that is started. */
+function hostRootOf({ roots, model }: Analysis): string {
+  const [file = ""] = model.entries.map(({ node }) => fileOf(node));
+  const deepestFirst = roots.toSorted((a, b) => b.length - a.length);
+  return deepestFirst.find((root) => root === "" || file.startsWith(`${root}/`)) ?? roots[0] ?? "";
 }
 
 function findingsOf(analysis: Analysis): Finding[] {
@@ -151,11 +156,14 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
     return leftAlone(start, causes.length > 0 ? causes : noEntryPoint(start), blocked);
   }
   try {
-    const { snapshot, notes, ...shipping } = finishManifests(start, analysis);
+    const { snapshot, notes, ...shipping } = finishManifests(start, analysis, hostRootOf(start));
     const finished = snapshot === analysis.snapshot ? analysis : { ...analysis, snapshot };
     return { analysis: finished, notes: [...progress.notes, ...notes], ...shipping, blocked, refusals };
   } catch (error) {
-    if (error instanceof Refused) return leftAlone(start, [analysis.snapshot.origin(error.refusal)]);
+    if (error instanceof Refused) {
+      analyser.obstacles.push(analysis.snapshot.origin(error.refusal));
+      return leftAlone(start, [], blocked);
+    }
     throw error;
   }
 }

@@ -4,26 +4,34 @@ import { stamped, stampOf } from "../../src/core/helper-stamp.ts";
 import type { PackagePlan } from "../../src/core/plan.ts";
 import type { FileChange, Snapshot } from "../../src/core/snapshot.ts";
 import { isTestFile } from "../../src/core/test-files.ts";
+import { dependencyOf } from "../../src/typescript/manifest/dependencies.ts";
 import type { PackageGroup } from "../../src/typescript/manifest/packages.ts";
 import { parseSource } from "../../src/typescript/program/parse.ts";
 import { isSourcePath } from "../../src/typescript/program/select-files.ts";
 import type { ts } from "../../src/typescript/program/ts.ts";
 import { formatSettingsFor } from "../../src/typescript/writer/format-settings.ts";
 import { sortModules, sortNames } from "../../src/typescript/writer/import-order.ts";
+import { lineStart } from "../../src/typescript/writer/layout.ts";
 import { licenceHeaderOf } from "../../src/typescript/writer/licence.ts";
 import { styleOf } from "../../src/typescript/writer/style.ts";
 
 type Pass = (change: FileChange) => Edit[] | Promise<Edit[]>;
 
+/** These want a blank line between the imports of packages and those of files. */
+const GROUPING_PLUGINS = ["eslint-plugin-simple-import-sort", "eslint-plugin-perfectionist"];
+
 /** Makes what the steps wrote follow the project's conventions, so that its linter and formatter stay content. */
 export async function polished(plan: PackagePlan, { sources }: PackageGroup, snapshot: Snapshot): Promise<PackagePlan> {
-  const changesOf = ({ result }: PackagePlan): FileChange[] => result.changes().filter(({ file }) => isSourcePath(file));
+  const changesOf = ({ result }: PackagePlan): FileChange[] =>
+    result.changes().filter(({ file }) => isSourcePath(file));
   const originals = changesOf(plan).flatMap(({ file, before }) => treeOf(file, before) ?? []);
   const [model] = originals;
   if (!model) return plan;
   const originalOf = (file: string): ts.SourceFile | undefined => originals.find(({ fileName }) => fileName === file);
   const settingsOf = (file: string): ReturnType<typeof formatSettingsFor> =>
     formatSettingsFor(file, snapshot, styleOf(originalOf(file) ?? model));
+
+  const groupsImports = GROUPING_PLUGINS.some((name) => dependencyOf(snapshot, plan.root, name));
 
   const passes: Pass[] = [
     ({ file, after }) => {
@@ -32,13 +40,14 @@ export async function polished(plan: PackagePlan, { sources }: PackageGroup, sna
     },
     ({ file, after }) => {
       const tree = treeOf(file, after);
-      return tree ? sortModules(tree, originalOf(file) ?? model) : [];
+      return tree ? sortModules(tree, originalOf(file) ?? model, groupsImports) : [];
     },
     async (change) => {
       const settings = settingsOf(change.file);
       return settings ? (await import("../../src/typescript/writer/formatter.ts")).layOut(change, settings) : [];
     },
-    (change) => (change.before === undefined ? opening(change, sources, snapshot) : []),
+    (change) => (stampOf(plan.result.read(change.file) ?? "")?.isEdited === false ? restamped(change) : []),
+    (change) => (change.before === undefined ? licensed(change, sources, snapshot) : []),
   ];
   let current = plan;
   for (const pass of passes) {
@@ -53,15 +62,20 @@ function treeOf(file: string, text: string | undefined): ts.SourceFile | undefin
   return parsed && "tree" in parsed ? parsed.tree : undefined;
 }
 
-/** A new file gets the licence header of the sources beside it, and a stamp that fits its sorted imports. */
-function opening({ file, after }: FileChange, sources: readonly string[], snapshot: Snapshot): Edit[] {
+/** Sorting a helper's imports is no edit of the user's. */
+function restamped({ file, after }: FileChange): Edit[] {
+  if (!stampOf(after)?.isEdited) return [];
+  const start = lineStart(after, after.indexOf("mcp-migrate helper"));
+  return [{ file, start, end: after.length, text: stamped(after.slice(start), "//") }];
+}
+
+function licensed({ file }: FileChange, sources: readonly string[], snapshot: Snapshot): Edit[] {
   const folder = posix.dirname(file).replace(/^\.$/, "");
   const neighbours = sources.filter(
     (path) => path.startsWith(folder) && !isTestFile(path, "") && !/(\.config|\.d|(^|\/)\.\w+)\.\w+$/.test(path),
   );
-  const header = licenceHeaderOf(snapshot, neighbours) ?? "";
-  const text = header + (stampOf(after)?.isEdited ? stamped(after, "//") : after);
-  return text === after ? [] : [{ file, start: 0, end: after.length, text }];
+  const text = licenceHeaderOf(snapshot, neighbours);
+  return text ? [{ file, start: 0, end: 0, text }] : [];
 }
 
 function withEdits(plan: PackagePlan, edits: readonly Edit[]): PackagePlan {

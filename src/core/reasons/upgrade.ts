@@ -53,6 +53,12 @@ export const UPGRADE_REASONS = {
       "The SDK can have its own zod 4 beside the project's zod 3.",
     example: { typescript: '{ "pnpm": { "overrides": { "zod@3": "3.25.76" } } }' },
   },
+  "conflicting-peer": {
+    title: "a tool or a dependency that rules out the new SDK",
+    effort: "setting",
+    advice: "Move it to a release that does not, or remove the setting. Then run `apply` again.",
+    example: { typescript: "// npm install --save-dev typescript@5 ts-jest@29" },
+  },
   "npm-framework": {
     title: "a framework that has to be upgraded or replaced by hand",
     effort: "redesign",

@@ -99,15 +99,20 @@ function lockedVersion(snapshot: Snapshot, root: string, name: string): string |
   return versions.size === 1 ? [...versions][0] : undefined;
 }
 
+/** What an install gives: the locked version, or else any that the range allows. */
+export function installedRange(snapshot: Snapshot, root: string, name: string): string {
+  return lockedVersion(snapshot, root, name) ?? dependencyOf(snapshot, root, name)?.range ?? "*";
+}
+
 /** Whether a package is sure to get a release of version 1 from before `version`, by its lockfile or its range. */
 export function hasV1Before(snapshot: Snapshot, root: string, version: string): boolean {
-  const installed = lockedVersion(snapshot, root, SDK_V1) ?? dependencyOf(snapshot, root, SDK_V1)?.range ?? "*";
+  const installed = installedRange(snapshot, root, SDK_V1);
   return semver.validRange(installed) !== null && semver.gtr(version, installed);
 }
 
 /** Whether it may get one: its lockfile has one, or it has no lockfile and its range allows one. */
 export function mayHaveV1Before(snapshot: Snapshot, root: string, version: string): boolean {
-  const installed = lockedVersion(snapshot, root, SDK_V1) ?? dependencyOf(snapshot, root, SDK_V1)?.range ?? "*";
+  const installed = installedRange(snapshot, root, SDK_V1);
   return floorOf(installed) === undefined || allowsBelow(installed, version);
 }
 
@@ -115,7 +120,7 @@ export function mayHaveV1Before(snapshot: Snapshot, root: string, version: strin
 export function zodMajorOf(snapshot: Snapshot, root: string): 3 | 4 | "either" {
   const range = dependencyOf(snapshot, root, "zod")?.range ?? lockedVersion(snapshot, root, "zod");
   if (range === undefined) {
-    const sdk = lockedVersion(snapshot, root, SDK_V1) ?? dependencyOf(snapshot, root, SDK_V1)?.range ?? "*";
+    const sdk = installedRange(snapshot, root, SDK_V1);
     return floorOf(sdk) === undefined || semver.intersects(sdk, `>=${FIRST_V1_WITH_ZOD_4}`) ? 4 : 3;
   }
   if (semver.validRange(range) === null) return "either";

@@ -12,6 +12,8 @@ export interface CompilerOptions {
   readonly sourceRoot: string;
   readonly importsTs: boolean;
   readonly checksJs: boolean;
+  /** `skipLibCheck` */
+  readonly skipsLibraries: boolean;
   /** `exactOptionalPropertyTypes` */
   readonly hasExactOptionals: boolean;
 }
@@ -38,6 +40,9 @@ export function compilerOptionsFor(path: string, snapshot: Snapshot): CompilerOp
     sourceRoot: sourceRoot.replace(/^\.\/?$/, ""),
     importsTs: option("allowImportingTsExtensions") === true || option("rewriteRelativeImportExtensions") === true,
     checksJs: option("checkJs") === true,
+    // The published bases turn it on.
+    skipsLibraries:
+      (option("skipLibCheck") ?? chain.some(({ data }) => /"[@\w]/.test(JSON.stringify(data.extends ?? 0)))) === true,
     // Packages are not read, and this is the one well-known base that turns it on.
     hasExactOptionals:
       (option("exactOptionalPropertyTypes") ??

@@ -143,5 +143,7 @@ function lintedWidth(folders: readonly string[], snapshot: Snapshot): string | u
 }
 
 function isMatch(path: string, glob: string): boolean {
-  return glob !== "" && picomatch.isMatch(path, glob.includes("/") ? glob.replace(/^\//, "") : `**/${glob}`, { dot: true });
+  return (
+    glob !== "" && picomatch.isMatch(path, glob.includes("/") ? glob.replace(/^\//, "") : `**/${glob}`, { dot: true })
+  );
 }

@@ -27,8 +27,9 @@ export async function layOut(change: FileChange, { options, formatter }: FormatS
   if (!formatter && !after.split("\n").some(isTooLong)) return [];
   const ideal = await formatted(after);
   if (ideal === undefined || ideal === after) return [];
+  // Prettier does not always settle in one run.
+  if (before === "") return editsOf(file, diffLines(after, (await formatted(ideal)) ?? ideal));
   const hunks = editsOf(file, diffLines(after, ideal));
-  if (before === "") return hunks;
 
   const formerIdeal = await formatted(before);
   if (formatter && formerIdeal === before) return hunks.flatMap((hunk) => narrowed(after, hunk));

@@ -81,13 +81,13 @@ export function relativeSpecifier(from: ts.SourceFile, path: string, snapshot: S
   const system = moduleSystemOf(from, snapshot);
   const siblings = from.statements
     .flatMap((statement) => moduleLoadedBy(statement) ?? [])
-    .filter((module) => /^\.\.?\//.test(module) && !module.endsWith(".json"));
+    .filter((module) => /^\.\.?\//.test(module) && !/\.json$|\.d\.[cm]?ts$/.test(module));
   const omitsExtension = siblings.length > 0 && siblings.every((module) => !/\.[cm]?[jt]sx?$/.test(module));
   if (omitsExtension && /\.[jt]s$/.test(path)) return specifier.slice(0, -".js".length);
   if (system !== "typescript") return specifier;
   const options = compilerOptionsFor(from.fileName, snapshot);
   if (siblings.some(isTypeScriptPath) || (siblings.length === 0 && (!options || options.importsTs))) return specifier;
-  if (siblings.length === 0 && options?.module === "commonjs") return specifier.replace(/\.ts$/, "");
+  if (siblings.length === 0 && options?.module === "commonjs" && path.endsWith(".ts")) return specifier.slice(0, -3);
   return specifier.replace(/ts$/, "js");
 }
 

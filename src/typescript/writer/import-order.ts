@@ -55,11 +55,12 @@ export function sortNames(after: ts.SourceFile, models: readonly ts.SourceFile[]
  * Where a file's imports were in an order, puts those of new modules in their places. No other import moves, nor does
  * any pass one that is there for its effect.
  */
-export function sortModules(after: ts.SourceFile, before: ts.SourceFile): Edit[] {
+export function sortModules(after: ts.SourceFile, before: ts.SourceFile, wantsGroups: boolean): Edit[] {
   const oldBlocks = blocksOf(before).map((block) => block.map(moduleOf));
   const order = MODULE_ORDERS.find((key) => oldBlocks.every((block) => isSorted(block.map(key))));
   if (!order) return [];
-  const isGrouped = oldBlocks.length > 1 && oldBlocks.every((block) => new Set(block.map(groupOf)).size === 1);
+  const isGrouped =
+    (wantsGroups || oldBlocks.length > 1) && oldBlocks.every((block) => new Set(block.map(groupOf)).size === 1);
   const { text, fileName: file } = after;
   return blocksOf(after).flatMap((block) => {
     const sorted = block.toSorted((a, b) => {

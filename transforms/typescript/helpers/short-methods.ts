@@ -78,6 +78,7 @@ export function withShortMethods<Target extends McpServer>(
   server: Target,
   convert: (shape: object) => unknown,
 ): Target {
+  if (Reflect.has(server, "tool")) return server;
   const withFlatFields = (method: string) => {
     const register = Reflect.get(server, method) as (...args: unknown[]) => unknown;
     return (...parts: unknown[]): unknown => {

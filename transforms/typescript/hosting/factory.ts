@@ -9,7 +9,8 @@ import { type Code, code, joined } from "../../../src/typescript/writer/code.ts"
 import { spansLines, withComments } from "../../../src/typescript/writer/layout.ts";
 
 /** Moves a server's set-up into a function, which each `connect` then calls. */
-export function extractFactory({ writer }: StepContext, plan: FactoryPlan): void {
+export function extractFactory(context: StepContext, plan: FactoryPlan): void {
+  const { writer } = context;
   const { creation, variable, statements, connects } = plan;
   const [declaration] = statements;
   if (!variable || !declaration) return;
@@ -33,9 +34,10 @@ export function extractFactory({ writer }: StepContext, plan: FactoryPlan): void
   const gap = statements.length > 2 || statements.some(spansLines) ? "\n\n" : "\n";
   const block = code`{\n  ${body}${gap}  return ${variable.name};\n}`;
   const async = isAsync ? "async " : "";
+  const type = returnTypeOf(context, plan, isAsync);
   const factory = needsArrow(statements)
-    ? code`const ${name} = ${async}() => ${block};`
-    : code`${async}function ${name}() ${block}`;
+    ? code`const ${name} = ${async}()${type} => ${block};`
+    : code`${async}function ${name}()${type} ${block}`;
   runs.forEach(([first, last], index) => {
     if (index < runs.length - 1) writer.removeStatement(first, last);
     else writer.replace(withComments(first, last), factory);
@@ -44,6 +46,21 @@ export function extractFactory({ writer }: StepContext, plan: FactoryPlan): void
     if (isAsync) writer.replace(connect, code`${name}().then((${variable.name}) => ${connect})`);
     else writer.replace(receiverOf(connect), `${name}()`);
   }
+}
+
+/** Many linters want one. A variable's own annotation, or the class that is constructed, tells it. */
+function returnTypeOf({ program, writer }: StepContext, { creation, variable }: FactoryPlan, isAsync: boolean): Code {
+  const declared = variable && ts.isVariableDeclaration(variable.declaration) ? variable.declaration.type : undefined;
+  const made = withoutAwait(creation);
+  const helped =
+    ts.isCallExpression(made) && program.helperOf(made.expression)
+      ? made.arguments.find(ts.isNewExpression)
+      : undefined;
+  const callee = ts.isCallExpression(made) && ts.isIdentifier(made.expression) ? made.expression : undefined;
+  const returned = callee && code`ReturnType<typeof ${callee}>`;
+  const constructed = ts.isNewExpression(made) ? made.expression : helped?.expression;
+  const type = declared ?? constructed ?? (returned && made !== creation ? code`Awaited<${returned}>` : returned);
+  return writer.typed(creation, () => (type ? (isAsync ? code`: Promise<${type}>` : code`: ${type}`) : ""));
 }
 
 /** `createServer` for `createServer()`, and `() => createServer(config)` for the rest. */

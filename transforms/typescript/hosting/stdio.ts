@@ -21,6 +21,7 @@ import { ts } from "../../../src/typescript/program/ts.ts";
 import { planFactory, withoutAwait } from "../../../src/typescript/proofs/factory-plan.ts";
 import { checkBuiltHere, isTemplate } from "../../../src/typescript/proofs/templates.ts";
 import { type Code, code } from "../../../src/typescript/writer/code.ts";
+import { connectionMocks } from "../../../src/typescript/model/stand-ins.ts";
 import type { StepContext } from "../step.ts";
 import { factoryFrom, meansTheSameAt } from "./factory.ts";
 import { introducing } from "./introduction.ts";
@@ -40,6 +41,7 @@ export function serveFromFactory(context: StepContext, entry: Entry): void {
   const isPlain =
     connect &&
     others.length === 0 &&
+    connectionMocks(context).length === 0 &&
     !entry.servers.some((site) => isTemplate(program, site)) &&
     !hasCallbacks(context, entry) &&
     !takesOtherTransports(context, entry, connect);

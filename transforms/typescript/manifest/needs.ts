@@ -30,6 +30,8 @@ export interface Need {
   /** Whether a declared range that allows an older one must be raised. */
   readonly isStrict: boolean;
   readonly onlyInTests: boolean;
+  /** The dependency that takes no other version. */
+  readonly pinnedBy?: string;
 }
 
 /** The modules that a package's sources load, each with whether only tests do. */

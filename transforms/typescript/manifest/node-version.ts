@@ -5,7 +5,7 @@ import type { Edit } from "../../../src/core/edits.ts";
 import type { Snapshot } from "../../../src/core/snapshot.ts";
 import { NODE_FLOOR } from "../../../src/spec/npm-sdks.ts";
 import { allowsBelow, foldersFrom } from "../../../src/typescript/manifest/dependencies.ts";
-import type { JsonFile } from "../../../src/typescript/manifest/package-json.ts";
+import { type JsonFile, readManifest, valueAt } from "../../../src/typescript/manifest/package-json.ts";
 
 const FLOOR_MAJOR = semver.major(NODE_FLOOR);
 
@@ -37,6 +37,20 @@ export function raiseEngines({ file, tree }: JsonFile): { edit: Edit; note: stri
 
 /** The Dockerfiles, workflows and version files in or above a package that name an older Node. */
 export function olderNodeNotes(snapshot: Snapshot, root: string): string[] {
+  return pinnedNodes(snapshot, root).flatMap(({ path, oldest }) =>
+    oldest < FLOOR_MAJOR ? `${path} names Node ${oldest}, and version 2 of the SDK needs ${FLOOR_MAJOR} or later.` : [],
+  );
+}
+
+/** Whether a package says anywhere that it runs on a Node before this version. */
+export function promisesNodeBefore(snapshot: Snapshot, root: string, version: string): boolean {
+  const manifest = readManifest(snapshot, root);
+  const range = manifest && valueAt(manifest, ["engines", "node"]);
+  if (typeof range === "string") return allowsBelow(range, version);
+  return pinnedNodes(snapshot, root).some(({ oldest }) => oldest < semver.major(version));
+}
+
+function pinnedNodes(snapshot: Snapshot, root: string): { path: string; oldest: number }[] {
   const above = new Set(foldersFrom(root));
   const applies = (path: string): boolean =>
     root === "" ||
@@ -52,9 +66,6 @@ export function olderNodeNotes(snapshot: Snapshot, root: string): string[] {
           .join(" ")
           .match(/(?<![\d.])\d+/g) ?? [],
     );
-    const oldest = Math.min(...named.map(Number));
-    return oldest < FLOOR_MAJOR
-      ? [`${path} names Node ${oldest}, and version 2 of the SDK needs ${FLOOR_MAJOR} or later.`]
-      : [];
+    return { path, oldest: Math.min(...named.map(Number)) };
   });
 }

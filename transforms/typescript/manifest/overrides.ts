@@ -59,7 +59,7 @@ export function refuseForcedPackages(snapshot: Snapshot, root: string, raisesZod
 }
 
 /** The package's own folder, and the workspaces above it. */
-function installRoots(snapshot: Snapshot, root: string): string[] {
+export function installRoots(snapshot: Snapshot, root: string): string[] {
   return foldersFrom(root).filter(
     (folder) =>
       folder === root ||

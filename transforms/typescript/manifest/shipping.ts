@@ -1,29 +1,44 @@
 import { posix } from "node:path";
 import { findNodeAtLocation } from "jsonc-parser";
 import type { Edit } from "../../../src/core/edits.ts";
+import { shellWord } from "../../../src/core/shell-word.ts";
 import type { Snapshot } from "../../../src/core/snapshot.ts";
 import { SDK_V1 } from "../../../src/spec/npm-sdks.ts";
 import { isSourcePath } from "../../../src/typescript/program/select-files.ts";
 import { isHelperFile } from "../../../src/typescript/writer/helper-file.ts";
 import { foldersFrom } from "../../../src/typescript/manifest/dependencies.ts";
 import { type JsonFile, readManifest } from "../../../src/typescript/manifest/package-json.ts";
+import { installRoots } from "./overrides.ts";
 import { listEdit } from "./section-edits.ts";
 
-const LOCKFILES = [
-  ["pnpm-lock.yaml", "pnpm"],
-  ["pnpm-workspace.yaml", "pnpm"],
-  ["yarn.lock", "yarn"],
-  ["bun.lock", "bun"],
-  ["bun.lockb", "bun"],
-  ["package-lock.json", "npm"],
+/** The files that show each package manager, and how it brings its lockfile up to date and nothing else. */
+const MANAGERS = [
+  { name: "pnpm", files: ["pnpm-lock.yaml", "pnpm-workspace.yaml"], relock: "pnpm install --lockfile-only" },
+  { name: "yarn", files: ["yarn.lock"], relock: "yarn install" },
+  { name: "bun", files: ["bun.lock", "bun.lockb"], relock: "bun install --lockfile-only" },
+  { name: "npm", files: ["package-lock.json", "npm-shrinkwrap.json"], relock: "npm install --package-lock-only" },
 ] as const;
 
-export function installCommand(snapshot: Snapshot, root: string): string {
-  const managers = foldersFrom(root).flatMap((folder) => [
-    /^(npm|pnpm|yarn|bun)@/.exec(String(readManifest(snapshot, folder)?.data.packageManager))?.[1],
-    LOCKFILES.find(([file]) => snapshot.has(posix.join(folder, file)))?.[1],
+/** One command, to be run in `from`, that installs these packages and leaves none of their lockfiles stale. */
+export function installCommand(snapshot: Snapshot, roots: readonly string[], from: string): string {
+  const homes = new Set(roots.map((root) => installRoots(snapshot, root).at(-1) ?? root));
+  const commands = [...homes].map((home) => {
+    const command = installIn(snapshot, home);
+    const isOwn = installRoots(snapshot, from).includes(home);
+    return isOwn ? command : `(cd ${shellWord(posix.relative(from, home))} && ${command})`;
+  });
+  return commands.join(" && ");
+}
+
+function installIn(snapshot: Snapshot, root: string): string {
+  const presentIn = (folder: string): (typeof MANAGERS)[number][] =>
+    MANAGERS.filter(({ files }) => files.some((file) => snapshot.has(posix.join(folder, file))));
+  const [chosen = "npm"] = foldersFrom(root).flatMap((folder) => [
+    ...(/^(npm|pnpm|yarn|bun)(?=@)/.exec(String(readManifest(snapshot, folder)?.data.packageManager)) ?? []),
+    ...presentIn(folder).map(({ name }) => name),
   ]);
-  return `${managers.find(Boolean) ?? "npm"} install`;
+  const others = presentIn(root).filter(({ name }) => name !== chosen);
+  return [...others.map(({ relock }) => relock), `${chosen} install`].join(" && ");
 }
 
 export function newHelpers(before: Snapshot, after: Snapshot): string[] {

@@ -2,7 +2,7 @@ import { findNodeAtLocation } from "jsonc-parser";
 import semver from "semver";
 import type { Edit } from "../../../src/core/edits.ts";
 import type { Snapshot } from "../../../src/core/snapshot.ts";
-import { SDK_V1, SERVER_PACKAGE, ZOD_4_FLOOR } from "../../../src/spec/npm-sdks.ts";
+import { NODE_BRIDGE, SDK_V1, SERVER_PACKAGE, ZOD_4_FLOOR } from "../../../src/spec/npm-sdks.ts";
 import { v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
 import { type CatalogRequest, marginOf, ownCatalogOf } from "./catalog.ts";
@@ -16,7 +16,10 @@ import {
 import { allowsPrerelease } from "../../../src/typescript/detect/legacy-sdk.ts";
 import { upgradesFramework } from "../../../src/typescript/frameworks/frameworks.ts";
 import { dependentOnV1, modulesLoadedIn, type Need, needsOf } from "./needs.ts";
-import { olderNodeNotes, raiseEngines } from "./node-version.ts";
+import { compilerRangeFor } from "./compiler.ts";
+import { heedingPeers } from "./peers.ts";
+import { breakingChangeNote } from "./public-api.ts";
+import { olderNodeNotes, promisesNodeBefore, raiseEngines } from "./node-version.ts";
 import { isReferredTo, overridesOf, refuseForcedPackages } from "./overrides.ts";
 import { type JsonFile, readManifest } from "../../../src/typescript/manifest/package-json.ts";
 import { listEdit, sectionEdit } from "./section-edits.ts";
@@ -40,12 +43,15 @@ interface Draft {
   readonly catalogRequests: CatalogRequest[];
 }
 
-/** Makes the manifests declare what the code loads after the rewrite. Lockfiles are left to the package manager. */
-export function syncManifests(before: Analysis, after: Analysis): Synced {
+/**
+ * Makes the manifests declare what the code loads after the rewrite. Lockfiles are left to the package manager, whose
+ * command is to be run in `from`.
+ */
+export function syncManifests(before: Analysis, after: Analysis, from = after.roots[0] ?? ""): Synced {
   let { snapshot } = after;
   const notes: string[] = [];
   const catalogRequests: CatalogRequest[] = [];
-  let install: string | undefined;
+  const changed: string[] = [];
   const isRewritten = after.snapshot !== before.snapshot || upgradesFramework(before);
   for (const root of after.roots) {
     const manifest = readManifest(snapshot, root);
@@ -62,25 +68,55 @@ export function syncManifests(before: Analysis, after: Analysis): Synced {
     const draft: Draft = { snapshot, manifest, sections: new Map(), edits: [], notes, catalogRequests };
     const helpers = newHelpers(before.snapshot, snapshot).filter((path) => path.startsWith(root));
     draft.edits.push(...helpers.flatMap((helper) => publishHelper(manifest, helper, snapshot)));
-    let dropsV1 = false;
-    if (needs.has(SERVER_PACKAGE)) {
-      refuseForcedPackages(snapshot, root, needs.get("zod")?.floor === ZOD_4_FLOOR);
-      dropsV1 = settleV1(draft, root, modules, needs, isNeededElsewhere(after, root));
-      declare(draft, root, needs, dropsV1);
-      const engines = raiseEngines(manifest);
-      if (engines) draft.edits.push(engines.edit);
-      notes.push(...(engines ? [engines.note] : []), ...olderNodeNotes(snapshot, root));
-    }
+    const dropsV1 = needs.has(SERVER_PACKAGE) && moveToVersion2(draft, root, { before, after }, modules, needs);
     notes.push(...buildFileNotes(snapshot, root, helpers, dropsV1));
     const edits = [
       ...draft.edits,
       ...[...draft.sections].map(([section, changes]) => sectionEdit(manifest, section, changes)),
     ];
     if (edits.length > 0) snapshot = snapshot.edited(edits);
-    if (draft.sections.size > 0 || edits.some(({ file }) => file !== manifest.file))
-      install ??= installCommand(snapshot, root);
+    if (draft.sections.size > 0 || edits.some(({ file }) => file !== manifest.file)) changed.push(root);
   }
+  const install = changed.length > 0 ? installCommand(snapshot, changed, from) : undefined;
   return { snapshot, notes: [...new Set(notes)], install, catalogRequests };
+}
+
+/** Says whether version 1 is gone. */
+function moveToVersion2(
+  draft: Draft,
+  root: string,
+  { before, after }: { readonly before: Analysis; readonly after: Analysis },
+  modules: ReadonlyMap<string, boolean>,
+  wanted: ReadonlyMap<string, Need>,
+): boolean {
+  const { snapshot, manifest, notes } = draft;
+  refuseForcedPackages(snapshot, root, wanted.get("zod")?.floor === ZOD_4_FLOOR);
+  const needs = heedingPeers(snapshot, root, wanted);
+  const { name, usedBy, floor, newestNeeds } = NODE_BRIDGE;
+  const isNew = (one: string): boolean => !dependencyOf(snapshot, root, one);
+  const adapter = needs.get(usedBy);
+  if (adapter && isNew(usedBy) && isNew(name) && promisesNodeBefore(snapshot, root, newestNeeds)) {
+    needs.set(name, { ...adapter, floor, isStrict: false });
+    notes.push(`${name} is held at version 1, since ${usedBy} would bring one that needs Node ${newestNeeds}.`);
+  }
+  const dropsV1 = settleV1(draft, root, modules, needs, isNeededElsewhere(after, root));
+  declare(draft, root, needs, dropsV1);
+  const engines = raiseEngines(manifest);
+  if (engines) draft.edits.push(engines.edit);
+  notes.push(...(engines ? [engines.note] : []), ...olderNodeNotes(snapshot, root));
+  if (isNew(SERVER_PACKAGE)) {
+    raiseCompiler(draft, root, compilerRangeFor(before, root));
+    notes.push(...breakingChangeNote(before, manifest));
+  }
+  return dropsV1;
+}
+
+function raiseCompiler(draft: Draft, root: string, range: string | undefined): void {
+  const declared = range && dependencyOf(draft.snapshot, root, "typescript");
+  if (!declared) return;
+  const isOwn = declared.manifest.file === draft.manifest.file;
+  set(draft, isOwn ? declared.section : "devDependencies", "typescript", range);
+  draft.notes.push(`typescript is raised from ${declared.range} to ${range}, which can read the new SDK's types.`);
 }
 
 function set({ sections }: Draft, section: string, name: string, range: string | undefined): void {
@@ -166,7 +202,8 @@ function declare(draft: Draft, root: string, needs: ReadonlyMap<string, Need>, d
     if (own.length > 0 || (inherited && !(need.isStrict && allowsBelow(inherited.range, need.floor)))) continue;
 
     // npm refuses a dependency whose range is not spelled as its override is.
-    const range = forced ?? rangeLike(model?.range, need.floor);
+    const range = forced ?? (need.pinnedBy ? need.floor : rangeLike(model?.range, need.floor));
+    if (need.pinnedBy) draft.notes.push(`${name} is pinned to ${need.floor}, since ${need.pinnedBy} takes no other.`);
     const isPeer = name.startsWith("@modelcontextprotocol/");
     const listed = catalog && fromCatalog(snapshot, { name, manifest, range: catalog.reference })?.range;
     // Packages differ in the zod that they need, so only the SDK's own packages get a range for all.

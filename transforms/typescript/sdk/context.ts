@@ -143,7 +143,16 @@ function adapt(upgrade: Upgrade, { handler, index }: Receiver): void {
     );
     const passed = [...leading, `${writer.helper(handler, "withExtra")}(${ctx})`].join(", ");
     const [open, close] = isFunctionNode(fn) ? ["(", ")"] : ["", ""];
-    return writer.wrap(handler, `(${[...leading, ctx].join(", ")}) => ${open}`, `${close}(${passed})`);
+    // A server that is typed as `any` gives its callbacks no types.
+    const typed = (name = "", type = "URL"): Code => [
+      name,
+      writer.typed(handler, () => `: ${type === "URL" ? type : writer.importType(handler, SERVER_PACKAGE, type)}`),
+    ];
+    const parameters = [
+      ...leading.map((name, at) => typed(name, ["URL", "Variables"][at])),
+      typed(ctx, "ServerContext"),
+    ];
+    return writer.wrap(handler, code`(${joined(parameters, ", ")}) => ${open}`, `${close}(${passed})`);
   }
   const parameter = parametersOf(fn)[index];
   if (!parameter) return;

@@ -1,6 +1,15 @@
+import { SERVER_PACKAGE } from "../../../src/spec/npm-sdks.ts";
 import { isTypeScriptPath } from "../../../src/typescript/program/parse.ts";
 import type { Registration } from "../../../src/typescript/program/registrations.ts";
-import { descendants, fileOf, isAccess, isFunctionNode, memberName } from "../../../src/typescript/program/syntax.ts";
+import {
+  descendants,
+  fileOf,
+  hasModifier,
+  isAccess,
+  isFunctionNode,
+  memberName,
+  unwrap,
+} from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { isEvidentlyText } from "./registrations.ts";
 import { isEvidentSchema } from "./schemas.ts";
@@ -27,6 +36,19 @@ export function annotateReplacements({ program, writer }: Upgrade): void {
     for (const { name, type, dotDotDotToken } of right.parameters)
       if (!type) writer.wrap(name, "", dotDotDotToken ? ": [any, any, any]" : ": any");
   }
+}
+
+/** With its type inferred, each tool of a list gets its siblings' properties as `undefined`, which is no JSON. */
+export function declareToolList({ writer }: Upgrade, handler: ts.Expression): void {
+  const fn = unwrap(handler);
+  const schemas = descendants(fn, ts.isPropertyAssignment).filter((member) => memberName(member) === "inputSchema");
+  if (!isFunctionNode(fn) || fn.type || schemas.length < 2) return;
+  const result = writer.importType(fn, SERVER_PACKAGE, "ListToolsResult");
+  const type = hasModifier(fn, ts.SyntaxKind.AsyncKeyword) ? `Promise<${result}>` : result;
+  const { text } = fn.getSourceFile();
+  const [bare] = text[fn.parameters.pos - 1] === "(" ? [] : fn.parameters;
+  if (bare) writer.wrap(bare, "(", `): ${type}`);
+  else writer.insertAt(fn, text.indexOf(")", fn.parameters.end) + 1, `: ${type}`);
 }
 
 /** Anything else may take its parameters' types from the call, and would lose them. */

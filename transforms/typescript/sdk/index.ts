@@ -1,8 +1,9 @@
 import { upgradesFramework } from "../../../src/typescript/frameworks/frameworks.ts";
-import { descendants, fileOf, memberName } from "../../../src/typescript/program/syntax.ts";
-import { ts } from "../../../src/typescript/program/ts.ts";
+import { fileOf } from "../../../src/typescript/program/syntax.ts";
 import { isV1ServerModule, v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
 import { loadsOf } from "../../../src/typescript/model/sdk-loads.ts";
+import { portDirectCalls } from "./test-contexts.ts";
+import { compareByMethod } from "./test-methods.ts";
 import type { Step } from "../step.ts";
 import { refuseBlockers } from "./blockers.ts";
 import { declareCapabilities } from "./capabilities.ts";
@@ -31,6 +32,7 @@ export const upgradeSdk: Step = (context) => {
   // Imports come first: the later parts use the names that they settle, and replace some of what they renamed.
   moveImports(upgrade);
   moveMocks(upgrade);
+  compareByMethod(upgrade);
   moveJsDocTypes(upgrade);
   moveErrors(upgrade);
   moveTypes(upgrade, adapter);
@@ -39,6 +41,7 @@ export const upgradeSdk: Step = (context) => {
   assertVaryingHandlers(upgrade);
   annotateReplacements(upgrade);
   moveContext(upgrade);
+  portDirectCalls(upgrade);
   moveRegistrations(upgrade, adapter);
   keepShortMethods(upgrade, adapter);
   convertUpdates(upgrade, adapter);
@@ -60,15 +63,9 @@ function noteDifferences({ program, indirectUse, isTest, note }: Upgrade): void 
       "On localhost, `createMcpExpressApp` now refuses browser pages from other origins. List those that you serve in its `allowedOrigins`.",
     );
   }
-  const mocksOldMethod = (node: ts.Node): boolean =>
-    /^(tool|prompt|resource|setRequestHandler)$/.test(memberName(node) ?? "");
-  const mocking = program.trees.filter(
-    (tree) => isTest(tree.fileName) && descendants(tree, ts.isPropertyAssignment).some(mocksOldMethod),
-  );
-  if (mocking[0] && !indirectUse) {
-    const others = mocking.length > 1 ? ` and ${mocking.length - 1} more` : "";
+  if (indirectUse && isTest(fileOf(indirectUse))) {
     note(
-      `Tests that stand in for the server must expect \`registerTool(name, settings, callback)\` and \`setRequestHandler(method, callback)\`: ${mocking[0].fileName}${others}.`,
+      `\`tool()\` and its kin stay, through \`withShortMethods\`, since ${fileOf(indirectUse)} stands in for them. Once the tests expect \`registerTool\`, that can go.`,
     );
   }
 }

@@ -1,4 +1,7 @@
+import semver from "semver";
 import { SERVER_PACKAGE } from "../../../src/spec/npm-sdks.ts";
+import { installedRange } from "../../../src/typescript/manifest/dependencies.ts";
+import { owningRoot } from "../../../src/typescript/manifest/package-roots.ts";
 import {
   fileOf,
   hasModifier,
@@ -10,9 +13,15 @@ import {
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { successorOf, v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
-import { loadsOf, mockOf } from "../../../src/typescript/model/sdk-loads.ts";
-import { literal } from "../../../src/typescript/writer/code.ts";
+import { loadsIn, loadsOf, mockOf } from "../../../src/typescript/model/sdk-loads.ts";
+import { code, literal } from "../../../src/typescript/writer/code.ts";
 import type { Upgrade } from "./upgrade.ts";
+
+const FIRST_WITH_MOCK_OBJECT = "3.2.0";
+const AUTOMOCKED: ReadonlyMap<unknown, string> = new Map([
+  ["server", "Server"],
+  ["server/mcp", "McpServer"],
+]);
 
 /** Points `vi.mock` and `jest.mock` at version 2, where several of the old modules are one. */
 export function moveMocks(upgrade: Upgrade): void {
@@ -24,6 +33,7 @@ export function moveMocks(upgrade: Upgrade): void {
     if (!call || !successor || upgrade.stays(call, specifier.text)) continue;
     writer.replaceString(specifier, successor);
     const factory = call.arguments[1] && unwrap(call.arguments[1]);
+    if (!factory && successor === SERVER_PACKAGE) narrowAutomock(upgrade, call, specifier.text);
     if (!factory || !isFunctionNode(factory)) continue;
     const [mocked] = returnedExpressions(factory).map(unwrap).filter(ts.isObjectLiteralExpression);
     if (!mocked) continue;
@@ -37,8 +47,31 @@ export function moveMocks(upgrade: Upgrade): void {
       continue;
     }
     firstMocks.set(key, mocked);
-    if (successor === SERVER_PACKAGE) keepOtherExports(upgrade, call, factory, mocked);
+    // An ES module cannot load unless each name that it imports is there.
+    if (!successor.endsWith("/stdio") || methodCall(call)?.name === "unstable_mockModule")
+      keepOtherExports(upgrade, call, successor, factory, mocked);
   }
+}
+
+/** Without a factory, the runner would now mock the SDK's errors along with its server. */
+function narrowAutomock({ program, snapshot, writer }: Upgrade, call: ts.CallExpression, module: string): void {
+  const { receiver, name = "" } = methodCall(call) ?? {};
+  const isAlone = loadsIn(call.getSourceFile()).every(
+    (other) => !mockOf(other) || mockOf(other) === call || successorOf(other.text) !== SERVER_PACKAGE,
+  );
+  const mocked = AUTOMOCKED.get(v1Subpath(module));
+  const usesErrors = program.trees.some(({ text }) => text.includes("McpError"));
+  const runner = receiver?.getText() ?? "";
+  const vitest = installedRange(snapshot, owningRoot(fileOf(call), snapshot), "vitest");
+  const canMockOne = runner === "jest" || !semver.validRange(vitest) || !semver.gtr(FIRST_WITH_MOCK_OBJECT, vitest);
+  if (!mocked || !canMockOne || !isAlone || !usesErrors || !/^(mock|doMock)$/.test(name)) return;
+  const sdk = literal(SERVER_PACKAGE);
+  const type = writer.typed(call, () => `<typeof import(${sdk})>`);
+  const factory =
+    runner === "jest"
+      ? code`() => ({\n  ...jest.requireActual${type}(${sdk}),\n  ${mocked}: jest.createMockFromModule${type}(${sdk}).${mocked},\n})`
+      : code`async () => ({\n  ...(await ${runner}.importActual${type}(${sdk})),\n  ...${runner}.mockObject({ ${mocked}: (await ${runner}.importActual${type}(${sdk})).${mocked} }),\n})`;
+  writer.appendItems(call, call.arguments, factory);
 }
 
 function renameKeys(upgrade: Upgrade, mocked: ts.ObjectLiteralExpression, module: string): void {
@@ -53,19 +86,25 @@ function renameKeys(upgrade: Upgrade, mocked: ts.ObjectLiteralExpression, module
   }
 }
 
-/** The server package also holds what came from modules that the test did not mock. */
+/** The new module also holds what came from others, which the test did not mock. */
 function keepOtherExports(
   { writer }: Upgrade,
   call: ts.CallExpression,
+  successor: string,
   factory: ts.Node,
   mocked: ts.ObjectLiteralExpression,
 ): void {
   const { receiver, name } = methodCall(call) ?? {};
   const runner = receiver?.getText();
   const [first] = mocked.properties;
-  if (!first || mocked.properties.some(ts.isSpreadAssignment) || !/^(mock|doMock)$/.test(name ?? "")) return;
+  if (
+    !first ||
+    mocked.properties.some(ts.isSpreadAssignment) ||
+    !/^(mock|doMock|unstable_mockModule)$/.test(name ?? "")
+  )
+    return;
   const asObject = writer.typed(call, () => (runner === "jest" ? " as object" : "<object>"));
-  const module = literal(SERVER_PACKAGE);
+  const module = literal(successor);
   const actual =
     runner === "jest"
       ? [`jest.requireActual(${module})`, asObject]

@@ -16,6 +16,7 @@ import {
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { METHOD_OF_SCHEMA, v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
 import { code, literal, rangeOf } from "../../../src/typescript/writer/code.ts";
+import { declareToolList } from "./handler-types.ts";
 import { usesTasks } from "./imports.ts";
 import { isEvidentlyText } from "./registrations.ts";
 import { type Upgrade, v1ExportOf } from "./upgrade.ts";
@@ -48,9 +49,9 @@ export function moveRequestHandlers(upgrade: Upgrade): void {
       continue;
     }
     writer.replace(schema, literal(method));
-    if (kind === "request" && isTypeScriptPath(fileOf(call)) && !fitsResultType(upgrade, handler, method)) {
-      writer.wrap(handler, `${writer.helper(call, "looselyTyped")}(`, ")");
-    }
+    if (kind !== "request" || !isTypeScriptPath(fileOf(call))) continue;
+    if (!fitsResultType(upgrade, handler, method)) writer.wrap(handler, `${writer.helper(call, "looselyTyped")}(`, ")");
+    else if (method === "tools/list") declareToolList(upgrade, handler);
   }
 }
 

@@ -1,10 +1,18 @@
 import { Refused } from "../../../src/core/refusal.ts";
 import type { Program } from "../../../src/typescript/program/program.ts";
 import { isWritten } from "../../../src/typescript/program/scopes.ts";
-import { type AccessNode, fileOf, memberName, outermost, spanOf } from "../../../src/typescript/program/syntax.ts";
+import {
+  type AccessNode,
+  type CallNode,
+  fileOf,
+  memberName,
+  outermost,
+  spanOf,
+} from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { routeHandlersOf } from "../../../src/typescript/frameworks/route-handlers.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
+import { shortMethodStandIns } from "../../../src/typescript/model/stand-ins.ts";
 import type { Adapter } from "./schemas.ts";
 import type { Upgrade } from "./upgrade.ts";
 
@@ -12,7 +20,8 @@ const SHORT_METHOD = /^(tool|prompt|resource)$/;
 const LONG_METHOD = /^register(Tool|Prompt|Resource)$/;
 
 /** Code that gets between a registration and the SDK, and would miss a rewritten call or meet a new context. */
-export function indirectRegistration({ program, isTest }: Analysis): ts.Node | undefined {
+export function indirectRegistration(analysis: Analysis): ts.Node | undefined {
+  const { program, isTest } = analysis;
   const isServer = (node: ts.Node | undefined): boolean =>
     node !== undefined && !isTest(fileOf(node)) && program.sdkValuesOf(node, "server").length > 0;
   const isIndirect = (access: AccessNode): boolean => {
@@ -28,8 +37,19 @@ export function indirectRegistration({ program, isTest }: Analysis): ts.Node | u
   };
   return (
     program.accesses.find((access) => isServer(access.expression) && isIndirect(access)) ??
-    program.constructions.find((made) => made.expression.getText() === "Proxy" && isServer(made.arguments?.[0]))
+    program.constructions.find((made) => made.expression.getText() === "Proxy" && isServer(made.arguments?.[0])) ??
+    (canKeepShortMethods(analysis) ? shortMethodStandIns(analysis)[0] : undefined)
   );
+}
+
+function highLevelSites({ model }: Analysis): CallNode[] {
+  return model.servers.filter(({ isLowLevel }) => !isLowLevel).map(({ site }) => site);
+}
+
+function canKeepShortMethods(analysis: Analysis): boolean {
+  const sites = highLevelSites(analysis);
+  const areInSight = sites.length > 0 && sites.every(({ expression }) => analysis.program.sdkExportOf(expression));
+  return areInSight && routeHandlersOf(analysis).length === 0;
 }
 
 function mayBeOwnMethod(program: Program, access: AccessNode, isTest: Analysis["isTest"]): boolean {
@@ -48,18 +68,16 @@ function mayBeOwnMethod(program: Program, access: AccessNode, isTest: Analysis["
 
 /** Puts the methods back on each server, as soon as it is constructed. */
 export function keepShortMethods(upgrade: Upgrade, adapter: Adapter): void {
-  const { program, model, writer, indirectUse } = upgrade;
+  const { writer, indirectUse } = upgrade;
   if (!indirectUse) return;
-  const sites = model.servers.filter(({ isLowLevel }) => !isLowLevel).map(({ site }) => site);
-  const areInSight = sites.length > 0 && sites.every(({ expression }) => program.sdkExportOf(expression));
-  if (!areInSight || routeHandlersOf(upgrade).length > 0) {
+  if (!canKeepShortMethods(upgrade)) {
     throw new Refused(
       "untraced-sdk-use",
       spanOf(indirectUse),
       "This relies on how version 1 registers things, which can be kept only for a plain `new McpServer()`.",
     );
   }
-  for (const site of sites)
+  for (const site of highLevelSites(upgrade))
     writer.wrap(
       site,
       `${writer.helper(site, "withShortMethods")}(`,

@@ -1,0 +1,41 @@
+import { SERVER_PACKAGE } from "../../spec/npm-sdks.ts";
+import type { Analysis } from "./analysis.ts";
+import { loadsOf, mockOf } from "./sdk-loads.ts";
+import { descendants, fileOf, isFunctionNode, memberName, methodCall } from "../program/syntax.ts";
+import { ts } from "../program/ts.ts";
+
+export function testTrees({ program, isTest }: Analysis): ts.SourceFile[] {
+  return program.trees.filter(({ fileName }) => isTest(fileName));
+}
+
+/** Where tests put a function of their own in the place of one of a server's methods. */
+export function standInsFor(analysis: Analysis, methods: ReadonlySet<string>): ts.Node[] {
+  const isFake = (value: ts.Node): boolean =>
+    isFunctionNode(value) || (ts.isCallExpression(value) && /\b(fn|spy|stub|mock)\(/.test(value.getText()));
+  const isStandIn = (node: ts.Node): node is ts.Node => {
+    if (ts.isCallExpression(node)) {
+      const [, name] = /^(spyOn|spy|stub|method)$/.test(methodCall(node)?.name ?? "") ? node.arguments : [];
+      return name !== undefined && ts.isStringLiteralLike(name) && methods.has(name.text);
+    }
+    if (!ts.isObjectLiteralElement(node) && !ts.isClassElement(node)) return false;
+    const value = (node as ts.PropertyAssignment).initializer ?? node;
+    const known = ts.isShorthandPropertyAssignment(node) ? node.name : value;
+    return methods.has(memberName(node) ?? "") && isFake(analysis.program.resolve(known));
+  };
+  return testTrees(analysis).flatMap((tree) => descendants(tree, isStandIn));
+}
+
+/** Tests' stand-ins for `tool()`, `prompt()` and `resource()`, as far as the server's code calls those. */
+export function shortMethodStandIns(analysis: Analysis): ts.Node[] {
+  const { program, isTest } = analysis;
+  const called = program.registrations.filter(({ call, kind, method }) => kind === method && !isTest(fileOf(call)));
+  return standInsFor(analysis, new Set(called.map(({ method }) => method)));
+}
+
+/** The mocks of version 2's server or stdio transport, under which only `server.connect(transport)` works. */
+export function connectionMocks({ program }: Analysis): ts.CallExpression[] {
+  return loadsOf(program, (module) => module === SERVER_PACKAGE || module === `${SERVER_PACKAGE}/stdio`)
+    .flatMap((specifier) => mockOf(specifier) ?? [])
+    .filter((call) => /^(mock|doMock|unstable_mockModule)$/.test(methodCall(call)?.name ?? ""))
+    .filter(({ arguments: [, factory] }) => !factory || /\b(Mcp|Stdio)?Server(Transport)?\b/.test(factory.getText()));
+}

@@ -1,0 +1,73 @@
+import { format } from "prettier";
+import { expect, test } from "vitest";
+import { stampOf } from "../../src/core/helper-stamp.ts";
+import { migrate } from "../support/index.ts";
+import { manifest, V1 } from "../upgrade/projects.ts";
+
+const INDEX = `import { McpServer } from "${V1}/server/mcp.js";
+import { StdioServerTransport } from "${V1}/server/stdio.js";
+import { z } from "zod";
+import { height } from "./tides.js";
+
+const server = new McpServer({ name: "tides", version: "1" });
+server.tool("height", "The height", { port: z.string() }, ({ port }) => height(port));
+await server.connect(new StdioServerTransport());
+`;
+const TIDES = 'export const height = (text: string) => ({ content: [{ type: "text", text }] });\n';
+
+async function migrated(index, more = {}, rest = {}) {
+  const files = { "package.json": manifest({ zod: "^3.25.76" }, rest), "src/index.ts": index, "src/tides.ts": TIDES };
+  const { changed } = await migrate({ ...files, ...more });
+  return [changed["src/index.ts"], changed["src/mcp-compat.ts"]];
+}
+
+const formatted = (text, options) => format(text, { parser: "typescript", ...options });
+const NARROW = { printWidth: 70, singleQuote: true, semi: false };
+
+test.each([
+  [{ ".prettierrc": JSON.stringify(NARROW) }, NARROW],
+  [{ ".prettierrc": "\uFEFFprintWidth: 70\r\nsingleQuote: true\r\nsemi: false\r\n" }, NARROW],
+  [{ "prettier.config.js": "export default { printWidth: 70, // not 80\n singleQuote: true, semi: false };" }, NARROW],
+  [
+    { ".prettierrc": '{ "overrides": [{ "files": "*.{js,ts}", "options": { "printWidth": 60 } }] }' },
+    { printWidth: 60 },
+  ],
+  [
+    { ".prettierrc": "{}", ".editorconfig": "[*]\nmax_line_length = 90\n[*.md]\nmax_line_length = 50\n" },
+    { printWidth: 90 },
+  ],
+  [{ "biome.json": '{ "formatter": { "lineWidth": 100, "indentStyle": "tab" } }' }, { printWidth: 100, useTabs: true }],
+])("a project that passes its formatter still does: %j", async (configuration, options) => {
+  const [index, helper] = await migrated(await formatted(INDEX, options), configuration);
+  expect([index, helper]).toEqual([await formatted(index, options), await formatted(helper, options)]);
+  expect(stampOf(helper)?.isEdited).not.toBe(true);
+});
+
+test("a line that the formatter would change, and the rewrite does not, stays", async () => {
+  const odd = "\nconst   odd = [ 1,2 ];\n";
+  const [index] = await migrated((await formatted(INDEX)) + odd, { ".prettierrc": "{}" });
+  expect(index).toBe((await formatted(index.replace(odd, ""))) + odd);
+});
+
+test("without a formatter, only new lines that are too long are broken", async () => {
+  const limit = { ".eslintrc.json": '{ "rules": { "max-len": ["error", { "code": 90 }] } }' };
+  const odd = "const   odd = [ 1,2 ];";
+  const code = (await migrated(`${INDEX}\n${odd}\n`, limit)).join("").split("\n");
+  expect(code.filter((line) => line.length > 90 && !/^\s*(\/[/*]|\*)/.test(line))).toEqual([]);
+  expect(code).toContain(odd);
+});
+
+test("sorted imports stay sorted, and others stay where they are", async () => {
+  const modules = (text) => text.match(/(?<=from ")[^"]+/g).map((module) => module.replace(/.*protocol\//, ""));
+  const [sorted] = await migrated(INDEX);
+  expect(modules(sorted)).toEqual(["server", "server/stdio", "zod", "./mcp-compat.js", "./tides.js"]);
+  const [unsorted] = await migrated(`import { last } from "./zulu.js";\n${INDEX}void last;\n`);
+  expect(modules(unsorted).slice(0, 4)).toEqual(["./zulu.js", "server", "server/stdio", "zod"]);
+});
+
+test("the helper carries the licence header only if every source does", async () => {
+  const header = "/*\n * Copyright 2026 Harbour Ltd\n * SPDX-License-Identifier: MIT\n */\n\n";
+  const [, helper] = await migrated(`#!/usr/bin/env node\n${header}${INDEX}`, { "src/tides.ts": header + TIDES });
+  expect(helper.startsWith(`${header}//`)).toBe(true);
+  expect((await migrated(header + INDEX))[1]).not.toContain("Copyright");
+});
