@@ -5,6 +5,7 @@ import { PARSER_SOURCE, trimParser } from "./trim-parser.js";
 
 const PARSER_CACHE = "./src/typescript/program/parser-cache.ts";
 const COPIED = {
+  "src/verify/sandbox/door.mjs": "src/verify/sandbox/door.mjs",
   "web-tree-sitter.wasm": "node_modules/web-tree-sitter/web-tree-sitter.wasm",
   "grammar/tree-sitter-go.wasm": "node_modules/tree-sitter-go/tree-sitter-go.wasm",
   "grammar/tree-sitter-python.wasm": "node_modules/tree-sitter-python/tree-sitter-python.wasm",

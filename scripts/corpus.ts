@@ -3,11 +3,10 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
-import { messageOf } from "../src/core/failure.ts";
 import { oneLine } from "../src/report/printable.ts";
+import { sandboxProblem } from "../src/verify/sandbox/sandbox.ts";
 import { clipped } from "../src/verify/wire/json.ts";
 import { type Entry, installUv } from "./corpus/checkout.ts";
-import { requireSandbox } from "./corpus/confine.ts";
 import { type Trial, tryServer } from "./corpus/trial.ts";
 
 const { only, keep } = new Command("npm run corpus --")
@@ -34,12 +33,9 @@ function printSummary(trials: readonly Trial[]): void {
   process.exitCode = judged === 0 ? 2 : count("broken") > 0 ? 1 : 0;
 }
 
-try {
-  requireSandbox();
-} catch (error) {
-  console.error(
-    `error: Published servers run only in a sandbox, which needs Linux and bubblewrap: ${messageOf(error)}`,
-  );
+const problem = sandboxProblem();
+if (problem) {
+  console.error(`error: Published servers run only in a sandbox. ${problem}`);
   process.exit(2);
 }
 

@@ -1,14 +1,5 @@
 import { execFile } from "node:child_process";
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 
@@ -26,15 +17,13 @@ export interface Entry {
   /** The endpoint of an HTTP server. */
   readonly path?: string;
   readonly headers?: readonly string[];
-  /** As for `--call`. Most tools need real credentials, and are only listed. */
+  /** As for `--call`. */
   readonly calls?: readonly string[];
 }
 
 export interface Checkout {
   readonly root: string;
   readonly command: readonly string[];
-  /** Where Node or Python is installed. */
-  readonly runtime: string;
   /** The shell command that a maintainer would run after `apply`. */
   readonly setup: string;
 }
@@ -106,6 +95,5 @@ export async function checkOut(entry: Entry, folder: string): Promise<Checkout> 
   else await download(entry, root);
   const setup = entry.npm ? NPM_INSTALL : PYTHON_INSTALL;
   await run(root, "sh", "-c", entry.npm ? setup : `${setup} --constraint ../old-sdks.txt`);
-  const runtime = entry.npm ? process.execPath : join(realpathSync(join(root, ".venv/bin/python")), "../..");
-  return { root, command: commandOf(entry, root), runtime, setup };
+  return { root, command: commandOf(entry, root), setup };
 }

@@ -1,11 +1,11 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../src/core/failure.ts";
 import type { Report } from "../../src/engine/report.ts";
 import type { VerifyReport } from "../../src/verify/report.ts";
+import { SANDBOX_HOME } from "../../src/verify/sandbox/sandbox.ts";
 import { type Checkout, checkOut, type Entry, run } from "./checkout.ts";
-import { confined } from "./confine.ts";
 
 export interface Trial {
   /** "broken" is a rewrite that fails verification, and a claim of success that does not hold. */
@@ -30,28 +30,17 @@ function mcpMigrate(cwd: string, args: readonly string[]): Promise<Output> {
   });
 }
 
-/** The server gets an empty home, none of our environment and no network. The set-up needs all three. */
-function serverArguments(entry: Entry, { root, command, runtime }: Checkout): string[] {
-  const home = `${root}.home`;
-  rmSync(home, { recursive: true, force: true });
-  mkdirSync(home);
-  const env = {
-    FASTMCP_CHECK_FOR_UPDATES: "off",
-    PATH: process.env.PATH,
-    HOME: home,
-    ...(entry.path && { PORT: "{port}" }),
-    ...entry.env,
-  };
-  const assignments = Object.entries(env).map((pair) => pair.join("="));
-  const room = { readable: [runtime], writable: [root, home], listens: entry.path !== undefined };
-  const words = confined(["env", "-i", ...assignments, ...command, ...(entry.args ?? [])], room);
+/** The server runs in the sandbox, where every tool is called. The set-up needs the network, and runs outside. */
+function serverArguments(entry: Entry, { command }: Checkout): string[] {
   return [
     ...(entry.path ? ["--url", `http://127.0.0.1:{port}${entry.path}`] : []),
     ...(entry.headers ?? []).flatMap((header) => ["--header", header]),
     ...(entry.calls ?? []).flatMap((call) => ["--call", call]),
-    ...`--format json --timeout ${TIMEOUT_S} --`.split(" "),
-    ...words.map((word) => word.replaceAll("{home}", home)),
-  ];
+    ...Object.entries(entry.env ?? {}).flatMap((pair) => ["--env", pair.join("=")]),
+    ...`--exercise --format json --timeout ${TIMEOUT_S} --`.split(" "),
+    ...command,
+    ...(entry.args ?? []),
+  ].map((word) => word.replaceAll("{home}", SANDBOX_HOME));
 }
 
 const errorIn = ({ stderr }: Output): string => /^(internal )?error: [^]*/m.exec(stderr)?.[0] ?? stderr;

@@ -5,10 +5,11 @@ import { type Outcome, outcomeOf } from "../engine/outcome.ts";
 import { prepareRollBack } from "../engine/roll-back.ts";
 import { patchFolder, requireUndoable, writeMigration } from "../engine/write-migration.ts";
 import { printable } from "../report/printable.ts";
-import { record } from "../verify/observation/recording.ts";
+import { record } from "../verify/recording.ts";
 import type { VerifyReport } from "../verify/report.ts";
 import { runSetup } from "../verify/setup.ts";
 import type { Target } from "../verify/wire/target.ts";
+import { Unreachable } from "../verify/wire/unreachable.ts";
 import { verify } from "../verify/verify.ts";
 import type { ApplyFlags } from "./apply.ts";
 import { withInterrupt } from "./interrupt.ts";
@@ -46,25 +47,40 @@ function afterRollBack(migration: Migration, patch: string, setup: string | unde
   ].join("\n");
 }
 
+async function setUp(target: Target, { setup, setupTimeout = DEFAULT_SETUP_TIMEOUT_S }: Flags): Promise<void> {
+  if (!setup) return;
+  tell("Running the set-up.");
+  await runSetup(setup, target, setupTimeout * 1000, process.stderr);
+}
+
+/** A fresh clone has nothing installed or built. */
+async function settingUpIfNeeded<Result>(target: Target, flags: Flags, start: () => Promise<Result>): Promise<Result> {
+  try {
+    return await start();
+  } catch (error) {
+    if (!(error instanceof Unreachable) || !flags.setup) throw error;
+    tell("The server does not start as it is.");
+    await setUp(target, flags);
+    return start();
+  }
+}
+
 async function tryMigration(migration: Migration, target: Target, flags: Flags): Promise<Trial> {
-  const { force, setup, setupTimeout = DEFAULT_SETUP_TIMEOUT_S, maxToolTokens } = flags;
+  const { force, setup, maxToolTokens } = flags;
   if (migration.changes.length === 0) {
     tell("There is nothing to rewrite. Verifying the server as it is.");
-    return { verification: (await verify(target, { maxToolTokens })).report };
+    return { verification: (await settingUpIfNeeded(target, flags, () => verify(target, { maxToolTokens }))).report };
   }
 
   if (!force) requireUndoable(migration);
   const rollBack = await prepareRollBack(migration);
   tell("Observing the server before the rewrite.");
-  const against = await record(target);
+  const against = await settingUpIfNeeded(target, flags, () => record(target));
   await writeMigration(migration, { force, signal: target.signal });
 
   let verification: VerifyReport;
   try {
-    if (setup) {
-      tell("Running the set-up.");
-      await runSetup(setup, target, setupTimeout * 1000, process.stderr);
-    }
+    await setUp(target, flags);
     tell("Verifying the rewritten server.");
     // The rewrite asks for this secret on every instance, and the user has had no chance to set it yet.
     const env = { MCP_STATE_KEY: randomUUID(), ...target.env };

@@ -8,6 +8,8 @@ export interface ServerFlags extends Pick<Options, "legacy"> {
   readonly legacyPath?: string;
   readonly header?: readonly string[];
   readonly call?: readonly string[];
+  readonly exercise?: boolean;
+  readonly env?: readonly string[];
   readonly timeout?: number;
   readonly maxToolTokens?: number;
 }
@@ -47,6 +49,8 @@ function serverOptions(): Option[] {
     new Option("--call <call>", 'call a tool, several times: NAME or NAME={"json":"arguments"}; repeatable').argParser(
       collect,
     ),
+    new Option("--exercise", "call every tool with made-up arguments, in a sandbox with no network"),
+    new Option("--env <variable>", "give the server a variable: NAME=VALUE; repeatable").argParser(collect),
     new Option("--timeout <seconds>", `the limit on each wait; ${DEFAULT_TIMEOUT_S} by default`).argParser(seconds),
     new Option("--max-tool-tokens <n>", "fail if tools/list costs more tokens").argParser(wholeNumber),
   ];

@@ -1,6 +1,7 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { Failure, messageOf } from "../core/failure.ts";
 import { isRecord } from "../verify/wire/json.ts";
+import { requireConfinable } from "../verify/wire/start.ts";
 import { type NamedCall, PORT_PLACEHOLDER, type Target } from "../verify/wire/target.ts";
 import { DEFAULT_TIMEOUT_S, type ServerFlags } from "./verify-flags.ts";
 
@@ -14,6 +15,12 @@ function parseHeader(text: string, index: number): [string, string] {
     throw new Failure(`--header number ${index + 1} must read "Name: value", on one line and in Latin-1 characters.`);
   }
   return [name.toLowerCase(), value];
+}
+
+function parseVariable(text: string, index: number): [string, string] {
+  const [, name, value = ""] = /^([^\s=]+)=(.*)$/s.exec(text) ?? [];
+  if (!name) throw new Failure(`--env number ${index + 1} must read NAME=VALUE.`);
+  return [name, value];
 }
 
 function parseCall(text: string): NamedCall {
@@ -64,6 +71,8 @@ export function targetFrom(command: readonly string[], flags: ServerFlags): Omit
   checkCombination(command, flags);
   const { url: urls = [], header = [], call = [], timeout = DEFAULT_TIMEOUT_S, legacy = "auto", legacyPath } = flags;
   for (const url of urls) checkUrl(url, command.length > 0);
+  const env = Object.fromEntries((flags.env ?? []).map(parseVariable));
+  if (flags.exercise) requireConfinable({ command, urls, cwd: process.cwd() });
   return {
     command,
     urls,
@@ -72,7 +81,8 @@ export function targetFrom(command: readonly string[], flags: ServerFlags): Omit
     calls: call.map(parseCall),
     legacy,
     cwd: process.cwd(),
-    env: process.env,
+    env: { ...process.env, ...env },
+    exercise: flags.exercise ? { env } : undefined,
     timeoutMs: Math.ceil(timeout * 1000),
   };
 }

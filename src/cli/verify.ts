@@ -1,5 +1,5 @@
 import { printableJson } from "../report/printable.ts";
-import { readRecording, recordingText } from "../verify/observation/recording-file.ts";
+import { readRecording, recordingText } from "../verify/recording-file.ts";
 import { verify } from "../verify/verify.ts";
 import { withInterrupt } from "./interrupt.ts";
 import { saveOutput } from "./project-command.ts";

@@ -1,11 +1,23 @@
-import type { Wire } from "./checks/check.ts";
+import type { Caller } from "./checks/check.ts";
 import { checkLateInitialize, checkLegacyClient, checkModernClient, offersRevision } from "./checks/eras.ts";
-import { errorOf, type Exchange, initializeRequest, modernRequest, outcomeOf, resultOf } from "./wire/exchange.ts";
-import { declaredLists, LISTS } from "./wire/lists.ts";
+import {
+  errorOf,
+  type Exchange,
+  initializeRequest,
+  modernRequest,
+  outcomeOf,
+  paramHeaders,
+  resultOf,
+  withHeaders,
+} from "./wire/exchange.ts";
+import { declaredLists } from "./wire/lists.ts";
 import { type Observation, observe } from "./observation/observe.ts";
-import type { FirstLook } from "./observation/recording.ts";
+import type { Heard } from "./observation/client.ts";
+import { harmlessMethod } from "./observation/guards.ts";
+import type { FirstLook } from "./observation/look.ts";
+import type { JsonObject } from "./wire/json.ts";
 import type { Server } from "./wire/server.ts";
-import type { Target } from "./wire/target.ts";
+import type { NamedCall, Target } from "./wire/target.ts";
 import { unreachable } from "./wire/unreachable.ts";
 import { runWireChecks, type WireFindings } from "./checks/wire-checks.ts";
 import { withChannel } from "./wire/with-server.ts";
@@ -14,7 +26,16 @@ export interface Examination extends WireFindings {
   readonly instances: number;
   /** Undefined if the official client cannot use the new revision. */
   readonly modern?: Observation;
+  readonly heard?: readonly Heard[];
+  readonly discovered?: JsonObject;
   readonly stderr: string;
+}
+
+/** What is known of the server before it is examined. */
+export interface Background extends FirstLook {
+  readonly hasPast: boolean;
+  /** Made-up calls that have worked. */
+  readonly madeUp: readonly NamedCall[];
 }
 
 /** With no 2025 client served, only an answer in JSON-RPC shows that an MCP server was reached. */
@@ -34,20 +55,20 @@ function requireReached(discovery: Exchange, server: Server, target: Target): vo
   throw unreachable(target, [`No client can use the server: ${cause}.`, ...hints].join(" "), server.stderrTail());
 }
 
-function succeededCalls(target: Target, modern: Observation | undefined): Wire["calls"] {
-  const capabilities = { elicitation: { form: {} } };
-  return target.calls
-    .filter((_call, index) => modern?.calls[index]?.failed === false)
-    .map(
-      (call) => (anonymously) =>
-        modernRequest("tools/call", { ...call }, { capabilities, ...(anonymously && { clientInfo: null }) }),
+function callerOf(call: NamedCall, seen: Observation | undefined): Caller {
+  const capabilities = { elicitation: { form: {} }, sampling: {}, roots: {} };
+  const mirrored = paramHeaders(seen?.tools?.find(({ name }) => name === call.name)?.inputSchema, call.arguments);
+  return (anonymously) =>
+    withHeaders(
+      modernRequest("tools/call", { ...call }, { capabilities, ...(anonymously && { clientInfo: null }) }),
+      mirrored,
     );
 }
 
 /** Tests a freshly started server as modern clients use it, and then whether 2025 clients still can. */
-export async function examine(server: Server, target: Target, first: FirstLook): Promise<Examination> {
+export async function examine(server: Server, target: Target, first: Background): Promise<Examination> {
   const { instances, transport } = server;
-  const legacy = first.recording?.era === "legacy" ? first.recording : undefined;
+  const legacy = first.look?.era === "legacy" ? first.look : undefined;
   const failure = first.legacyFailure;
 
   target.onProgress?.("Asking for server/discover");
@@ -56,7 +77,7 @@ export async function examine(server: Server, target: Target, first: FirstLook):
     const isWanted = transport === "stdio" && offersRevision(discovery);
     return { discovery, lateHandshake: isWanted ? await channel.send(initializeRequest()) : undefined };
   });
-  if (!first.recording) requireReached(discovery, server, target);
+  if (!first.look) requireReached(discovery, server, target);
   const discovered = resultOf(discovery);
   if (!discovered || !offersRevision(discovery)) {
     const verdicts = {
@@ -70,12 +91,13 @@ export async function examine(server: Server, target: Target, first: FirstLook):
   target.onProgress?.("Connecting the official client");
   const sighting = await observe(server, "modern", target);
   const modern = sighting.observation;
-  const working = modern ? LISTS.find(({ name }) => modern[name]) : declaredLists(discovered)[0];
-  const method = working?.method ?? "server/discover";
-  const calls = succeededCalls(target, modern);
-  const findings = await withChannel(server, (channel) =>
-    runWireChecks({ target, server, channel, discovery, discovered, method, calls, legacy }),
-  );
+  const method = modern ? harmlessMethod(modern) : (declaredLists(discovered)[0]?.method ?? "server/discover");
+  const calls = target.calls
+    .filter((_call, index) => modern?.calls[index]?.failed === false)
+    .map((call) => callerOf(call, modern));
+  const madeUpCalls = first.madeUp.map((call) => callerOf(call, modern));
+  const known = { discovery, discovered, method, calls, madeUpCalls, legacy, seen: modern, hasPast: first.hasPast };
+  const findings = await withChannel(server, (channel) => runWireChecks({ target, server, channel, ...known }));
 
   const isUp = findings.verdicts["stays-up"]?.result === "pass";
   const triesAgain = transport === "http" && isUp;
@@ -91,5 +113,5 @@ export async function examine(server: Server, target: Target, first: FirstLook):
     "legacy-client": checkLegacyClient(target, { failure, laterFailure: later?.failure, handshake }),
     ...(lateHandshake && { "late-initialize": checkLateInitialize(lateHandshake) }),
   };
-  return { ...findings, verdicts, instances, modern, stderr: server.stderrTail() };
+  return { ...findings, verdicts, instances, modern, heard: sighting.heard, discovered, stderr: server.stderrTail() };
 }

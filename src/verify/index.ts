@@ -1,4 +1,5 @@
-export { record, type Recording } from "./observation/recording.ts";
+export type { Coverage } from "./exercise/exercise.ts";
+export { record, type Recording } from "./recording.ts";
 export { type Child, type Exit, type Launch, startChild } from "./process/child.ts";
 export type { VerifyReport } from "./report.ts";
 export type { Folders } from "./sandbox/mounts.ts";

@@ -1,6 +1,7 @@
 import { REVISION } from "../spec/revision.ts";
 import { specification } from "../rules/rule.ts";
 import { type CheckName, CHECKS, type Verdict, type Verdicts } from "./checks/check.ts";
+import type { Coverage } from "./exercise/exercise.ts";
 import type { Era } from "./wire/exchange.ts";
 import { clipped, mapStrings } from "./wire/json.ts";
 import { redacted } from "./wire/redaction.ts";
@@ -26,11 +27,13 @@ export interface VerifyReport {
   readonly serves: Readonly<Record<Era, boolean>>;
   readonly checks: readonly ReportedCheck[];
   readonly toolCost?: ToolCost;
+  /** With `exercise`. */
+  readonly exercise?: Coverage;
   /** The end of the server's stderr, if a check failed. */
   readonly stderr?: string;
 }
 
-type Facts = Pick<VerifyReport, "instances" | "serves" | "toolCost" | "stderr">;
+type Facts = Pick<VerifyReport, "instances" | "serves" | "toolCost" | "exercise" | "stderr">;
 
 export function reportOf(target: Target, verdicts: Verdicts, { stderr, ...facts }: Facts): VerifyReport {
   const checks = (Object.keys(CHECKS) as CheckName[]).flatMap((name) => {

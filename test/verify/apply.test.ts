@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { git, repository } from "../support/git.ts";
@@ -30,6 +30,7 @@ fs.writeFileSync("package-lock.json", "new");
 fs.writeFileSync("yarn.lock", "new");
 if (process.argv[2] === "fail") process.exit(7);
 if (process.argv[2] === "change") fs.writeFileSync("build/greeting.txt", "Goodbye");
+if (process.argv[2] === "build") fs.writeFileSync("build/greeting.txt", "Hello");
 if (process.argv[2] === "remove") fs.rmSync("build/greeting.txt");
 if (process.argv[2] === "hang") setInterval(() => fs.writeFileSync("build/waiting", ""), 20);
 `,
@@ -48,9 +49,10 @@ function applyVerify(root: string, setup: string, ...flags: string[]) {
 
 const status = (root: string): string => git(root, ["status", "--porcelain"]);
 
-test("a rewrite that passes stays, with what the set-up wrote", async () => {
+test("a fresh clone is set up first, and a rewrite that passes stays, with what the set-up wrote", async () => {
   const root = project();
-  const { status: exit, stdout } = await applyVerify(root, "succeed");
+  rmSync(join(root, "build/greeting.txt"));
+  const { status: exit, stdout } = await applyVerify(root, "build");
   expect(stdout).toMatch(/pass {2}unchanged[^]*Verified: the server serves 2026-07-28 and 2025 clients/);
   expect(exit).toBe(0);
   expect(readFiles(root)).toMatchObject({
@@ -102,9 +104,9 @@ test("a server that does not start beforehand is not rewritten", async () => {
   const root = project({ "index.js": PROJECT["index.js"].replace("greeting.txt", "missing.txt") });
   const { status: exit, stderr } = await applyVerify(root, "succeed");
   expect(stderr).toMatch(/No client can use the server[^]*missing\.txt/);
-  expect(stderr).not.toContain("set-up");
+  expect(stderr).toContain("Running the set-up.");
   expect(exit).toBe(2);
-  expect(status(root)).toBe("");
+  expect(status(root)).not.toMatch(/index\.js|package\.json/);
 });
 
 test.each([

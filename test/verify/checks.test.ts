@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { verify } from "../../src/verify/verify.ts";
+import { record, verify } from "../../src/verify/index.ts";
 import { temporaryFolder } from "../support/index.ts";
 import { ADD, checkOf, faulty, namesOf } from "./targets.ts";
 
@@ -10,7 +10,9 @@ const put = (item: string) => ({ name: "put", arguments: { item } });
 
 describe("a correct server", () => {
   test.each(["stdio", "http"] as const)("passes every check over %s", async (transport) => {
-    const { report } = await verify(faulty(transport, "", { calls: [ADD], ...(transport === "http" && WITH_TOKEN) }));
+    const { report } = await verify(
+      faulty(transport, "resources,param-header", { calls: [ADD], ...(transport === "http" && WITH_TOKEN) }),
+    );
     expect(report.checks.filter(({ result }) => result !== "pass")).toEqual([]);
     expect(report).toMatchObject({ passed: true, serves: { modern: true, legacy: true } });
     expect(report.instances).toBe(transport === "http" ? 2 : 1);
@@ -49,6 +51,15 @@ describe("a server that is wrong in one way", () => {
     ["http", "ignores-mcp-name", ["name-header"]],
     ["http", "errors-are-200", ["unknown-version", "missing-meta", "version-header", "method-header", "name-header"]],
     ["http", "old-cors", ["cors-preflight"]],
+    ["stdio", "public-page", ["lists"]],
+    ["stdio", "resources,bare-read", ["reads", "same-offer"]],
+    ["stdio", "resources,no-modern-reads", ["same-offer"]],
+    ["stdio", "resources,old-not-found", ["missing-resource"]],
+    ["stdio", "declares-changes", ["subscriptions"]],
+    ["stdio", "logs", ["unasked"]],
+    ["stdio", "pings", ["unasked"]],
+    ["http", "param-header,ignores-mcp-param-a", ["param-header"]],
+    ["http", "param-header,tool-reads-client", ["anonymous-client"]],
     ["stdio", "dies", ["stays-up"]],
     ["stdio", "handshake-tool", ["same-offer"]],
   ] as const)("%s, %s: fails %j", async (transport, fault, failing) => {
@@ -61,10 +72,13 @@ describe("a server that is wrong in one way", () => {
     ["stdio", "answers-ping", "unknown-method"],
     ["stdio", "logs-to-stdout", "clean-stdout"],
     ["stdio", "no-prompt-handler", "lists"],
+    ["stdio", "logs,declares-logs", "unasked"],
+    ["stdio", "like-go", "late-initialize"],
+    ["http", "sessions", "sticky-routing"],
     ["http", "no-origin-guard", "guards"],
     ["http", "moving-default", "stable-lists"],
   ] as const)("%s, %s: only warns in %s", async (transport, fault, warning) => {
-    const { report } = await verify(faulty(transport, fault));
+    const { report } = await verify(faulty(transport, fault, { calls: [ADD] }));
     expect(namesOf(report, "warn")).toEqual([warning]);
     expect(report.passed).toBe(true);
   });
@@ -99,12 +113,28 @@ describe("guards", () => {
   test.each([
     ["legacy-token-guard", "no credentials"],
     ["legacy-token-guard,open-handshake", "no credentials"],
+    ["legacy-token-guard,open-lists", "A tools/call with no credentials"],
     ["legacy-origin-guard", "a foreign Origin"],
     ["legacy-host-guard", "a foreign Host"],
   ])("%s fails for %s", async (faults, stranger) => {
     const { report } = await verify(faulty("http", faults, WITH_TOKEN));
     expect(namesOf(report, "fail")).toEqual(["guards"]);
     expect(checkOf(report, "guards").message).toContain(stranger);
+  });
+
+  test("a guard inside a tool shows on a named call", async () => {
+    const { report } = await verify(
+      faulty("http", "legacy-tool-guard", { headers: { authorization: "Bearer ann" }, calls: [ADD] }),
+    );
+    expect(checkOf(report, "guards")).toMatchObject({
+      result: "fail",
+      message: expect.stringContaining("A named call"),
+    });
+  });
+
+  test("a 401 may come before the check of a header", async () => {
+    const { report } = await verify(faulty("http", "open-lists", { env: { TOKEN: "unknown" } }));
+    expect(namesOf(report, "fail")).toEqual([]);
   });
 
   test("a header's value is in no report and no recording, even if the server repeats it", async () => {
@@ -168,6 +198,21 @@ describe("the cost of tools/list", () => {
 });
 
 describe("against a recording of the 2025 server", () => {
+  test("what callers rely on besides the messages", async () => {
+    const settings = (SCOPES: string) => ({ headers: { authorization: "Bearer ann" }, env: { SCOPES } });
+    const against = await record(faulty("http", "legacy-only,sessions,extra-field,task-only", settings("read write")));
+    const now = faulty("http", "sessions,no-owner-guard,task-only,streams,bad-get", settings("read"));
+    expect(checkOf((await verify(now, { against })).report, "unchanged").details).toEqual([
+      'tool "add": securitySchemes is gone',
+      "for 2025 clients, a request in another's session with no credentials is no longer refused",
+      "for 2025 clients, a request in another's session with wrong credentials is no longer refused",
+      'for modern clients, tool "add" runs only as a 2025 task',
+      "2025 clients got plain JSON answers, and now get event streams",
+      "a 2025 client's GET got HTTP 405, and now gets 400, which it reports as an error",
+      expect.stringMatching(/OAuth metadata.*scopes_supported was \["read","write"\], and is \["read"\]/),
+    ]);
+  });
+
   test("each loss is named, and what moves between starts is not", async () => {
     const settings = { ...WITH_TOKEN, calls: [ADD, { name: "clock", arguments: {} }] };
     const { recording } = await verify(faulty("http", "legacy-only,moving-default", settings), { records: true });

@@ -17,7 +17,7 @@ test("a 2025 server exits 1 and is saved, and its successor is held to the recor
   expect(old.stdout).toMatch(/fail {2}modern-client .*\n {6}> \{"jsonrpc".*\n {6}< \{"jsonrpc".*\n {6}https:/);
   expect(old.stdout).toContain("Not verified: the server serves 2025 clients only over stdio.");
   const saved = readFileSync(join(cwd, "old.json"), "utf8");
-  expect(JSON.parse(saved)).toMatchObject({ format: "mcp-migrate-recording", version: 1, era: "legacy" });
+  expect(JSON.parse(saved)).toMatchObject({ format: "mcp-migrate-recording", version: 2, era: "legacy" });
 
   const same = await startCli(cwd, ["verify", "--against", "old.json", ...call, ...STDIO]);
   expect(same.status).toBe(0);

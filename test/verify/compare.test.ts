@@ -101,6 +101,16 @@ describe("what a server offers", () => {
     ["a lost argument", tool({ a: text, b: text }), tool({ a: text }), ["changed"]],
     ["a lost description", tool({ a: { ...text, description: "x" } }), tool({ a: text }), ["changed"]],
     ["a new limit", tool({ a: text }), tool({ a: { ...text, maxLength: 1 } }), ["changed"]],
+    ["a looser limit", tool({ a: { ...text, maxLength: 1 } }), tool({ a: { ...text, maxLength: 2 } }), ["minor"]],
+    ["a list that may be null", tool({ a: { type: "array" } }), tool({ a: { type: ["null", "array"] } }), ["minor"]],
+    ["one that no longer may", tool({ a: { type: ["null", "array"] } }), tool({ a: { type: "array" } }), ["changed"]],
+    ["any number for an integer", tool({ a: { type: "integer" } }), tool({ a: { type: "number" } }), ["minor"]],
+    ["an integer for any number", tool({ a: { type: "number" } }), tool({ a: { type: "integer" } }), ["changed"]],
+    ["one more value", tool({ a: { enum: [1] } }), tool({ a: { enum: [1, 2] } }), ["minor"]],
+    ["another value", tool({ a: { enum: [1] } }), tool({ a: { enum: [2] } }), ["changed"]],
+    ["an alternative", tool({ a: text }), tool({ a: { anyOf: [text, { enum: [1] }] } }), ["minor", "minor"]],
+    ["one that is now optional", tool({ a: text }, { required: ["a"] }), tool({ a: text }), ["minor"]],
+    ["fastmcp's wrapper", tool({}, { description: "Generic wrapper for non-object return types." }), tool({}), []],
     ["a new optional argument", tool({ a: text }), tool({ a: text, b: text }), ["minor"]],
     ["a new required argument", tool({}), tool({ b: text }, { required: ["b"] }), ["minor", "changed"]],
     [
@@ -121,7 +131,6 @@ describe("what a server offers", () => {
       transport: "stdio",
       era: "legacy",
       observations: [{ calls: [], ...before }],
-      refuses: [],
     } as const;
     expect(offerChanges(recording, { calls: [], ...now }).map(({ kind }) => kind)).toEqual(kinds);
   });

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { targetFrom } from "../../src/cli/verify-target.ts";
 import { freePorts } from "../../src/verify/process/child.ts";
-import { readRecording } from "../../src/verify/observation/recording-file.ts";
+import { readRecording } from "../../src/verify/recording-file.ts";
 import { redacted } from "../../src/verify/wire/redaction.ts";
 import { verify } from "../../src/verify/verify.ts";
 import { temporaryFolder } from "../support/index.ts";
@@ -95,6 +95,7 @@ test.each([
   [["x"], { url: [FREE_URL], header: ["a: secret\nb: c"] }, "--header number 1"],
   [["x"], { url: [FREE_URL], legacyPath: "//other.invalid/sse" }, "must be a path"],
   [["x"], { call: ["add={a:1}"] }, "--call add are not JSON"],
+  [["x"], { env: ["A=b", "secret"] }, "--env number 2"],
   [["x"], { call: ["add=[1]"] }, "must be a JSON object"],
 ])("%j with %j is turned down", (command, flags, message) => {
   expect(() => targetFrom(command, flags)).toThrow(message);
@@ -116,7 +117,7 @@ test("flags become a target", () => {
 test.each([
   ["{", "old.json:1:2: This is not valid JSON"],
   ['{"findings":[]}', 'not made by "verify --save"'],
-  ['{"format":"mcp-migrate-recording",\n"version":2}', "old.json:2:1: This recording has version 2"],
+  ['{"format":"mcp-migrate-recording",\n"version":3}', "old.json:2:1: This recording has version 3"],
   [
     '{"format":"mcp-migrate-recording","version":1,"transport":"stdio","era":"legacy","observations":[{}]}',
     "damaged at observations.0.calls",

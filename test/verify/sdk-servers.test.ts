@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { record } from "../../src/verify/observation/recording.ts";
+import { record } from "../../src/verify/recording.ts";
 import { verify } from "../../src/verify/verify.ts";
 import { install } from "../support/index.ts";
 import { checkOf, FREE_URL, namesOf, targetOf } from "./targets.ts";

@@ -1,18 +1,31 @@
 import { ROUTING_HEADERS, SESSION_HEADER, VERSION_HEADER } from "../../spec/revision.ts";
-import type { Exchange } from "../wire/exchange.ts";
-import { FOREIGN_ORIGIN, type Knock, STRANGERS } from "../observation/guards.ts";
+import { type Exchange, resultOf } from "../wire/exchange.ts";
+import {
+  DOORS,
+  FOREIGN_ORIGIN,
+  type Knock,
+  lostGuards,
+  type Refusals,
+  refusalsOf,
+  STRANGERS,
+} from "../observation/guards.ts";
+import { undisguised, withVisit } from "../wire/visit.ts";
 import { fail, pass, skip, type Verdict, warn, type Wire, worst } from "./check.ts";
 
 const OLD_HEADERS = [SESSION_HEADER, VERSION_HEADER];
 
 export function checkGuards({ legacy, target }: Wire, knocks: readonly Knock[]): Verdict {
-  const verdicts = knocks.map(({ stranger, isRefused, exchange }) => {
-    const request = `A request with ${STRANGERS[stranger]}`;
-    if (!legacy || legacy.refuses.includes(stranger) === isRefused) return undefined;
-    if (isRefused) return warn(`${request} is refused for modern clients, but served for 2025 clients.`, exchange);
-    return fail(`${request} is refused for 2025 clients, but served for modern clients.`, exchange);
-  });
-  const refused = knocks.filter(({ isRefused }) => isRefused).map(({ stranger }) => stranger);
+  const [old, modern] = [legacy?.refusals ?? {}, refusalsOf(knocks)];
+  const compare = (strict: Refusals, lax: Refusals, judge: typeof fail, how: string): Verdict[] =>
+    lostGuards(strict, lax).map(({ stranger, door }) => {
+      const knock = knocks.find((each) => each.stranger === stranger && each.door === door);
+      return judge(`A${DOORS[door].slice(1)} with ${STRANGERS[stranger]} is ${how}.`, knock?.exchange);
+    });
+  const verdicts = [
+    ...compare(old, modern, fail, "refused for 2025 clients, but served for modern clients"),
+    ...compare(modern, old, warn, "refused for modern clients, but served for 2025 clients"),
+  ];
+  const refused = [...new Set(Object.values(modern).flat())];
   const originIsOpen = refused.includes("foreign-origin")
     ? undefined
     : warn(
@@ -21,6 +34,15 @@ export function checkGuards({ legacy, target }: Wire, knocks: readonly Knock[]):
   const hasCredentials = Object.keys(target.headers).length > 0;
   const named = refused.filter((stranger) => hasCredentials || !stranger.endsWith("credentials"));
   return worst([...verdicts, originIsOpen], `Every era refuses ${named.map((each) => STRANGERS[each]).join(", ")}.`);
+}
+
+export async function checkStickyRouting({ channel, server, legacy, method }: Wire): Promise<Verdict | undefined> {
+  if (!legacy || server.instances < 2 || method === "server/discover") return undefined;
+  const elsewhere = await withVisit(channel, "legacy", undisguised, (visit) =>
+    visit.ask(method, {}, (probe) => ({ ...probe, instance: 1 })),
+  );
+  if (resultOf(elsewhere)) return pass("2025 clients need no sticky routing: any instance serves them.");
+  return warn("2025 clients need sticky routing: only the instance that they began on serves them.");
 }
 
 function allows({ response }: Exchange, header: string): boolean {

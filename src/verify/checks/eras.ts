@@ -2,7 +2,7 @@ import { ERROR_CODES, REVISION } from "../../spec/revision.ts";
 import { errorOf, type Exchange, outcomeOf, resultOf } from "../wire/exchange.ts";
 import type { Sighting } from "../observation/observe.ts";
 import type { Target } from "../wire/target.ts";
-import { fail, pass, type Verdict } from "./check.ts";
+import { fail, pass, type Verdict, warn } from "./check.ts";
 
 export function offersRevision(discovery: Exchange): boolean {
   const versions = resultOf(discovery)?.supportedVersions;
@@ -52,6 +52,9 @@ export function checkLateInitialize(handshake: Exchange): Verdict {
   const { unsupportedVersion } = ERROR_CODES;
   if (errorOf(handshake)?.code === unsupportedVersion) {
     return pass(`initialize after server/discover gets ${unsupportedVersion}, so the client can go on.`);
+  }
+  if (errorOf(handshake)?.message === 'duplicate "initialize" received') {
+    return warn("initialize after server/discover is taken for a second one, as in the Go SDK.", handshake);
   }
   const details = ["Does the factory return one shared server?"];
   return { ...fail(`initialize after server/discover ${outcomeOf(handshake)}.`, handshake), details };

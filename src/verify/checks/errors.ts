@@ -3,20 +3,22 @@ import {
   errorOf,
   type Exchange,
   modernRequest,
+  NO_SUCH_NAME,
   outcomeOf,
   type Probe,
   resultOf,
   withHeaders,
 } from "../wire/exchange.ts";
+import { isTurnedAway } from "../observation/guards.ts";
 import { isRecord, type JsonObject } from "../wire/json.ts";
 import { declaredLists } from "../wire/lists.ts";
 import { fail, skip, type Verdict, warn, type Wire, worst } from "./check.ts";
 
 const FUTURE_VERSION = "2099-01-01";
-const NO_SUCH_NAME = "mcp-migrate-no-such-name";
 const { headerMismatch, invalidParams, methodNotFound, unsupportedVersion } = ERROR_CODES;
 
 function expectError(what: string, exchange: Exchange, code: number, status = 400, judge = fail): Verdict | undefined {
+  if (isTurnedAway(exchange)) return undefined; // A guard may come before the check.
   const actualStatus = exchange.response?.status;
   if (errorOf(exchange)?.code === code && (actualStatus ?? status) === status) return undefined;
   const wanted = `${exchange.request.line ? `HTTP ${status} with ` : ""}error ${code}`;
@@ -91,6 +93,7 @@ async function checkHeader({ channel }: Wire, header: string, request: () => Pro
   const missing = await channel.send(withoutHeader(request(), name));
   // The Python SDK tells the eras apart by this header alone, so it takes the request for a 2025 one.
   const isLikeSdk = name === VERSION_HEADER && missing.response !== undefined;
+  if (isTurnedAway(mismatched) && isTurnedAway(missing)) return skip(`A guard answers before ${header} is checked.`);
   return worst(
     [
       expectError(`A request whose ${header} differs from its body`, mismatched, headerMismatch),
@@ -119,4 +122,13 @@ export async function checkNameHeader(wire: Wire): Promise<Verdict> {
   const kind = (["prompts", "resources", "tools"] as const).find((name) => declared.includes(name));
   if (!kind) return skip("The server offers nothing that has a name.");
   return checkHeader(wire, "Mcp-Name", requests[kind], `${NO_SUCH_NAME}-either`);
+}
+
+/** A gateway decides by the header, so a server must not act on another value in the body. */
+export async function checkParamHeader(wire: Wire): Promise<Verdict | undefined> {
+  for (const call of [...wire.calls, ...wire.madeUpCalls]) {
+    const header = Object.keys(call().headers).find((name) => name.startsWith("mcp-param-"));
+    if (header) return checkHeader(wire, header, call, NO_SUCH_NAME);
+  }
+  return undefined;
 }

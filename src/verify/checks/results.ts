@@ -1,4 +1,6 @@
-import { type Exchange, outcomeOf, resultOf } from "../wire/exchange.ts";
+import { type Exchange, modernRequest, outcomeOf, resultOf } from "../wire/exchange.ts";
+import { FEW_READS, type Read, readsOf, subjectOf } from "../observation/reads.ts";
+import { patience } from "../wire/target.ts";
 import { isRecord } from "../wire/json.ts";
 import { declaredLists, type List, readList } from "../wire/lists.ts";
 import { fail, pass, type Verdict, warn, type Wire, worst } from "./check.ts";
@@ -31,11 +33,35 @@ async function checkList({ channel, legacy }: Wire, list: List): Promise<Verdict
     return list.name === "resourceTemplates" ? undefined : warn(`${message} It fails for 2025 clients too.`, last);
   }
   const faulty = pages.find((page) => cacheFaults(page).length > 0);
-  return faulty && fail(`The result of ${list.method} lacks ${cacheFaults(faulty).join(", ")}.`, faulty);
+  if (faulty) return fail(`The result of ${list.method} lacks ${cacheFaults(faulty).join(", ")}.`, faulty);
+  const stray = pages.find((page) => resultOf(page)?.cacheScope !== resultOf(pages[0])?.cacheScope);
+  return stray && fail(`The pages of ${list.method} differ in cacheScope, which must be the same on all.`, stray);
 }
 
 export async function checkLists(wire: Wire): Promise<Verdict> {
   const verdicts = [];
   for (const list of declaredLists(wire.discovered)) verdicts.push(await checkList(wire, list));
   return worst(verdicts, "Every page of every declared list has resultType, ttlMs and cacheScope.");
+}
+
+/** An error may be the resource's own, so only what is served is judged. */
+async function checkRead({ channel, target }: Wire, read: Read): Promise<Verdict | undefined> {
+  const exchange = await channel.send({ ...modernRequest(read.method, read.params), timeoutMs: patience(target) });
+  const result = resultOf(exchange);
+  if (!result || result.resultType === "input_required") return undefined;
+  const faults = cacheFaults(exchange).filter(
+    (fault) => read.method === "resources/read" || fault.startsWith("resultType"),
+  );
+  // What it holds may be private, so it stays out of the report.
+  return faults.length > 0 ? fail(`The result for ${subjectOf(read)} lacks ${faults.join(", ")}.`) : undefined;
+}
+
+export async function checkReads(wire: Wire): Promise<Verdict | undefined> {
+  const wasQuick = (read: Read): boolean =>
+    wire.seen?.reads?.some(({ subject }) => subject === subjectOf(read)) === true;
+  const verdicts = [];
+  for (const read of readsOf(wire.seen ?? {}, FEW_READS).filter(wasQuick)) verdicts.push(await checkRead(wire, read));
+  return verdicts.length > 0
+    ? worst(verdicts, "The resources and prompts that are read have their result fields.")
+    : undefined;
 }

@@ -1,14 +1,6 @@
 import { SESSION_HEADER } from "../../spec/revision.ts";
 import { itemChanges } from "../observation/compare.ts";
-import {
-  errorOf,
-  type Exchange,
-  modernRequest,
-  outcomeOf,
-  resultOf,
-  type Sender,
-  withHeaders,
-} from "../wire/exchange.ts";
+import { errorOf, modernRequest, outcomeOf, resultOf, type Sender, succeeds, withHeaders } from "../wire/exchange.ts";
 import { declaredLists, type List, type Listed, readList } from "../wire/lists.ts";
 import { redacted } from "../wire/redaction.ts";
 import { fail, pass, type Verdict, warn, type Wire, worst } from "./check.ts";
@@ -39,17 +31,13 @@ export async function checkNoSession({ channel, discovery, method }: Wire): Prom
   return pass("No session id is given out, and a stray one is ignored.");
 }
 
-function succeeds(exchange: Exchange): boolean {
-  const result = resultOf(exchange);
-  return result !== undefined && result.isError !== true;
-}
-
-export async function checkAnonymousClient({ channel, method, calls }: Wire): Promise<Verdict> {
+export async function checkAnonymousClient({ channel, method, calls, madeUpCalls }: Wire): Promise<Verdict> {
   const list = (anonymously?: boolean) => modernRequest(method, {}, anonymously ? { clientInfo: null } : {});
-  for (const request of [list, ...calls]) {
+  for (const request of [list, ...calls, ...madeUpCalls]) {
     const exchange = await channel.send({ ...request(true), instance: 0 });
     // A call may fail only because it is being repeated.
     if (succeeds(exchange) || !succeeds(await channel.send({ ...request(), instance: 0 }))) continue;
+    if (succeeds(await channel.send({ ...request(true), instance: 0 }))) continue;
     const outcome = resultOf(exchange) ? "gets an error result" : outcomeOf(exchange);
     return fail(`clientInfo is optional, but a request without it ${outcome}.`, exchange);
   }

@@ -1,15 +1,17 @@
-import { checkGuards, checkPreflight } from "./access.ts";
+import { checkGuards, checkPreflight, checkStickyRouting } from "./access.ts";
 import { type CheckName, fail, pass, skip, type Verdicts, warn, type Wire, type WireCheck } from "./check.ts";
 import {
   checkMethodHeader,
   checkMissingMeta,
   checkNameHeader,
+  checkParamHeader,
   checkUnknownMethod,
   checkUnknownVersion,
   checkVersionHeader,
   unknownVersionRequest,
 } from "./errors.ts";
-import { checkDiscover, checkLists } from "./results.ts";
+import { checkMissingResource, checkSubscriptions } from "./features.ts";
+import { checkDiscover, checkLists, checkReads } from "./results.ts";
 import {
   checkAnonymousClient,
   checkConcurrentRequests,
@@ -18,13 +20,13 @@ import {
   checkStableLists,
 } from "./statelessness.ts";
 import { modernRequest, resultOf } from "../wire/exchange.ts";
-import { type Knock, knockOnGuards, type Stranger } from "../observation/guards.ts";
+import { type Knock, knockOnGuards, type Refusals, refusalsOf } from "../observation/guards.ts";
 import type { Channel } from "../wire/server.ts";
 
 export interface WireFindings {
   readonly verdicts: Verdicts;
-  /** The strangers that modern requests are refused for. Undefined if that could not be tried. */
-  readonly refuses?: readonly Stranger[];
+  /** Of modern requests. */
+  readonly refusals?: Refusals;
   readonly ttlMs?: number;
 }
 
@@ -35,30 +37,40 @@ const MAX_UNANSWERED = 3;
 export async function runWireChecks(fresh: Wire): Promise<WireFindings> {
   const { server, target } = fresh;
   let unanswered = 0;
+  let isLimited = false;
   const channel: Channel = {
     ...fresh.channel,
     async send(probe) {
       const exchange = await fresh.channel.send(probe);
       unanswered = exchange.response ? 0 : unanswered + 1;
+      isLimited ||= exchange.response?.status === 429;
       return exchange;
     },
   };
   const wire = { ...fresh, channel };
 
   const opening = await channel.send(unknownVersionRequest());
-  let knocks: Knock[] | undefined;
+  let knocks: Knock[] = [];
   const overHttp: [CheckName, WireCheck][] = [
     ["no-session", checkNoSession],
     ["version-header", checkVersionHeader],
     ["method-header", checkMethodHeader],
     ["name-header", checkNameHeader],
-    ["guards", async () => checkGuards(wire, (knocks = await knockOnGuards(channel, "modern", wire.method, target)))],
+    ["param-header", checkParamHeader],
+    [
+      "guards",
+      async () =>
+        checkGuards(wire, (knocks = await knockOnGuards(channel, "modern", wire.seen ?? { calls: [] }, target))),
+    ],
     ["cors-preflight", checkPreflight],
+    ["sticky-routing", checkStickyRouting],
   ];
   const checks: [CheckName, WireCheck][] = [
     ["no-handshake", checkNoHandshake],
     ["discover", checkDiscover],
     ["lists", checkLists],
+    ["reads", checkReads],
+    ["missing-resource", checkMissingResource],
     ["stable-lists", checkStableLists],
     ["anonymous-client", checkAnonymousClient],
     ["concurrent-requests", checkConcurrentRequests],
@@ -66,13 +78,18 @@ export async function runWireChecks(fresh: Wire): Promise<WireFindings> {
     ["missing-meta", checkMissingMeta],
     ["unknown-method", checkUnknownMethod],
     ...(server.transport === "http" ? overHttp : []),
+    // Last, as its stream stays open on stdio.
+    ["subscriptions", checkSubscriptions],
   ];
 
   const verdicts: Verdicts = {};
   let trouble: string | undefined;
   for (const [name, check] of checks) {
     target.onProgress?.(`Checking ${name}`);
-    verdicts[name] = trouble ? skip("The server had stopped answering.") : await check(wire);
+    isLimited = false;
+    const verdict = trouble ? skip("The server had stopped answering.") : await check(wire);
+    verdicts[name] =
+      verdict && isLimited ? warn("This could not be checked: the server's rate limit answered.") : verdict;
     const cause = server.trouble() ?? (unanswered >= MAX_UNANSWERED ? "the server stopped answering" : undefined);
     trouble ??= cause && `During the check ${name}, ${cause}.`;
   }
@@ -89,6 +106,5 @@ export async function runWireChecks(fresh: Wire): Promise<WireFindings> {
             `stdout is for messages, and strict clients fail on anything else. Log to stderr: ${JSON.stringify(noise)}`,
           );
   }
-  const refuses = knocks?.filter(({ isRefused }) => isRefused).map(({ stranger }) => stranger);
-  return { verdicts, refuses, ttlMs: typeof ttlMs === "number" ? ttlMs : undefined };
+  return { verdicts, refusals: refusalsOf(knocks), ttlMs: typeof ttlMs === "number" ? ttlMs : undefined };
 }

@@ -1,14 +1,19 @@
 import { type Difference, differences } from "./differences.ts";
 import { clipped, isRecord, type JsonObject } from "../wire/json.ts";
 import { type List, LISTS } from "../wire/lists.ts";
-import type { AnsweredCall, Observation } from "./observe.ts";
-import type { Recording } from "./recording.ts";
+import type { Answer, AnsweredCall, Observation, Starts } from "./observe.ts";
 import { canonicalSchema } from "./schema.ts";
+import { narrowedBack } from "./widening.ts";
 
 export interface Change {
   /** "lost" is a whole tool, prompt or resource. "minor" takes nothing away from a client. */
   readonly kind: "lost" | "changed" | "minor";
   readonly message: string;
+}
+
+export interface PlacedChange extends Change {
+  /** Its path in the answer. */
+  readonly at: string;
 }
 
 const SHOWN_CHARACTERS = 160;
@@ -32,7 +37,7 @@ function meaningOf({ execution: _execution, ...item }: JsonObject): JsonObject {
   return { ...Object.fromEntries(said), arguments: keyed(item.arguments, "name") };
 }
 
-function describe(subject: string, field: readonly string[], { before, after }: Difference): string {
+export function describe(subject: string, field: readonly string[], { before, after }: Difference): string {
   const what = field.length > 0 ? `${subject}: ${field.join(".")}` : subject;
   if (after === undefined) return `${what} is gone`;
   if (before === undefined) return `${what} is new`;
@@ -60,15 +65,34 @@ function kindOf({ path, before, after }: Difference): Change["kind"] {
 
 type Items = readonly JsonObject[] | undefined;
 
+function withoutWidening(before: unknown, now: unknown): unknown {
+  if (!isRecord(before) || !isRecord(now)) return now;
+  const schemas = ["inputSchema", "outputSchema"].filter((field) => field in now);
+  return { ...now, ...Object.fromEntries(schemas.map((field) => [field, narrowedBack(before[field], now[field])])) };
+}
+
 export function itemChanges({ noun, key }: List, first: Items, second: Items, now: Items): Change[] {
-  return differences(keyed(first, key), keyed(second, key), keyed(now, key)).map((difference) => {
+  const [a, b, c] = [keyed(first, key), keyed(second, key), keyed(now, key)];
+  const narrowed = Object.fromEntries(Object.entries(c).map(([name, item]) => [name, withoutWidening(a[name], item)]));
+  const harmful = differences(a, b, narrowed).map(({ path }) => path.join());
+  return differences(a, b, c).map((difference) => {
     const [name, ...field] = difference.path;
-    return { kind: kindOf(difference), message: describe(`${noun} ${shown(name)}`, field, difference) };
+    const kind = harmful.includes(difference.path.join()) ? kindOf(difference) : "minor";
+    return { kind, message: describe(`${noun} ${shown(name)}`, field, difference) };
   });
 }
 
+/** The resources and prompts that could be read at both starts, and cannot now. */
+function readChanges({ observations }: Starts, { reads = [] }: Observation): Change[] {
+  const worked = (subject: string): boolean =>
+    observations.every((old) => old.reads?.some((read) => read.subject === subject && read.failure === undefined));
+  return reads
+    .filter(({ subject, failure }) => failure !== undefined && worked(subject))
+    .map(({ subject, failure }) => ({ kind: "lost", message: `${subject} can no longer be read: ${failure}` }));
+}
+
 /** The instructions and the lists. */
-export function offerChanges({ observations: [first, second = first] }: Recording, now: Observation): Change[] {
+export function offerChanges({ observations: [first, second = first] }: Starts, now: Observation): Change[] {
   const [a, b, c] = [first, second, now].map(({ instructions }) => instructions || undefined);
   const instructions = differences(a, b, c).map((difference): Change => {
     const kind = a === undefined ? "minor" : "changed";
@@ -77,6 +101,7 @@ export function offerChanges({ observations: [first, second = first] }: Recordin
   return [
     ...instructions,
     ...LISTS.flatMap((list) => itemChanges(list, first[list.name], second[list.name], now[list.name])),
+    ...readChanges({ observations: [first, second] }, now),
   ];
 }
 
@@ -91,37 +116,48 @@ function callsByIdentity(calls: readonly AnsweredCall[]): Map<string, AnsweredCa
   return byIdentity;
 }
 
-export function answerText({ content }: AnsweredCall): string {
+export function answerText({ content }: Answer): string {
   const blocks: unknown[] = Array.isArray(content) ? content : [];
-  return shown(blocks.map((block) => (isRecord(block) ? (block.text ?? block.type) : block)).join(" "));
+  return shown(
+    blocks.map((block) => (isRecord(block) ? (block.text ?? block.type ?? JSON.stringify(block)) : block)).join(" "),
+  );
 }
 
-function changesOfAnswer(first: AnsweredCall, second: AnsweredCall, now: AnsweredCall): Change[] {
-  const subject = `the answer of ${shown(now.name)}`;
+/** What the SDKs put before the text of an error. */
+const ERROR_PREFIX = /^"((MCP error -?\d+|Error( (executing|calling|reading|rendering|creating) [^:]*)?): )+/;
+
+export function changesOfAnswer(subject: string, first: Answer, second: Answer, now: Answer): PlacedChange[] {
   if (first.failed !== second.failed) return [];
   const both = `was ${answerText(first)}, and is ${answerText(now)}`;
   if (first.failed !== now.failed) {
-    return [{ kind: "changed", message: `${subject} ${now.failed ? "is now" : "is no longer"} an error: it ${both}` }];
+    return [
+      { kind: "changed", at: "", message: `${subject} ${now.failed ? "is now" : "is no longer"} an error: it ${both}` },
+    ];
   }
   // Each SDK words a rejected argument in its own way.
   if (now.failed) {
-    const isReworded = differences(first.content, second.content, now.content).length > 0;
-    return isReworded ? [{ kind: "minor", message: `${subject} is another error: it ${both}` }] : [];
+    const [a, b, c] = [first, second, now].map((answer) => answerText(answer).replace(ERROR_PREFIX, '"'));
+    return differences(a, b, c).length > 0
+      ? [{ kind: "minor", at: "error", message: `${subject} is another error: it ${both}` }]
+      : [];
   }
   const [a, b, c] = [first, second, now].map(({ content, structuredContent }) => ({ content, structuredContent }));
   return differences(a, b, c).map((difference) => {
-    const isAddition = difference.before === undefined && difference.path.length === 1;
-    const kind = isAddition || difference.path.includes("_meta") ? "minor" : "changed";
-    return { kind, message: describe(subject, difference.path, difference) };
+    const { path, before } = difference;
+    const isOfBlock = path[0] === "content" && path.length === 3;
+    const isAddition = before === undefined && (path.length === 1 || isOfBlock);
+    const kind = isAddition || path.includes("_meta") || (isOfBlock && path[2] === "uri") ? "minor" : "changed";
+    return { kind, at: path.join("."), message: describe(subject, path, difference) };
   });
 }
 
 /** The answers of the named calls. One that only one side made is reported as not compared. */
-export function answerChanges({ observations: [first, second = first] }: Recording, now: Observation): Change[] {
+export function answerChanges({ observations: [first, second = first] }: Starts, now: Observation): Change[] {
   const [a, b, c] = [callsByIdentity(first.calls), callsByIdentity(second.calls), callsByIdentity(now.calls)];
   return [...new Map([...a, ...c])].flatMap(([identity, { name }]): Change[] => {
     const [before, after] = [a.get(identity), c.get(identity)];
-    if (before && after) return changesOfAnswer(before, b.get(identity) ?? before, after);
+    if (before && after)
+      return changesOfAnswer(`the answer of ${shown(name)}`, before, b.get(identity) ?? before, after);
     const cause = before ? "it was recorded, and --call does not name it now" : "it is not in the recording";
     return [{ kind: "minor", message: `a call of ${shown(name)} was not compared: ${cause}` }];
   });

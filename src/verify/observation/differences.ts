@@ -13,7 +13,7 @@ const memberOf = (value: object, key: string): unknown =>
   Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
 
 /** Tools answer with JSON inside text, and there too only some values move. */
-function structureIn(value: unknown): unknown {
+export function structureIn(value: unknown): unknown {
   const parsed = typeof value === "string" && /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
   return parsed ?? value;
 }

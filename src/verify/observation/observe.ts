@@ -1,109 +1,93 @@
-import { Client, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { messageOf } from "../../core/failure.ts";
-import { REVISION } from "../../spec/revision.ts";
-import { CLIENT_INFO, type Era } from "../wire/exchange.ts";
-import { type JsonObject, mapStrings } from "../wire/json.ts";
-import { type ListName, LISTS } from "../wire/lists.ts";
+import type { Era } from "../wire/exchange.ts";
+import { mapStrings } from "../wire/json.ts";
 import { redacted } from "../wire/redaction.ts";
 import type { Server } from "../wire/server.ts";
-import { abortable, type NamedCall, type Target, withDeadline } from "../wire/target.ts";
+import { type NamedCall, patience, Silence, type Target } from "../wire/target.ts";
+import { connect, type Connection, type Heard, listAll, type Lists, type Persona } from "./client.ts";
+import { FEW_READS, readsOf, send, subjectOf } from "./reads.ts";
 
-export interface AnsweredCall extends NamedCall {
+export interface Answer {
   /** An error result and a JSON-RPC error are both failures: the SDKs move errors between the two. */
   readonly failed: boolean;
   readonly content: unknown;
   readonly structuredContent?: unknown;
 }
 
-/** What the official client sees of a server. A list is missing if the server does not give it. */
-export interface Observation extends Partial<Record<ListName, readonly JsonObject[]>> {
+export interface AnsweredCall extends NamedCall, Answer {}
+
+/** What the official client sees of a server. */
+export interface Observation extends Lists {
   readonly instructions?: string;
   readonly calls: readonly AnsweredCall[];
+  /** Whether some resources and prompts could be read. What they hold may be private, and is not kept. */
+  readonly reads?: readonly { readonly subject: string; readonly failure?: string }[];
+}
+
+export interface Starts {
+  /** Of one start, or of two. What differs between two is compared by its shape alone. */
+  readonly observations: readonly [Observation, ...Observation[]];
 }
 
 export type Sighting =
-  | { readonly observation: Observation; readonly failure?: undefined }
-  | { readonly observation?: undefined; readonly failure: string };
+  | { readonly observation: Observation; readonly heard: readonly Heard[]; readonly failure?: undefined }
+  | { readonly observation?: undefined; readonly heard?: undefined; readonly failure: string };
 
 const TIMESTAMP = /\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?/g;
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** Two starts in a row show the same date, so observing twice cannot tell that it moves. */
-function withoutClock(observation: Observation): Observation {
-  const isRecent = (stamp: string): boolean => Math.abs(Date.parse(stamp) - Date.now()) < 2 * DAY_MS;
-  return mapStrings(observation, (text) => text.replaceAll(TIMESTAMP, (stamp) => (isRecent(stamp) ? "[now]" : stamp)));
+export function withoutClock(text: string): string {
+  return text.replaceAll(TIMESTAMP, (stamp) =>
+    Math.abs(Date.parse(stamp) - Date.now()) < 2 * DAY_MS ? "[now]" : stamp,
+  );
 }
 
-function newClient(era: Era, { timeoutMs }: Target): Client {
-  const client = new Client(CLIENT_INFO, {
-    capabilities: { elicitation: { form: {} } },
-    versionNegotiation: { mode: era === "modern" ? { pin: REVISION } : "legacy", probe: { timeoutMs: 2 * timeoutMs } },
-  });
-  // Declining lets a tool's question make its round trip, and agrees to nothing on the user's behalf.
-  client.setRequestHandler("elicitation/create", () => ({ action: "decline" }));
-  return client;
-}
+export const failedWith = (text: string): Answer => ({ failed: true, content: [{ type: "text", text }] });
 
-async function converse(client: Client, server: Server, target: Target): Promise<Observation> {
-  // Our own deadline comes first, because its message is the clearer.
-  const options = { timeout: 2 * target.timeoutMs };
-  const limited = <Result>(request: () => Promise<Result>): Promise<Result> =>
-    withDeadline(target, (signal) => abortable(request(), signal));
-  const list: Record<ListName, () => Promise<JsonObject[]>> = {
-    tools: async () => (await client.listTools(undefined, options)).tools,
-    prompts: async () => (await client.listPrompts(undefined, options)).prompts,
-    resources: async () => (await client.listResources(undefined, options)).resources,
-    resourceTemplates: async () => (await client.listResourceTemplates(undefined, options)).resourceTemplates,
-  };
+/** Declining lets a tool's question make its round trip, and agrees to nothing on the user's behalf. */
+const DECLINER: Persona = {
+  capabilities: { elicitation: { form: {} } },
+  prepare: (client) => client.setRequestHandler("elicitation/create", () => ({ action: "decline" })),
+};
 
-  const lists: Partial<Record<ListName, JsonObject[]>> = {};
-  for (const { name, capability } of LISTS) {
-    if (!client.getServerCapabilities()?.[capability]) continue;
-    // Many working servers declare prompts or resources and have no handler for them.
-    lists[name] = await limited(list[name]).catch((error: unknown) =>
-      name === "tools" ? Promise.reject(error) : undefined,
-    );
-  }
+async function converse(connection: Connection, server: Server, target: Target): Promise<Observation> {
+  const { client, limited } = connection;
+  const lists = await listAll(connection);
 
   const calls: AnsweredCall[] = [];
   for (const call of target.calls) {
     try {
-      const { isError, content, structuredContent } = await limited(() => client.callTool({ ...call }, options));
+      const { isError, content, structuredContent } = await limited((options) => client.callTool({ ...call }, options));
       calls.push({ ...call, failed: isError === true, content, structuredContent });
     } catch (error) {
-      calls.push({ ...call, failed: true, content: [{ type: "text", text: server.trouble() ?? messageOf(error) }] });
+      calls.push({ ...call, ...failedWith(server.trouble() ?? messageOf(error)) });
     }
   }
-  return { instructions: client.getInstructions(), ...lists, calls };
-}
 
-async function hangUp(transport: Transport, target: Target): Promise<void> {
-  // A server that is not ours to stop should not be left with our session.
-  if (transport instanceof StreamableHTTPClientTransport && target.command.length === 0) {
-    await withDeadline(target, (signal) => abortable(transport.terminateSession(), signal)).catch(() => {});
+  const reads = [];
+  for (const read of readsOf(lists, FEW_READS)) {
+    const error = await send(connection, read, patience(target)).then(
+      () => undefined,
+      (cause: unknown) => cause,
+    );
+    if (error instanceof Silence) break; // A slow resource is no fault.
+    reads.push({ subject: subjectOf(read), failure: error === undefined ? undefined : messageOf(error) });
   }
-  await transport.close();
+  return { instructions: client.getInstructions(), ...lists, calls, reads };
 }
 
-/** Connects the official client, lists everything and makes the named calls. */
+/** Connects the official client, lists everything, makes the named calls and reads a little. */
 export async function observe(server: Server, era: Era, target: Target): Promise<Sighting> {
-  let failure: string | undefined;
-  for (const newTransport of server.transportsFor(era)) {
-    const client = newClient(era, target);
-    const transport = newTransport();
-    let isConnected = false;
-    try {
-      const options = { timeout: 2 * target.timeoutMs };
-      await withDeadline(target, (signal) => abortable(client.connect(transport, options), signal));
-      isConnected = true;
-      return { observation: withoutClock(redacted(await converse(client, server, target), target)) };
-    } catch (error) {
-      failure ??= server.trouble() ?? messageOf(error);
-      if (isConnected) break;
-    } finally {
-      await hangUp(transport, target);
-      target.signal.throwIfAborted();
-    }
+  let connection: Connection | undefined;
+  try {
+    connection = await connect(server, era, target, DECLINER);
+    const observation = mapStrings(redacted(await converse(connection, server, target), target), withoutClock);
+    return { observation, heard: connection.heard };
+  } catch (error) {
+    return { failure: server.trouble() ?? messageOf(error) };
+  } finally {
+    await connection?.close();
+    target.signal.throwIfAborted();
   }
-  return { failure: failure ?? "there is no way to connect" };
 }

@@ -8,6 +8,9 @@ const SUBSCHEMA_MAPS = ["properties", "patternProperties"];
 /** They name or organise a schema, and neither constrain a value nor explain it. */
 const BOOKKEEPING = ["$schema", "$id", "$comment", "$defs", "definitions", "title"];
 
+/** How fastmcp 2 describes the object that it puts around a plain result. */
+const FASTMCP_WRAPPER = "Generic wrapper for non-object return types.";
+
 /** Definitions that refer to each other would otherwise expand without practical end. */
 const MAX_EXPANDED = 10_000;
 
@@ -56,7 +59,8 @@ function withoutImplied(schema: Schema): Schema {
     items: (value) => isEmpty(value) || (value === false && "prefixItems" in schema),
     properties: isEmpty,
     required: isEmpty,
-    description: (value) => !value,
+    description: (value) => !value || value === FASTMCP_WRAPPER,
+    "x-fastmcp-wrap-result": () => true,
   };
   const kept = sortedEntries(schema).filter(
     ([key, value]) => value !== undefined && !(Object.hasOwn(isImplied, key) && isImplied[key]?.(value)),

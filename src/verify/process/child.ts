@@ -1,6 +1,6 @@
 import type { ChildProcess, StdioOptions } from "node:child_process";
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer } from "node:net";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
@@ -22,6 +22,8 @@ export interface Exit {
   readonly how: string;
 }
 
+export type Dial = (url: URL) => Promise<Socket>;
+
 /** A process together with everything that it starts. */
 export interface Child {
   readonly stdin: Writable;
@@ -33,6 +35,8 @@ export interface Child {
   exit(): Exit | undefined;
   stderrTail(): string;
   stop(): Promise<void>;
+  /** The way to its ports, if it has a network of its own. */
+  readonly dial?: Dial;
 }
 
 const TAIL_CHARACTERS = 4000;
@@ -101,9 +105,20 @@ export async function freePorts(count: number): Promise<number[]> {
   return ports;
 }
 
-export async function isListening(url: URL, signal?: AbortSignal): Promise<boolean> {
-  const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
-  const socket = connect({ host: url.hostname.replace(/^\[|\]$/g, ""), port });
+export function addressOf(url: URL): { host: string; port: number } {
+  return {
+    host: url.hostname.replace(/^\[|\]$/g, ""),
+    port: Number(url.port || (url.protocol === "https:" ? 443 : 80)),
+  };
+}
+
+export async function isListening(url: URL, signal?: AbortSignal, dial?: Dial): Promise<boolean> {
+  if (dial)
+    return dial(url).then(
+      (socket) => Boolean(socket.destroy()),
+      () => false,
+    );
+  const socket = connect(addressOf(url));
   try {
     await once(socket, "connect", { signal });
     return true;
@@ -117,7 +132,7 @@ export async function isListening(url: URL, signal?: AbortSignal): Promise<boole
 /** False if the child exits or the signal fires first. */
 export async function untilListening(child: Child, url: URL, signal: AbortSignal): Promise<boolean> {
   while (!child.exit() && !signal.aborted) {
-    if (await isListening(url, signal)) return true;
+    if (await isListening(url, signal, child.dial)) return true;
     await sleep(POLL_MS);
   }
   return false;

@@ -13,11 +13,13 @@ export const SANDBOX_HOME = "/tmp/home";
 /** A network, processes and files of its own. Every process in it ends with the command, or with us. */
 const ISOLATION = [
   ..."--unshare-all --unshare-user --die-with-parent --new-session --clearenv --cap-drop ALL".split(" "),
-  // Ports 80 and 443 of its own empty network.
-  ..."--cap-add CAP_NET_BIND_SERVICE --hostname localhost --proc /proc --dev /dev --tmpfs /tmp".split(" "),
+  ..."--hostname localhost --proc /proc --dev /dev --tmpfs /tmp".split(" "),
   ..."--dir /var/tmp --dir".split(" "),
   SANDBOX_HOME,
 ];
+
+/** The door listens on ports 53, 80 and 443 of the sandbox's empty network, which only its own root may. */
+const LOW_PORTS = "--uid 0 --gid 0 --cap-add CAP_NET_BIND_SERVICE".split(" ");
 
 const complaints = new Map<string, string | undefined>();
 
@@ -78,6 +80,7 @@ export function confined(launch: Launch, folders: Folders, wrapper: readonly str
   };
   const options = [
     ...ISOLATION,
+    ...(ipc ? LOW_PORTS : []),
     ...mountOptions(withinMeans(folders), toolchains.readable),
     ...Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : ["--setenv", name, value])),
   ];

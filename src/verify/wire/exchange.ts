@@ -16,6 +16,9 @@ export interface Probe {
   readonly instance?: number;
   /** Goes to the path for 2025 clients, if that is another. */
   readonly era?: Era;
+  /** Takes the place of the URL's path. */
+  readonly path?: string;
+  readonly timeoutMs?: number;
 }
 
 /** One request and what came of it. */
@@ -36,6 +39,8 @@ export interface Sender {
 }
 
 export const CLIENT_INFO = { name: "mcp-migrate-verify", version: "1.0.0" };
+/** Of a tool, prompt or resource that no server has. Asking for it runs nothing. */
+export const NO_SUCH_NAME = "mcp-migrate-no-such-name";
 const LEGACY_VERSION = "2025-06-18";
 
 let lastId = 0;
@@ -66,6 +71,20 @@ export function modernRequest(method: string, params: JsonObject = {}, sender: S
   };
 }
 
+/** The headers that mirror the arguments which a tool's schema marks with `x-mcp-header`. */
+export function paramHeaders(schema: unknown, value: unknown): HeaderValues {
+  if (!isRecord(schema)) return {};
+  const { "x-mcp-header": name, properties } = schema;
+  if (
+    typeof name === "string" &&
+    (typeof value === "string" || typeof value === "number" || typeof value === "boolean")
+  ) {
+    return { [`mcp-param-${name.toLowerCase()}`]: headerValue(String(value)) };
+  }
+  if (!isRecord(properties) || !isRecord(value)) return {};
+  return Object.assign({}, ...Object.entries(value).map(([key, each]) => paramHeaders(properties[key], each)));
+}
+
 export function legacyRequest(method: string, params: JsonObject = {}): Probe {
   const headers: HeaderValues = method === "initialize" ? {} : { [VERSION_HEADER]: LEGACY_VERSION };
   return { body: message(method, params), headers, instance: 0, era: "legacy" };
@@ -90,6 +109,16 @@ export function resultOf(exchange: Exchange): JsonObject | undefined {
 
 export function errorOf(exchange: Exchange): JsonObject | undefined {
   return member(exchange, "error");
+}
+
+/** It is all the answer that `subscriptions/listen` gets. */
+export function isAcknowledgement(message: unknown): boolean {
+  return isRecord(message) && message.method === "notifications/subscriptions/acknowledged";
+}
+
+export function succeeds(exchange: Exchange): boolean {
+  const result = resultOf(exchange);
+  return result !== undefined && result.isError !== true;
 }
 
 /** Completes "The request ...". */

@@ -5,7 +5,8 @@ import { isIP } from "node:net";
 import { Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../../core/failure.ts";
-import type { Exchange, HeaderValues, Probe } from "./exchange.ts";
+import { addressOf, type Dial } from "../process/child.ts";
+import { type Exchange, type HeaderValues, isAcknowledgement, type Probe } from "./exchange.ts";
 import { isRecord, parseJson } from "./json.ts";
 import { FLOOD_CHARACTERS, FLOODED } from "./pipe.ts";
 
@@ -14,6 +15,7 @@ interface Outgoing {
   readonly headers: HeaderValues;
   readonly body?: string;
   readonly signal?: AbortSignal;
+  readonly dial?: Dial;
 }
 
 const POST_HEADERS = { "content-type": "application/json", accept: "application/json, text/event-stream" };
@@ -22,10 +24,12 @@ const MAX_REDIRECTS = 5;
 
 /** Every request of a verification goes through here. It is not `fetch`, which cannot set Host. */
 async function open(url: URL, outgoing: Outgoing, redirects = 0): Promise<IncomingMessage> {
-  const { body, ...options } = outgoing;
+  const { body, dial, ...options } = outgoing;
   // Left to Node, the TLS name would follow a foreign Host header.
-  const servername = isIP(url.hostname.replace(/^\[|\]$/g, "")) ? "" : url.hostname;
-  const request = (url.protocol === "https:" ? https : http).request(url, { ...options, servername, agent: false });
+  const servername = isIP(addressOf(url).host) ? "" : url.hostname;
+  const socket = await dial?.(url);
+  const way = socket ? { createConnection: () => socket.on("error", () => {}) } : { agent: false };
+  const request = (url.protocol === "https:" ? https : http).request(url, { ...options, servername, ...way });
   request.on("error", () => {}).end(body); // After the response has begun, its stream reports the error.
   const [response] = (await once(request, "response")) as [IncomingMessage];
 
@@ -60,7 +64,7 @@ async function answerIn(response: IncomingMessage): Promise<unknown> {
   const events = createParser({
     onEvent({ data }) {
       const message = parseJson(data);
-      if (isRecord(message) && !("method" in message)) answer ??= message;
+      if (isRecord(message) && (!("method" in message) || isAcknowledgement(message))) answer ??= message;
     },
   });
   let body = "";
@@ -77,15 +81,16 @@ export async function sendOverHttp(
   probe: Probe,
   credentials: HeaderValues,
   signal: AbortSignal,
+  dial?: Dial,
 ): Promise<Exchange> {
   const { body, httpMethod: method = "POST" } = probe;
   const request = { line: `${method} ${url.origin}${url.pathname}`, headers: probe.headers, body };
   const headers = { ...(body && POST_HEADERS), ...(probe.credentials ?? credentials), ...probe.headers };
   let response: IncomingMessage | undefined;
   try {
-    response = await open(url, { method, headers, body: body && JSON.stringify(body), signal });
+    response = await open(url, { method, headers, body: body && JSON.stringify(body), signal, dial });
     const telling = Object.fromEntries(headersOf(response).filter(([name]) => TELLING_HEADERS.test(name)));
-    const answer = body && (await answerIn(response));
+    const answer = (body ?? probe.path) && (await answerIn(response));
     return { request, response: { status: response.statusCode, headers: telling, body: answer } };
   } catch (error) {
     return { request, failure: messageOf(signal.aborted ? signal.reason : error) };
@@ -95,12 +100,13 @@ export async function sendOverHttp(
 }
 
 /** `fetch` for the official client, with the same limits on redirects and size. */
-export async function confinedFetch(url: URL, init: RequestInit = {}): Promise<Response> {
+export async function confinedFetch(url: URL, init: RequestInit = {}, dial?: Dial): Promise<Response> {
   const response = await open(url, {
     method: init.method ?? "GET",
     headers: Object.fromEntries(new Headers(init.headers)),
     body: typeof init.body === "string" ? init.body : undefined,
     signal: init.signal ?? undefined,
+    dial,
   });
   const { statusCode: status } = response;
   const isEmpty = status === 204 || status === 205 || status === 304;

@@ -1,20 +1,20 @@
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import { messageOf } from "../../core/failure.ts";
-import { type Child, startChild } from "../process/child.ts";
-import type { Exchange, Probe } from "./exchange.ts";
+import type { Child } from "../process/child.ts";
+import { type Exchange, isAcknowledgement, type Probe } from "./exchange.ts";
 import { FLOODED, pipeTransport } from "./pipe.ts";
 import type { Channel, Server } from "./server.ts";
+import type { Starter } from "./start.ts";
 import { abortable, type Target, withDeadline } from "./target.ts";
 
 /** Starts a process for each conversation, as a host does. They run one at a time, since a server may hold a lock. */
-export function stdioServer(target: Target): Server {
-  const { command, cwd, env } = target;
+export function stdioServer(target: Target, starter: Starter): Server {
   let child: Child | undefined;
   let trouble: string | undefined;
   let noise: string | undefined;
 
   function start(): Transport {
-    const started = (child = startChild({ command, cwd, env }));
+    const started = (child = starter.start());
     let isWanted = true;
     trouble = undefined;
     void started.exited.then(({ how }) => isWanted && (trouble ??= `the server ${how}`));
@@ -34,16 +34,16 @@ export function stdioServer(target: Target): Server {
     const waiting = new Map<unknown, (answer: unknown) => void>();
     const closed = new Promise<undefined>((resolve) => (transport.onclose = () => resolve(undefined)));
     transport.onmessage = (message) => {
-      if ("method" in message) return;
+      if ("method" in message && !isAcknowledgement(message)) return;
       // A server that cannot read a request answers without its id.
-      const id = message.id ?? waiting.keys().next().value;
+      const id = ("id" in message ? message.id : undefined) ?? waiting.keys().next().value;
       waiting.get(id)?.(message);
       waiting.delete(id);
     };
     await transport.start();
 
-    const send = ({ body }: Probe): Promise<Exchange> =>
-      withDeadline(target, async (signal) => {
+    const send = ({ body, timeoutMs = target.timeoutMs }: Probe): Promise<Exchange> =>
+      withDeadline({ ...target, timeoutMs }, async (signal) => {
         const request = { body };
         const answered = new Promise((resolve) => waiting.set(body?.id, resolve));
         try {

@@ -13,6 +13,8 @@ export interface Exercise {
   readonly env: Readonly<Record<string, string>>;
   /** What it may read besides its project. */
   readonly readable?: readonly string[];
+  /** False only confines the server, and makes up no calls. */
+  readonly callsTools?: boolean;
 }
 
 /** How to reach a server, and what may be asked of it. */
@@ -38,9 +40,13 @@ export interface Target {
 
 export const PORT_PLACEHOLDER = "{port}";
 
-export function silence({ timeoutMs }: Target): string {
-  return `the server was silent for ${timeoutMs / 1000} s (--timeout)`;
-}
+export const callsTools = ({ exercise }: Target): boolean => exercise !== undefined && exercise.callsTools !== false;
+
+/** The limit on a request that need not be answered. */
+export const patience = ({ timeoutMs }: Target): number => Math.ceil(timeoutMs / 6);
+
+/** A wait ran out. */
+export class Silence extends Error {}
 
 /** Runs one wait. Its signal fires when the time is up, and when the user interrupts. */
 export async function withDeadline<Result>(
@@ -49,7 +55,8 @@ export async function withDeadline<Result>(
 ): Promise<Result> {
   target.signal.throwIfAborted();
   const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(new Error(silence(target))), target.timeoutMs);
+  const silence = `the server was silent for ${target.timeoutMs / 1000} s (--timeout)`;
+  const timer = setTimeout(() => deadline.abort(new Silence(silence)), target.timeoutMs);
   try {
     const result = await wait(AbortSignal.any([target.signal, deadline.signal]));
     target.signal.throwIfAborted();

@@ -8,7 +8,8 @@ export class Unreachable extends Failure {}
 /** The same for a confined server, which may well start outside. */
 export class NotStartedInSandbox extends Unreachable {}
 
-const CONFINED = "It ran in the sandbox, with no network, an empty home and only the variables that --env passes.";
+const CONFINED =
+  "It ran in the sandbox, with no network, no files but the project's, and only the variables that --env passes.";
 
 export function unreachable(target: Target, message: string, stderr = ""): Unreachable {
   const tail = stderr && `\nThe end of its stderr:\n${stderr.replaceAll(/^/gm, "  ")}`;

@@ -1,5 +1,6 @@
 import { httpServer } from "./http-server.ts";
 import type { Channel, Server } from "./server.ts";
+import { starterFor } from "./start.ts";
 import { stdioServer } from "./stdio-server.ts";
 import type { Target } from "./target.ts";
 
@@ -10,11 +11,15 @@ export async function withServer<Result>(
   use: (server: Server) => Promise<Result>,
 ): Promise<Result> {
   target.signal.throwIfAborted();
-  const server = target.urls.length > 0 ? await httpServer(target, instances) : stdioServer(target);
+  const starter = await starterFor(target);
+  const { standIn } = starter;
+  let server: Server | undefined;
   try {
-    return await use(server);
+    server = target.urls.length > 0 ? await httpServer(target, starter, instances) : stdioServer(target, starter);
+    return await use({ ...server, standIn });
   } finally {
-    await server.stop();
+    await server?.stop();
+    standIn?.close();
   }
 }
 

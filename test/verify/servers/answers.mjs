@@ -1,5 +1,6 @@
 // A server for both eras, written without an SDK so that FAULTS can make it wrong in exactly one way.
 import { appendFileSync } from "node:fs";
+import { callRelay, prepare, relayTools } from "./relay.mjs";
 
 export const REVISION = "2026-07-28";
 export const has = (fault) => (process.env.FAULTS ?? "").split(",").includes(fault);
@@ -27,7 +28,10 @@ function tools(message, isModern) {
   if (has("list-by-client") && metaOf(message, "clientCapabilities")?.sampling) listed.push(tool("ask", "Asks"));
   if (has("list-by-instance")) listed.push(tool(`only-${process.pid}`, "Differs"));
   if (has("handshake-tool") && !isModern) listed.push(tool("late", "Registered by the handshake"));
-  return listed;
+  if (has("param-header")) listed[0].inputSchema.properties.a = { type: "integer", "x-mcp-header": "A" };
+  if (has("extra-field")) listed[0].securitySchemes = [{ type: "oauth2" }];
+  if (has("task-only")) listed[0].execution = { taskSupport: "required" };
+  return has("relay") ? [...listed, ...relayTools] : listed;
 }
 
 function toolsPage(message, isModern) {
@@ -36,32 +40,53 @@ function toolsPage(message, isModern) {
   return { tools: rest, ...(has("endless-pages") && isModern && { nextCursor: "rest" }) };
 }
 
-function callTool(message, isModern, token) {
+async function callTool(message, isModern, token) {
   const { name, arguments: args } = message.params;
+  if (!tools(message, isModern).some((each) => each.name === name)) {
+    return { content: [{ type: "text", text: `There is no ${name}` }], isError: true };
+  }
   if (process.env.CALL_LOG) appendFileSync(process.env.CALL_LOG, `${name}\n`);
   const text = (value) => ({ content: [{ type: "text", text: String(value) }] });
   if (has("tool-reads-client") && isModern && !metaOf(message, "clientInfo"))
     return { ...text("no name"), isError: true };
-  if (name === "add") return text(has("subtracts") ? args.a - args.b : args.a + args.b);
+  if (has("legacy-tool-guard") && !isModern && token !== "Bearer ann") return { ...text("not you"), isError: true };
+  if (name === "add")
+    return text(has("subtracts") || (isModern && has("subtracts-for-modern")) ? args.a - args.b : args.a + args.b);
   if (name === "put") return text(shelf.push(args.item) && shelf.join(" "));
   if (name === "clock") return text(`It is ${process.hrtime.bigint()} for ${token}`);
-  return { ...text(`There is no ${name}`), isError: true };
+  return text(await callRelay(name, args, token));
 }
 
-function shared(message, isModern, token) {
+function resources({ method, params }, isModern) {
+  if (method === "resources/list") return { result: { resources: [{ uri: "shelf://top", name: "top" }] } };
+  if (params?.uri === "shelf://top" && !(isModern && has("no-modern-reads"))) {
+    return { result: { contents: [{ uri: params.uri, text: "figs" }] } };
+  }
+  return error(has("old-not-found") ? -32002 : -32602, "No such resource");
+}
+
+async function shared(message, isModern, token) {
+  if (has("relay")) await prepare();
+  if (has("resources") && message.method.startsWith("resources/")) return resources(message, isModern);
   if (message.method === "tools/list") return { result: toolsPage(message, isModern) };
-  if (message.method === "tools/call") return { result: callTool(message, isModern, token) };
+  if (message.method === "tools/call") return { result: await callTool(message, isModern, token) };
   if (message.method === "prompts/list" && !has("no-prompt-handler") && !(isModern && has("no-modern-prompts"))) {
     return { result: { prompts: [{ name: "greet" }] } };
   }
   return error(-32601, "Method not found");
 }
 
-const capabilities = { tools: {}, prompts: {} };
+const capabilities = {
+  tools: { listChanged: has("declares-changes") },
+  prompts: {},
+  ...(has("resources") && { resources: {} }),
+  ...(has("declares-logs") && { logging: {} }),
+};
 
-export function answerLegacy(message, token) {
+export async function answerLegacy(message, token) {
   if (has("modern-only")) return error(-32022, "Unsupported version", { supported: [REVISION] });
   if (message.method !== "initialize") return shared(message, false, token);
+  if (has("like-go") && discovered) return error(0, 'duplicate "initialize" received');
   if (has("stays-modern") && discovered) return error(-32601, "Method not found");
   return { result: { protocolVersion: "2025-06-18", capabilities, serverInfo: { name: "shelf", version: "1" } } };
 }
@@ -99,9 +124,11 @@ export async function answerModern(message, token) {
   const answer = await respond(message, token);
   const { result } = answer;
   if (!result) return answer;
+  if (has("public-page") && message.params.cursor) result.cacheScope = "public";
   const isBare =
     message.method === "tools/call" ||
     (has("bare-discover") && message.method === "server/discover") ||
+    (has("bare-read") && message.method === "resources/read") ||
     (has("bare-page") && message.params.cursor !== undefined);
   return { result: { resultType: "complete", ...(!isBare && { ttlMs: 0, cacheScope: "private" }), ...result } };
 }
