@@ -18,6 +18,7 @@ export type {
   ReportedPackage,
   ReportedRefusal,
   ReportedTest,
+  AcceptedRefusal,
   SuppressedFinding,
   UnusedBaselineEntry,
 } from "./engine/report.ts";

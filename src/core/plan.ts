@@ -2,6 +2,7 @@ import type { Span } from "./edits.ts";
 import type { Finding } from "./finding.ts";
 import type { Refusal } from "./refusal.ts";
 import type { Snapshot } from "./snapshot.ts";
+import type { Waivers } from "./waivers.ts";
 
 export interface MigrationOptions {
   /** What becomes of 2025 clients. */
@@ -11,6 +12,8 @@ export interface MigrationOptions {
   /** `ttlMs` on lists. Undefined leaves the SDK's default, 0. */
   readonly cacheTtlMs?: number;
   readonly cacheScope: "private" | "public";
+  /** Knows the doubts that comments accept. Without it, none is. */
+  readonly waivers?: Waivers;
 }
 
 export const DEFAULT_OPTIONS: MigrationOptions = { legacy: "auto", state: "refuse", cacheScope: "private" };

@@ -22,18 +22,26 @@ export interface Refusal extends Span {
   readonly detail: string;
   /** A flag of `apply` that is known to lift it, such as "--state handles". */
   readonly flag?: string;
+  /** It rests on what the analysis cannot know, so a comment can waive it: see `Waivers`. */
+  readonly isDoubt?: boolean;
 }
 
 export function refuse(reason: ReasonId, { file, start, end }: Span, detail: string): Refusal {
   return { reason, file, start, end, detail };
 }
 
+/** A refusal that the maintainer may waive. Ask `options.waivers` before acting on it. */
+export function doubt(reason: ReasonId, at: Span, detail: string): Refusal {
+  return { ...refuse(reason, at, detail), isDoubt: true };
+}
+
 /** Lets a rewrite give up from deep inside. Whoever runs the rewrite catches it. */
 export class Refused extends Error {
   readonly refusal: Refusal;
 
-  constructor(reason: ReasonId, at: Span, detail: string) {
+  /** `at` may be a refusal, which then stays a doubt if it is one. */
+  constructor(reason: ReasonId, at: Span & Pick<Refusal, "isDoubt">, detail: string) {
     super(detail);
-    this.refusal = refuse(reason, at, detail);
+    this.refusal = (at.isDoubt ? doubt : refuse)(reason, at, detail);
   }
 }

@@ -2,9 +2,11 @@ import type { Finding } from "../core/finding.ts";
 import type { PackagePlan } from "../core/plan.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import { isTestFile } from "../core/test-files.ts";
+import { marksIn } from "../core/marks.ts";
+import { ACCEPT } from "../core/waivers.ts";
 import type { Migration } from "./migration.ts";
 import type { Project } from "./project.ts";
-import { silences, staleFinding, suppressionsIn } from "./suppressions.ts";
+import { silences, staleAcceptance, staleFinding, suppressionsIn } from "./suppressions.ts";
 import { survivors } from "./survivors.ts";
 
 /** A finding as the user is told it, with the configuration and the comments applied. */
@@ -47,14 +49,28 @@ export function assess(migration: Migration, when: "before" | "after"): Assessed
       inTest: isTestFile(comment.file, ""),
     }));
 
-  return [...found, ...stale]
+  return [...found, ...stale, ...unusedAcceptances(migration, when, found)]
     .flatMap((finding) => {
       const severity = project.rules[finding.rule] ?? finding.severity;
       if (severity === "off") return [];
-      const justification = comments.find(({ comment }) => silences(comment, finding))?.comment.reason;
+      const justification = comments.find(({ comment }) => silences(comment, finding))?.comment.why;
       return [{ ...finding, severity: finding.inTest ? "note" : severity, justification }];
     })
     .sort(byPlace);
+}
+
+function unusedAcceptances(migration: Migration, when: "before" | "after", found: readonly Assessed[]): Assessed[] {
+  const used = migration.project.options.waivers?.used ?? [];
+  const refusals = found.flatMap(({ refusal }) => refusal ?? []);
+  return [...snapshotsByFile(migration, when)].flatMap(([file, snapshot]) =>
+    marksIn(file, snapshot.read(file) ?? "", ACCEPT)
+      .filter(
+        ({ name, why }) =>
+          !used.some(({ comment }) => comment.file === file && comment.name === name && comment.why === why),
+      )
+      .flatMap((comment) => staleAcceptance(comment, refusals))
+      .map((finding) => ({ ...finding, snapshot, fixable: false, inTest: isTestFile(file, "") })),
+  );
 }
 
 function findingsBefore({ snapshot }: Project, owner: PackagePlan): Assessed[] {

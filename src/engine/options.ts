@@ -10,7 +10,7 @@ export const CHOICES = {
 export type FailOn = (typeof CHOICES.failOn)[number];
 
 /** Each option wins over the configuration file. */
-export interface Options extends Partial<MigrationOptions> {
+export interface Options extends Partial<Omit<MigrationOptions, "waivers">> {
   /** Files and folders, relative to `cwd`. The default is `cwd` itself. */
   readonly paths?: readonly string[];
   /** Where paths start from, in the options and in the report. The default is the process's working directory. */

@@ -11,7 +11,7 @@ import { locator, type Replacement } from "./places.ts";
 import { type Project, shownPath } from "./project.ts";
 import { type Place, type Report, REPORT_VERSION, type ReportedFinding } from "./report.ts";
 import { standaloneFix } from "./standalone-fix.ts";
-import { hasVerdict, reportedPackages, reportedTests } from "./verdicts.ts";
+import { acceptedRefusals, hasVerdict, reportedPackages, reportedTests } from "./verdicts.ts";
 
 const FAILING: Readonly<Record<FailOn, readonly Severity[]>> = {
   error: ["error"],
@@ -69,6 +69,7 @@ export function outcomeOf(migration: Migration, command: Report["command"]): Out
       created: change.before === undefined,
     })),
     outdatedTests: migration.packages.flatMap((plan) => reportedTests(project, plan, locate, filesOf(plan))),
+    accepted: acceptedRefusals(migration, locate, filesOf),
     suppressed: located.flatMap(({ finding: { justification }, reported }) =>
       justification === undefined ? [] : [{ ...reported, justification }],
     ),

@@ -11,6 +11,7 @@ import { isUnder, isWithin, relativePath } from "../disk/paths.ts";
 import { findProjectRoot, type ProjectRoot } from "../disk/project-root.ts";
 import { type Config, findConfig, readConfig, SETTINGS } from "./config.ts";
 import { ignoreRules, snapshotWithout } from "./ignored.ts";
+import { Waivers } from "../core/waivers.ts";
 import type { FailOn, Options } from "./options.ts";
 
 /** The files and the settings of one run. */
@@ -57,6 +58,7 @@ export function openProject(given: Options): Project {
       state: given.state ?? config.state ?? DEFAULT_OPTIONS.state,
       cacheTtlMs: given.cacheTtlMs ?? config.cacheTtlMs,
       cacheScope: given.cacheScope ?? config.cacheScope ?? DEFAULT_OPTIONS.cacheScope,
+      waivers: new Waivers(),
     },
     rules: config.rules ?? {},
     failOn: given.failOn ?? config.failOn ?? "error",

@@ -31,6 +31,7 @@ export function worded(snapshot: Snapshot, refusal: Refusal, plan?: PackagePlan)
     example: typeof sample === "function" ? sample(SERVING[hostingOf(refusal, plan?.entryPoints ?? [])]) : sample,
     effort: flag ? "flag" : effort,
     flag,
+    acceptable: refusal.isDoubt,
   };
 }
 

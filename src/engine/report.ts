@@ -27,6 +27,8 @@ export interface ReportedRefusal extends Place {
   readonly effort: Effort;
   /** A flag of `apply` that lifts it. */
   readonly flag?: string;
+  /** It rests on a doubt, so a `mcp-migrate-accept` comment waives it. */
+  readonly acceptable?: boolean;
 }
 
 export interface ReportedFinding extends Place {
@@ -74,6 +76,12 @@ export interface ReportedTest extends Place {
   readonly cause: string;
 }
 
+/** A refusal that a comment waives. */
+export interface AcceptedRefusal extends Place, Pick<ReportedRefusal, "reason" | "detail"> {
+  /** The reason in the comment. */
+  readonly justification: string;
+}
+
 export interface ReportedChange {
   readonly file: string;
   readonly created: boolean;
@@ -100,6 +108,7 @@ export interface Report {
   /** The files that `apply` wrote, or would write. */
   readonly changes: readonly ReportedChange[];
   readonly outdatedTests: readonly ReportedTest[];
+  readonly accepted: readonly AcceptedRefusal[];
   readonly suppressed: readonly SuppressedFinding[];
   readonly baselined: readonly ReportedFinding[];
   readonly unusedBaseline: readonly UnusedBaselineEntry[];

@@ -6,7 +6,8 @@ import type { Assessed } from "./findings.ts";
 import { placeAfter } from "../core/hunks.ts";
 import type { Locator } from "./places.ts";
 import { type Project, shownPath } from "./project.ts";
-import type { ReportedPackage, ReportedTest } from "./report.ts";
+import type { Migration } from "./migration.ts";
+import type { AcceptedRefusal, ReportedPackage, ReportedTest } from "./report.ts";
 
 /** Proxy configuration is no package, and one in which only some unrelated file went unread is no server. */
 export function hasVerdict({ language, entryPoints, findings, result }: PackagePlan): boolean {
@@ -64,6 +65,19 @@ export function reportedTests(project: Project, plan: PackagePlan, locate: Locat
     name,
     cause,
   }));
+}
+
+export function acceptedRefusals(
+  { project, packages }: Migration,
+  locate: Locator,
+  filesOf: (plan: PackagePlan) => Snapshot,
+): AcceptedRefusal[] {
+  return (project.options.waivers?.used ?? []).map(({ refusal, comment }) => {
+    const owner = packages.find(({ result }) => result.read(refusal.file) !== project.snapshot.read(refusal.file));
+    const current = owner ? filesOf(owner) : project.snapshot;
+    const { reason, detail } = refusal;
+    return { ...locate.place(current, movedTo(project, current, refusal)), reason, detail, justification: comment.why };
+  });
 }
 
 function movedTo<At extends Span>({ snapshot }: Project, current: Snapshot, at: At): At {

@@ -1,4 +1,5 @@
 import { EFFORTS } from "../core/reasons/reason.ts";
+import { ACCEPT } from "../core/waivers.ts";
 import type { Report, ReportedFinding, ReportedRefusal } from "../engine/report.ts";
 import { counted, fileAndLine } from "./wording.ts";
 
@@ -58,6 +59,15 @@ function refusalsOf({ findings, packages, baselined, suppressed }: Report): Repo
 
 export function planHeading(blockers: readonly Blocker[]): string {
   return `Plan: ${counted(blockers.length, "blocker")}${blockers.length > 1 ? ", the cheapest first" : ""}`;
+}
+
+export function acceptanceHint({ places }: Blocker): string[] {
+  const doubts = places.map(({ refusal }) => refusal).filter(({ acceptable }) => acceptable);
+  const which = doubts.length < places.length ? ` at ${doubts.map(fileAndLine).join(", ")}` : "";
+  const comment = `${ACCEPT} ${doubts[0]?.reason}: why`;
+  return doubts.length > 0
+    ? [`If you know that the line${which} is harmless, put \`${comment}\` in a comment above it.`]
+    : [];
 }
 
 export function waitingSentence({ waiting }: Blocker, isListed: boolean): string {

@@ -2,12 +2,13 @@ import { withLf } from "../disk/saved-text.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import type { Report, ReportedFinding, ReportedPackage } from "../engine/report.ts";
 import { patchOfMigration } from "../engine/write-migration.ts";
-import { type Blocker, blockersOf, planHeading, waitingSentence } from "./blockers.ts";
+import { acceptanceHint, type Blocker, blockersOf, planHeading, waitingSentence } from "./blockers.ts";
 import type { Presentation } from "./formats.ts";
 import { code, codeBlock, prose } from "./markdown-text.ts";
 import { nextSteps } from "./next-steps.ts";
 import { oneLine } from "./printable.ts";
 import {
+  ACCEPTED,
   entryVerdictWords,
   fileAndLine,
   outdatedTestsHeading,
@@ -44,6 +45,10 @@ export function markdownReport({ report, migration }: Outcome, { sameArguments, 
     section(
       outdatedTestsHeading(report),
       report.outdatedTests.map((test) => `- ${code(fileAndLine(test))} ${code(test.name)}: ${prose(test.cause)}`),
+    ),
+    section(
+      ACCEPTED,
+      report.accepted.map((one) => `- ${code(fileAndLine(one))} ${code(one.reason)}: ${prose(one.justification)}`),
     ),
     section("Baseline", unused.length > 0 ? [UNUSED_BASELINE, "", ...unused] : []),
     section("Next", steps.length > 0 ? [codeBlock(steps.join("\n"), "sh")] : []),
@@ -84,6 +89,7 @@ function blockerSection(blocker: Blocker, number: number, verbose: boolean): str
     items.join("\n"),
     prose(advice),
     example && codeBlock(example),
+    ...acceptanceHint(blocker).map(prose),
     waiting.length > 0 && waitingSentence(blocker, verbose),
     verbose && waiting.map(findingItem).join("\n"),
   ]

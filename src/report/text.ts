@@ -1,12 +1,13 @@
 import type { ChalkInstance } from "chalk";
 import type { Outcome } from "../engine/outcome.ts";
 import type { Place, Report, ReportedFinding, ReportedPackage } from "../engine/report.ts";
-import { type Blocker, blockersOf, planHeading, waitingSentence } from "./blockers.ts";
+import { acceptanceHint, type Blocker, blockersOf, planHeading, waitingSentence } from "./blockers.ts";
 import { codeFrame } from "./code-frame.ts";
 import type { Presentation } from "./formats.ts";
 import { nextSteps } from "./next-steps.ts";
 import { oneLine, printable } from "./printable.ts";
 import {
+  ACCEPTED,
   entryVerdictWords,
   fileAndLine,
   outdatedTestsHeading,
@@ -46,6 +47,10 @@ export function textReport({ report, textAt }: Outcome, presentation: Presentati
     ...blockers.map((blocker, index) => blockerBlock(page, blocker, index + 1)),
     ...report.findings.filter(({ refusal }) => !refusal).map((finding) => findingBlock(page, finding)),
     listed(UNUSED_BASELINE, unusedBaselineLines(report)),
+    listed(
+      `${ACCEPTED}:`,
+      report.accepted.map((one) => `${fileAndLine(one)} ${one.reason}: ${one.justification}`),
+    ),
     changedFiles(report),
     ...report.packages.map((one) => notesBlock(one, report)),
     listed(
@@ -102,6 +107,7 @@ function blockerBlock(page: Page, blocker: Blocker, number: number): string[] {
       .map(({ refusal }) => `  ${colour.dim("-->")} ${oneLine(`${fileAndLine(refusal)}: ${refusal.detail}`)}`),
     `  = help: ${advice}`,
     ...sample.map((line) => colour.dim(`      ${line}`.trimEnd())),
+    ...acceptanceHint(blocker).map((hint) => `  = ${oneLine(hint)}`),
     ...(waiting.length > 0 ? [`  = ${waitingSentence(blocker, verbose)}`] : []),
     ...(verbose ? waiting : []).map((one) => `      ${oneLine(fileAndLine(one))}: ${headline(page, one)}`),
   ];

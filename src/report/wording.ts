@@ -80,3 +80,5 @@ export function unusedBaselineLines({ unusedBaseline }: Report): string[] {
 }
 
 export const UNUSED_BASELINE = "The baseline allows more than is needed. Tighten it with scan --update-baseline.";
+
+export const ACCEPTED = "Refusals that a comment accepts";

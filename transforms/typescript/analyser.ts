@@ -80,7 +80,10 @@ export class Analyser {
     const writer = new CodeWriter(analysis.snapshot, this.#parse);
     const added: string[] = [];
     const snapshot = runStep(analysis.snapshot, this.#checks, () => {
-      const holdBack = (refusal: Refusal): void => void this.obstacles.push(analysis.snapshot.origin(refusal));
+      const holdBack = (refusal: Refusal): void => {
+        if (!this.#options.waivers?.waives(analysis.snapshot, refusal))
+          this.obstacles.push(analysis.snapshot.origin(refusal));
+      };
       step({ ...analysis, writer, note: (text) => added.push(text), holdBack });
       return writer.finish();
     });

@@ -6,7 +6,7 @@ export interface StepContext extends Analysis {
   readonly writer: CodeWriter;
   /** Tells the maintainer something about the rewrite, in a sentence. */
   readonly note: (text: string) => void;
-  /** Leaves the whole package as it is, but lets the steps go on, so that one run finds every blocker. */
+  /** Leaves the whole package as it is, but lets the steps go on, so that one run finds every blocker. A doubt may be waived. */
   readonly holdBack: (refusal: Refusal) => void;
 }
 

@@ -1,6 +1,6 @@
 import type { Span } from "../../core/edits.ts";
 import type { Finding } from "../../core/finding.ts";
-import { type Refusal, refuse } from "../../core/refusal.ts";
+import { doubt, type Refusal, refuse } from "../../core/refusal.ts";
 import { type Analysis, finding } from "../model/analysis.ts";
 import { HIGH_LEVEL, LOW_LEVEL, SESSION, STANDALONE, STANDALONE_CONTEXT } from "../model/sdk-facts.ts";
 import { HTTP_CLIENTS, isBehindEraCheck, isLogging } from "../model/uses.ts";
@@ -13,8 +13,8 @@ const HARMLESS =
   /^builtins\.(bool|dict|dir|getattr|hasattr|int|isinstance|len|list|repr|sorted|str|type|vars)\b|^time\.|\.(get|keys|values|items)$|^mcp_compat\.client_params$/;
 const SKIPPED = "2026-07-28 clients send no handshake, so this never runs for them.";
 
-/** The first thing that some code does besides logging and passing the request on. */
-function workIn({ program }: Analysis, code: Node): Node | undefined {
+/** What some code does besides logging and passing the request on. */
+function workIn({ program }: Analysis, code: Node): Node[] {
   const fn = code.type === "function_definition" ? code : functionOf(code);
   const next = fn && parametersOf(fn).at(-1)?.name.text;
   return (code.field("body") ?? code)
@@ -27,7 +27,7 @@ function workIn({ program }: Analysis, code: Node): Node | undefined {
       "subscript",
       "global_statement",
     )
-    .find((node) => {
+    .filter((node) => {
       if (node.type === "attribute" || node.type === "subscript") return isTarget(node);
       if (node.type === "return_statement")
         return node.ancestor("if_statement") !== undefined && !node.text.includes(`${next}(`);
@@ -39,15 +39,13 @@ function workIn({ program }: Analysis, code: Node): Node | undefined {
 }
 
 function hookFinding(analysis: Analysis, at: Span, ...code: readonly Node[]): Finding {
-  const work = code.map((part) => workIn(analysis, part)).find(Boolean);
-  if (!work) return finding("initialize-handler", "note", at, `${SKIPPED} It only logs.`);
-  return finding(
-    "initialize-handler",
-    "error",
-    at,
-    SKIPPED,
-    refuse("handshake-hook", work, "2026-07-28 clients would skip this."),
-  );
+  const { options, program } = analysis;
+  const work = code.flatMap((part) => workIn(analysis, part));
+  const refusal = work
+    .map((node) => doubt("handshake-hook", node, "2026-07-28 clients would skip this."))
+    .find((one) => !options.waivers?.waives(program.snapshot, one));
+  if (refusal) return finding("initialize-handler", "error", at, SKIPPED, refusal);
+  return finding("initialize-handler", "note", at, work.length > 0 ? SKIPPED : `${SKIPPED} It only logs.`);
 }
 
 export function detectHandshakeHooks(analysis: Analysis): Finding[] {

@@ -1,5 +1,5 @@
 import type { Finding } from "../../core/finding.ts";
-import { type Refusal, refuse } from "../../core/refusal.ts";
+import { doubt, type Refusal, refuse } from "../../core/refusal.ts";
 import { dependsOnSdk, MINIMUM_PYTHON, PYPI_SDKS, type SdkName } from "../../spec/pypi-sdks.ts";
 import { allowsBelow, allowsFrom } from "../manifest/ranges.ts";
 import { normalised, type Requirement } from "../manifest/requirement.ts";
@@ -86,9 +86,8 @@ export function manifestObstacles(analysis: Analysis): Refusal[] {
         return [refuse("conflicting-pin", entry, `${target} ${serves} needs ${entry.name} ${needed} or later.`)];
       }
       const isUnknown = dependsOnSdk(entry.name) && !entry.isOptional && !own.has(entry.name);
-      return isUnknown
-        ? [refuse("conflicting-pin", entry, `${entry.name} is built on the SDK, and may not run on mcp 2.`)]
-        : [];
+      const unsure = doubt("conflicting-pin", entry, `${entry.name} is built on the SDK, and may not run on mcp 2.`);
+      return isUnknown && !analysis.options.waivers?.waives(analysis.program.snapshot, unsure) ? [unsure] : [];
     }),
   ]);
   return [

@@ -36,9 +36,16 @@ export function featuresOf(analysis: Analysis): Feature[] {
     ...findLegacyTasks(survey),
     ...findDeprecations(survey),
     ...findSuspectedUses(survey),
-  ];
+  ].map((feature) =>
+    analysis.options.waivers?.waives(analysis.snapshot, feature.refusal) ? accepted(feature) : feature,
+  );
   featuresByProgram.set(analysis.program, features);
   return features;
+}
+
+/** It blocks nothing, and 2025 clients still keep what they had of it. */
+function accepted(feature: Feature): Feature {
+  return { ...feature, breaks: [], refusal: undefined, remedy: undefined, otherwise: "note" };
 }
 
 export function detectFeatures(analysis: Analysis): Usage[] {

@@ -101,6 +101,7 @@ function stateBehind(survey: Survey, entry: Entry): Feature[] {
     const obstacle = isSingleSession
       ? { node, detail: "The whole process holds the state of its one session" }
       : closingHook(survey, handlers);
+    const fate = handlesFor(survey, { node: changes[0]?.node ?? node, users, isInServer: true, obstacle });
     return {
       rule: "session-store",
       node,
@@ -110,7 +111,9 @@ function stateBehind(survey: Survey, entry: Entry): Feature[] {
         : "Handlers keep state here, in one session's server. Over HTTP, 2026-07-28 gives each request a new server, so it is lost.",
       breaks: ["http"],
       needsSession: entry.hasSessions,
-      ...handlesFor(survey, { node: changes[0]?.node ?? node, users, isInServer: true, obstacle }),
+      ...fate,
+      // What is only lost may be a cache that was not recognised as one. What becomes shared is never waived.
+      refusal: fate.refusal && { ...fate.refusal, isDoubt: !isSingleSession },
     };
   });
   return [...kept, ...resets];

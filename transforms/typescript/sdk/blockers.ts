@@ -132,7 +132,7 @@ function checkHandOver({ program }: Upgrade, adapter: Adapter, call: ts.CallExpr
   if (taker)
     throw new Refused(
       "server-in-dependency",
-      spanOf(call),
+      { ...spanOf(call), isDoubt: true },
       `${taker.module} is given the server, and may need it to be of version 1.`,
     );
 }
@@ -152,7 +152,7 @@ function checkReceiver(upgrade: Upgrade, call: ts.CallExpression): void {
   if (looksRegistered && values.length === 0 && !isDeadCode(upgrade, call)) {
     throw new Refused(
       "untraced-sdk-use",
-      spanOf(call.expression),
+      { ...spanOf(call.expression), isDoubt: true },
       `It is not clear whether \`${name}()\` is called on the SDK's server here.`,
     );
   }
