@@ -1,5 +1,5 @@
-// Migrates a copy of the bundled example, and shows each step.
-import { spawnSync } from "node:child_process";
+// Upgrades a copy of the bundled example, and shows each step.
+import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -7,6 +7,18 @@ import { join, resolve } from "node:path";
 const BIN = resolve("bin/mcp-migrate.js");
 const cwd = mkdtempSync(join(tmpdir(), "mcp-migrate-demo-"));
 cpSync("fixtures/typescript/demo/before", cwd, { recursive: true });
+
+function git(...args) {
+  execFileSync(
+    "git",
+    ["-c", "user.name=demo", "-c", "user.email=demo@localhost", "-c", "commit.gpgsign=false", ...args],
+    { cwd, stdio: "inherit" },
+  );
+}
+
+git("init", "--quiet");
+git("add", "--all");
+git("commit", "--quiet", "--message", "The example");
 
 function show(args, expectedStatus) {
   console.log(`\n$ mcp-migrate ${args.join(" ")}\n`);
@@ -17,7 +29,6 @@ function show(args, expectedStatus) {
 }
 
 show(["scan"], 1);
-show(["apply", "--dry-run"], 0);
-// The copy is not under git, which apply otherwise insists on.
-show(["apply", "--force"], 0);
+show(["upgrade"], 0);
+git("--no-pager", "diff");
 console.log(`\nThe migrated copy is in ${cwd}`);

@@ -2,9 +2,16 @@ import { type Command, Option } from "commander";
 import type { ApplyFlags } from "./apply.ts";
 import { withProjectFlags } from "./flags.ts";
 import type { ScanFlags } from "./scan.ts";
+import { upgradeCommand, type UpgradeFlags } from "./upgrade-flags.ts";
 import { type ApplyVerifyFlags, verifyCommand, type VerifyFlags, withVerifyFlags } from "./verify-flags.ts";
 
 // Each action imports its command when it runs, so that --help and --version load nothing else.
+
+export function addUpgrade(program: Command): void {
+  upgradeCommand(program).action(async (words: string[], flags: UpgradeFlags) => {
+    process.exitCode = await (await import("./upgrade.ts")).runUpgrade(words, flags);
+  });
+}
 
 export function addScan(program: Command): void {
   withProjectFlags(program.command("scan"))

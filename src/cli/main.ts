@@ -3,7 +3,7 @@ import { Failure, messageOf } from "../core/failure.ts";
 import { VERSION } from "../engine/version.ts";
 import { printable } from "../report/printable.ts";
 import { REVISION } from "../spec/revision.ts";
-import { addApply, addExplain, addScan, addVerify } from "./commands.ts";
+import { addApply, addExplain, addScan, addUpgrade, addVerify } from "./commands.ts";
 
 const COULD_NOT_RUN = 2;
 
@@ -20,7 +20,7 @@ export async function main(argv: readonly string[]): Promise<void> {
     .version(VERSION)
     .addHelpText("after", "\nExit codes: 0 nothing fails, 1 a finding or a check fails, 2 the job could not be done.")
     .exitOverride();
-  for (const add of [addScan, addApply, addVerify, addExplain]) add(program);
+  for (const add of [addUpgrade, addScan, addApply, addVerify, addExplain]) add(program);
 
   try {
     await program.parseAsync(argv);

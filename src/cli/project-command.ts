@@ -8,6 +8,13 @@ import { FORMATS, type Formatter } from "../report/formats.ts";
 import type { ProjectFlags } from "./flags.ts";
 import { colourFor, withProgress } from "./terminal.ts";
 
+/** Commander runs the paths and the words after `--` together. */
+export function splitWords(words: readonly string[]): { paths: string[]; command: string[] } {
+  const dashes = process.argv.indexOf("--");
+  const command = dashes < 0 ? [] : process.argv.slice(dashes + 1);
+  return { paths: words.slice(0, words.length - command.length), command };
+}
+
 export function planFromFlags(
   paths: readonly string[],
   flags: ProjectFlags,
@@ -42,7 +49,7 @@ export function saveOutput(path: string, content: string | Uint8Array, flag: "w"
   }
 }
 
-function sameArguments(paths: readonly string[], flags: ProjectFlags): string[] {
+export function sameArguments(paths: readonly string[], flags: ProjectFlags): string[] {
   const { legacy, state, cacheTtl, cacheScope, config } = flags;
   const valued = { legacy, state, "cache-ttl": cacheTtl, "cache-scope": cacheScope, config };
   return [

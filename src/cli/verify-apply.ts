@@ -13,7 +13,7 @@ import { Unreachable } from "../verify/wire/unreachable.ts";
 import { verify } from "../verify/verify.ts";
 import type { ApplyFlags } from "./apply.ts";
 import { withInterrupt } from "./interrupt.ts";
-import { planFromFlags, printReport } from "./project-command.ts";
+import { planFromFlags, printReport, splitWords } from "./project-command.ts";
 import { colourFor } from "./terminal.ts";
 import { type ApplyVerifyFlags, DEFAULT_SETUP_TIMEOUT_S } from "./verify-flags.ts";
 import { targetFrom } from "./verify-target.ts";
@@ -28,13 +28,6 @@ interface Trial {
 }
 
 const tell = (line: string): void => void process.stderr.write(`${printable(line)}\n`);
-
-/** Commander runs the paths and the words after `--` together. */
-function splitWords(words: readonly string[]): { paths: string[]; command: string[] } {
-  const dashes = process.argv.indexOf("--");
-  const command = dashes < 0 ? [] : process.argv.slice(dashes + 1);
-  return { paths: words.slice(0, words.length - command.length), command };
-}
 
 function afterRollBack(migration: Migration, patch: string, setup: string | undefined): string {
   const installs = [...new Set(migration.packages.flatMap(({ install }) => install ?? []))].join(" && ");
@@ -73,7 +66,7 @@ async function tryMigration(migration: Migration, target: Target, flags: Flags):
   }
 
   if (!force) requireUndoable(migration);
-  const rollBack = await prepareRollBack(migration);
+  const { all: rollBack } = await prepareRollBack(migration);
   tell("Observing the server before the rewrite.");
   const against = await settingUpIfNeeded(target, flags, () => record(target));
   await writeMigration(migration, { force, signal: target.signal });

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { CHOICES, type Options } from "../engine/options.ts";
+import { MAX_SECONDS } from "../engine/verify-settings.ts";
 import { wholeNumber } from "./flags.ts";
 
 /** The flags that `verify` and `apply --verify` share. */
@@ -29,17 +30,16 @@ export interface ApplyVerifyFlags extends ServerFlags {
 
 export const DEFAULT_TIMEOUT_S = 30;
 export const DEFAULT_SETUP_TIMEOUT_S = 900;
-const MAX_SECONDS = 86_400;
 
-function seconds(text: string): number {
+export function seconds(text: string): number {
   if (/^\d*\.?\d+$/.test(text) && Number(text) > 0 && Number(text) <= MAX_SECONDS) return Number(text);
   throw new InvalidArgumentError(`It must be a number of seconds, above 0 and at most ${MAX_SECONDS}.`);
 }
 
-const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
+export const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
 
 /** Their values are checked later: commander would print a bad one, and it may hold a token. */
-function serverOptions(): Option[] {
+export function serverOptions(): Option[] {
   return [
     new Option("--url <url>", "an HTTP endpoint; {port} stands for a free port; repeat for each instance").argParser(
       collect,

@@ -46,3 +46,14 @@ export function uncommitted(repository: string, files: readonly string[]): strin
   const tracked = new Set(index);
   return files.filter((file) => changed.has(file) || !tracked.has(file));
 }
+
+/** The files that differ from the last commit. A new folder is one entry, which ends in "/". */
+export function workingChanges(repository: string): { file: string; isTracked: boolean }[] {
+  const status = records(git(repository, ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"]));
+  return (status ?? []).map((record) => ({ file: record.slice("XY ".length), isTracked: !record.startsWith("??") }));
+}
+
+/** Gives the files their staged content. Unlike `git checkout`, it runs no hook. */
+export function checkOut(repository: string, files: readonly string[]): void {
+  if (files.length > 0) git(repository, ["checkout-index", "--force", "--", ...files]);
+}

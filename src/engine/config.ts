@@ -6,6 +6,7 @@ import { ancestors, isWithin } from "../disk/paths.ts";
 import { isRecord, type JsonFile, readJsonFile } from "./json-file.ts";
 import { CHOICES, type Options } from "./options.ts";
 import { suggest } from "./spelling.ts";
+import { type Check, SERVER_SETTINGS, VERIFY_SETTINGS, type VerifySettings } from "./verify-settings.ts";
 
 export const CONFIG_FILE = "mcp-migrate.json";
 export const RULE_LEVELS = ["error", "warning", "note", "off"] as const;
@@ -18,10 +19,8 @@ export interface Config extends Pick<Options, keyof typeof CHOICES | "cacheTtlMs
   readonly ignore?: readonly string[];
   readonly rules?: Readonly<Partial<Record<RuleId, Severity | "off">>>;
   readonly baseline?: string;
+  readonly verify?: VerifySettings;
 }
-
-/** Returns what is wrong with a value, as the rest of a sentence that starts with its key. */
-type Check = (value: unknown) => string | undefined;
 
 const isText = (value: unknown): value is string => typeof value === "string" && value !== "";
 
@@ -45,6 +44,7 @@ export const SETTINGS: Readonly<Record<string, Check>> = {
   cacheTtlMs: (value) =>
     Number.isSafeInteger(value) && Number(value) >= 0 ? undefined : "must be a whole number of milliseconds, from 0.",
   cacheScope: oneOf(CHOICES.cacheScope),
+  verify: (value) => (isRecord(value) ? undefined : 'must be an object such as { "build": "make" }.'),
 };
 
 const RULE_CHECKS = Object.fromEntries(RULE_IDS.map((rule) => [rule, oneOf(RULE_LEVELS)]));
@@ -64,6 +64,11 @@ export function readConfig(path: string, cwd: string): Config {
   // A later version may have other keys, and its number says more than they do.
   checkEntries(file, [], { version: VERSION, ...value }, SETTINGS, "setting");
   if (isRecord(value.rules)) checkEntries(file, ["rules"], value.rules, RULE_CHECKS, "rule");
+  if (isRecord(value.verify)) {
+    checkEntries(file, ["verify"], value.verify, VERIFY_SETTINGS, "setting");
+    for (const [index, server] of (Array.isArray(value.verify.servers) ? value.verify.servers : []).entries())
+      checkEntries(file, ["verify", "servers", index], server, SERVER_SETTINGS, "setting");
+  }
 
   const folder = dirname(path);
   return { ...value, folder, baseline: isText(value.baseline) ? resolve(folder, value.baseline) : undefined };

@@ -17,6 +17,7 @@ import type { FailOn, Options } from "./options.ts";
 /** The files and the settings of one run. */
 export interface Project extends ProjectRoot {
   readonly cwd: string;
+  readonly config: Config;
   readonly source: DiskSource;
   readonly snapshot: Snapshot;
   readonly skipped: readonly SkippedFolder[];
@@ -48,6 +49,7 @@ export function openProject(given: Options): Project {
   return {
     ...place,
     cwd,
+    config,
     source,
     snapshot: snapshotWithout(source, sources, ignored),
     skipped: skipped.filter(({ folder }) => !isIgnored(`${folder}/`)),

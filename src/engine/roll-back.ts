@@ -32,8 +32,23 @@ const INSTALLER_FILES = [
   "go.work.sum",
 ];
 
-/** Undoes the rewrite and the set-up's changes to lockfiles, and returns the path of the patch that it keeps. */
-export type RollBack = () => Promise<string>;
+export interface RollBack {
+  readonly rewrite: () => Promise<void>;
+  /** Undoes what a set-up did to lockfiles and manifests. */
+  readonly lockfiles: () => Promise<void>;
+  /** Saves the rewrite as a patch, and returns its path. */
+  readonly keepPatch: () => Promise<string>;
+  /** The three in turn. */
+  readonly all: () => Promise<string>;
+}
+
+async function undoing(undo: () => Promise<void>): Promise<void> {
+  try {
+    await undo();
+  } catch (cause) {
+    throw new Failure(`The rewrite failed, and undoing it did too: ${messageOf(cause)}\nSee "git status".`, { cause });
+  }
+}
 
 async function lockfilesIn(folder: string): Promise<FileWrite[]> {
   const remember = async (file: string): Promise<FileWrite> => ({
@@ -51,22 +66,17 @@ export async function prepareRollBack(migration: Migration): Promise<RollBack> {
   // A workspace keeps its lockfile above its packages.
   const starts = [cwd, ...migration.packages.map((each) => join(root, each.root))];
   const folders = new Set(starts.flatMap(ancestors).filter((folder) => folder === cwd || isWithin(top, folder)));
-  const lockfiles = await Promise.all(
-    [...folders].map(async (folder) => ({ folder, files: await lockfilesIn(folder) })),
-  );
+  const saved = await Promise.all([...folders].map(async (folder) => ({ folder, files: await lockfilesIn(folder) })));
 
-  return async () => {
-    try {
-      await undoMigration(migration);
-      for (const { folder, files } of lockfiles) await undoAll(folder, files);
-    } catch (cause) {
-      throw new Failure(`The rewrite failed, and undoing it did too: ${messageOf(cause)}\nSee "git status".`, {
-        cause,
-      });
-    }
+  const rewrite = (): Promise<void> => undoing(() => undoMigration(migration));
+  const lockfiles = async (): Promise<void> => {
+    for (const { folder, files } of saved) await undoing(() => undoAll(folder, files));
+  };
+  const keepPatch = async (): Promise<string> => {
     // Outside the project, which is to be left exactly as it was.
     const patch = join(await mkdtemp(join(tmpdir(), "mcp-migrate-")), "rewrite.patch");
     await writeFile(patch, patchOfMigration(migration));
     return patch;
   };
+  return { rewrite, lockfiles, keepPatch, all: () => rewrite().then(lockfiles).then(keepPatch) };
 }

@@ -6,6 +6,7 @@ import { RULE_IDS } from "../../src/core/finding.ts";
 import { RULE_LEVELS, SETTINGS } from "../../src/engine/config.ts";
 import { CHOICES } from "../../src/engine/options.ts";
 import { openProject } from "../../src/engine/project.ts";
+import { SERVER_SETTINGS, VERIFY_SETTINGS } from "../../src/engine/verify-settings.ts";
 import { scan } from "../../src/index.ts";
 import { type Files, REPOSITORY, temporaryFolder } from "../support/files.ts";
 import { commitAll } from "../support/git.ts";
@@ -21,6 +22,9 @@ const configured = (config: unknown, files: Files = { "a.js": "" }) =>
 test("the schema has every setting, choice and rule", () => {
   expect(Object.keys(schema.properties)).toEqual(Object.keys(SETTINGS));
   expect(Object.keys(schema.properties.rules.properties)).toEqual(RULE_IDS);
+  const { verify } = schema.properties;
+  expect(Object.keys(verify.properties)).toEqual(Object.keys(VERIFY_SETTINGS));
+  expect(Object.keys(verify.properties.servers.items.properties)).toEqual(Object.keys(SERVER_SETTINGS));
   expect(schema.definitions.level.enum).toEqual(RULE_LEVELS);
   for (const [key, choices] of Object.entries(CHOICES)) expect(schema.properties[key].enum).toEqual(choices);
 });
@@ -85,6 +89,10 @@ test.each([
   [{ ignore: "vendor" }, '"ignore" must be a list'],
   [{ cacheTtlMs: "60s" }, "must be a whole number"],
   [{ future: 1, version: 2 }, '"version" is 2, and this mcp-migrate reads version 1.'],
+  [{ verify: { bulid: "make" } }, 'mcp-migrate.json:3:5: "bulid" is not a setting. Did you mean "build"?'],
+  [{ verify: { servers: [{ command: "node a.js" }] } }, 'mcp-migrate.json:5:9: "command" must be a list'],
+  [{ verify: { env: { PORT: 1 } } }, '"env" must be an object of strings'],
+  [{ verify: { timeout: 0 } }, '"timeout" must be a number of seconds'],
   [[], "must be a JSON object"],
 ])("%j is refused here and by the schema", (config, message) => {
   expect(() => openProject({ cwd: configured(config) })).toThrow(message);

@@ -25,7 +25,8 @@ function scriptLauncher(name: string, line: string, manager: string): Omit<Launc
   const file = words.findLast((word) => NODE_SOURCE.test(word));
   const source = `the ${name} script`;
   // A manager takes longer to start than most servers, and needs `--` before their arguments.
-  if (RUNNERS.has(words[0] ?? "") && !/[&|;<>$`*]/.test(line)) return { command: words, env, file, source };
+  if (RUNNERS.has(words[0] ?? "") && !/[&|;<>$`*]/.test(line))
+    return { command: words.map((word) => (word === file ? word.replace(/^\.\/(?!-)/, "") : word)), env, file, source };
   return {
     command: [manager, "run", ...(manager === "npm" ? ["--silent", name, "--"] : ["--silent", name])],
     file,
@@ -50,7 +51,7 @@ export function nodeLaunchers(own: NodePackage, manager: string, entryFiles: rea
     .filter((file) => NODE_SOURCE.test(file))
     .toSorted((a, b) => a.length - b.length);
   const runs = (file: string, source: string, ...aliases: string[]): Launcher => {
-    const command = [/\.[cm]?ts$/.test(file) ? "tsx" : "node", posix.normalize(file).replace(/^-/, "./-")];
+    const command = [/\.[cm]?ts$/.test(file) ? "tsx" : "node", posix.join(".", file).replace(/^-/, "./-")];
     return { command, file, source, aliases };
   };
   const [onlyBin, main] = [textAt(manifest, "bin"), textAt(manifest, "main")];

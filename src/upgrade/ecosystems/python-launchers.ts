@@ -31,7 +31,7 @@ function fileLaunchers(folder: Folder, file: string, isEntry: boolean): Omit<Lau
     ...(isProgram ? [{ ...common, command: ["python", script], env: { PYTHONPATH: "." } }] : []),
     ...(app ? [{ file, aliases: [], command: ["uvicorn", `${name}:${app}`, "--port", PORT_PLACEHOLDER], env }] : []),
     // A file that only makes the server is run by the SDK's own command.
-    ...(isEntry && !isProgram
+    ...(isEntry && !isProgram && /^\w+ *= *FastMCP\(/m.test(text)
       ? [{ ...common, command: [/^from fastmcp\b/m.test(text) ? "fastmcp" : "mcp", "run", script] }]
       : []),
   ];

@@ -63,14 +63,9 @@ export function createEnvironment(installation: Installation): Step {
   if (!isOnPath("uv")) return create(isWindows ? "python" : "python3", "-m", "venv");
   const pinned = /^\d+\.\d+/.exec(folder.read(".python-version")?.trim() ?? "")?.[0];
   const range = /^[<>=~][\d\s.,<>=~!*]+$/.exec(textAt(own.project, "project", "requires-python") ?? "")?.[0];
-  const wanted = pinned ?? range;
-  return create(
-    "uv",
-    "venv",
-    "--quiet",
-    ...(isInstallGiven ? ["--seed"] : []),
-    ...(wanted ? [`--python=${wanted}`] : []),
-  );
+  const on = (wanted: string | undefined): Step =>
+    create("uv", "venv", "--quiet", ...(isInstallGiven ? ["--seed"] : []), ...(wanted ? [`--python=${wanted}`] : []));
+  return pinned ? { ...on(pinned), otherwise: on(range) } : on(range);
 }
 
 function pipInstall({ environment }: Installation, ...words: readonly string[]): string[] {
@@ -163,8 +158,10 @@ function withPoetry(installation: Installation): Step[] {
   ];
 }
 
-export function pythonInstall(manager: ManagerName, installation: Installation): Step[] {
-  if (installation.isInstallGiven) return [];
-  const steps = { uv: withUv, poetry: withPoetry, pip: withPip }[manager](installation);
+export function pythonInstall(manager: ManagerName, installation: Installation, undeclared: readonly string[]): Step[] {
+  const steps = [
+    ...{ uv: withUv, poetry: withPoetry, pip: withPip }[manager](installation),
+    ...(undeclared.length > 0 ? [{ ...downloadWithPip(installation, undeclared), mayFail: true }] : []),
+  ];
   return [...steps.filter(({ downloads }) => downloads), ...steps.filter(({ downloads }) => !downloads)];
 }

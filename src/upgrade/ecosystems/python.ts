@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { isTestFile } from "../../core/test-files.ts";
 import { isCompiled } from "../../python/manifest/lines.ts";
-import type { Check, Ecosystem, Formatter, Step, Toolchain, ToolchainRequest } from "./ecosystem.ts";
+import type { Check, Ecosystem, Formatter, Toolchain, ToolchainRequest } from "./ecosystem.ts";
 import { valueAt } from "./folder.ts";
 import { pythonLaunchers } from "./python-launchers.ts";
 import { binOf, createEnvironment, PYTHON_MANAGERS, pythonInstall, pythonManagerOf } from "./python-managers.ts";
@@ -24,6 +24,20 @@ const LOCKFILES = {
   "Pipfile.lock": "pipenv lock",
 };
 const OWN_SYNC = { uv: "uv sync", poetry: "poetry install", pip: "pip install" };
+
+/** Many projects set a tool up and leave it to each developer to install. */
+function configuredTools({ folder, project }: PythonPackage): string[] {
+  const isSetUp = (tool: string): boolean =>
+    valueAt(project, "tool", tool) !== undefined ||
+    [`${tool}.toml`, `.${tool}.toml`, `${tool}.ini`].some((file) => folder.has(file));
+  const tests = folder.files().filter((file) => SOURCE.test(file) && isTestFile(file, ""));
+  const testsHave = (text: RegExp): boolean => tests.some((file) => text.test(folder.read(file) ?? ""));
+  return [
+    ...["ruff", "black", "mypy", "pytest"].filter(isSetUp),
+    ...(!isSetUp("pytest") && testsHave(/^(import|from) pytest\b/m) ? ["pytest"] : []),
+    ...(testsHave(/\bpytest\.mark\.asyncio\b/) ? ["pytest-asyncio"] : []),
+  ];
+}
 
 function testCommand({ folder }: PythonPackage, tools: ReadonlySet<string>): string[] | undefined {
   const tests = folder.files().filter((file) => SOURCE.test(file) && isTestFile(file, ""));
@@ -51,22 +65,6 @@ function checksOf(own: PythonPackage, tools: ReadonlySet<string>, formatter: For
   return Object.entries(commands).flatMap(([name, command]) => (command ? [{ name, command, cwd: folder.path }] : []));
 }
 
-const IMPORT_EACH = `import sys
-for name in sys.argv[1:]:
-    try: __import__(name)
-    except BaseException: pass`;
-
-/** A confined server cannot keep its bytecode, and would spend seconds of every start on compiling its libraries. */
-function compileImports({ folder }: PythonPackage): Step {
-  const sources = folder.files().filter((file) => SOURCE.test(file) && !isTestFile(file, ""));
-  const own = new Set(sources.flatMap((file) => file.replace(SOURCE, "").split("/")));
-  const imported = sources.flatMap((file) => folder.read(file)?.match(/(?<=^(?:from|import) )\w[\w.]*/gm) ?? []);
-  const libraries = [...new Set(imported)].filter(
-    (name) => /^(fast)?mcp\b/.test(name) || !own.has(name.replace(/\..*/, "")),
-  );
-  return { command: ["python", "-c", IMPORT_EACH, ...libraries], cwd: folder.path, mayFail: true, isQuiet: true };
-}
-
 function leftToDo({ folder, lists }: PythonPackage, manager: keyof typeof OWN_SYNC): string[] {
   const locks = Object.entries(LOCKFILES).filter(([file]) => folder.has(file) && !file.startsWith(manager));
   const compiled = lists.filter((list) => isCompiled(folder.read(list) ?? ""));
@@ -78,27 +76,27 @@ function leftToDo({ folder, lists }: PythonPackage, manager: keyof typeof OWN_SY
 }
 
 function toolchain(request: ToolchainRequest): Toolchain {
-  const { folder, entryFiles, scratch, cache } = request;
+  const { folder, entryFiles, scratch } = request;
   const own = pythonPackage(folder, entryFiles);
   const environment = join(scratch, "venv");
   const installation = { ...request, own, environment };
   const manager = pythonManagerOf(installation);
-  const tools = new Set(declaredRequirements(own).map(nameOfRequirement));
+  const declared = declaredRequirements(own).map(nameOfRequirement);
+  const undeclared = request.isInstallGiven ? [] : configuredTools(own).filter((tool) => !declared.includes(tool));
+  const tools = new Set([...declared, ...undeclared]);
   const formatter = Object.entries(FORMATTERS).find(([name]) => tools.has(name))?.[1];
   return {
     manager,
     prepare: [createEnvironment(installation)],
-    install: [...pythonInstall(manager, installation), compileImports(own)],
+    install: request.isInstallGiven ? [] : pythonInstall(manager, installation, undeclared),
     build: [],
     checks: checksOf(own, tools, formatter),
     formatter,
     launchers: pythonLaunchers(own, entryFiles),
     path: [binOf(environment)],
-    // Bytecode would otherwise be left in the project.
     env: {
       VIRTUAL_ENV: environment,
       UV_PROJECT_ENVIRONMENT: environment,
-      PYTHONPYCACHEPREFIX: join(cache, "bytecode"),
     },
     worksInPlace: false,
     left: leftToDo(own, manager),
@@ -109,6 +107,6 @@ export const python: Ecosystem = {
   language: "python",
   managers: PYTHON_MANAGERS,
   sourceFiles: SOURCE,
-  litter: /\.egg-info\/$/,
+  litter: /(\.egg-info|__pycache__)\/$/,
   toolchain,
 };
