@@ -107,10 +107,12 @@ export async function examine(server: Server, target: Target, first: Background)
     ? await withChannel(server, (channel) => channel.send(initializeRequest()))
     : undefined;
 
+  // The checks themselves may have used up a rate limit.
+  const laterFailure = later?.isLimited ? undefined : later?.failure;
   const verdicts = {
     ...findings.verdicts,
     "modern-client": checkModernClient(discovery, sighting),
-    "legacy-client": checkLegacyClient(target, { failure, laterFailure: later?.failure, handshake }),
+    "legacy-client": checkLegacyClient(target, { failure, laterFailure, handshake }),
     ...(lateHandshake && { "late-initialize": checkLateInitialize(lateHandshake) }),
   };
   return { ...findings, verdicts, instances, modern, heard: sighting.heard, discovered, stderr: server.stderrTail() };

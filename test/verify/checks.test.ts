@@ -132,6 +132,12 @@ describe("guards", () => {
     });
   });
 
+  test("a rate limit that the checks use up is no failure", async () => {
+    const { report } = await verify(faulty("http", "rate-limit"));
+    expect(namesOf(report, "fail")).toEqual([]);
+    expect(checkOf(report, "guards").message).toContain("rate limit");
+  });
+
   test("a 401 may come before the check of a header", async () => {
     const { report } = await verify(faulty("http", "open-lists", { env: { TOKEN: "unknown" } }));
     expect(namesOf(report, "fail")).toEqual([]);

@@ -58,13 +58,15 @@ export async function replayIn(eras: readonly Era[], given: Script, target: Targ
   return results;
 }
 
-/** The first valid call of each tool that was answered so. */
+/** Of each tool, the fullest valid call that was answered so. */
 function callsWhere({ steps, runs }: Script, holds: (answer: StepAnswer) => boolean): NamedCall[] {
   const calls = new Map<string, NamedCall>();
   for (const [index, answer] of runs[0].answers.entries()) {
     const step = steps[index];
     if (step?.method !== "tools/call" || step.isInvalid || step.caller !== "first" || !holds(answer)) continue;
-    if (!calls.has(step.params.name)) calls.set(step.params.name, step.params);
+    const size = (call: NamedCall): number => Object.keys(call.arguments).length;
+    const best = calls.get(step.params.name);
+    if (!best || size(step.params) > size(best)) calls.set(step.params.name, step.params);
   }
   return [...calls.values()];
 }

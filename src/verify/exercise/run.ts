@@ -2,7 +2,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { SdkHttpError } from "@modelcontextprotocol/client";
 import { messageOf } from "../../core/failure.ts";
-import { connect, type Connection, type Heard, listAll, type Lists, type Persona } from "../observation/client.ts";
+import {
+  connect,
+  type Connection,
+  type Heard,
+  isRateLimit,
+  listAll,
+  type Lists,
+  type Persona,
+} from "../observation/client.ts";
 import { type Answer, failedWith } from "../observation/observe.ts";
 import { send } from "../observation/reads.ts";
 import { SANDBOX_HOME } from "../sandbox/sandbox.ts";
@@ -97,9 +105,6 @@ function wordsOf(error: unknown): string {
   return isRecord(body) && isRecord(body.error) ? String(body.error.message) : messageOf(error);
 }
 
-const isLimit = (error: unknown): boolean =>
-  error instanceof SdkHttpError ? error.status === 429 : error instanceof Error && isLimit(error.cause);
-
 async function openStage(
   server: Server,
   standIn: StandIn,
@@ -139,7 +144,7 @@ async function openStage(
       // A server that has dropped the connection takes a moment to be gone.
       if (Object(error).syscall || Object(error).code === "ECONNRESET") await sleep(2 * SETTLE_MS);
       if (server.trouble()) return "died";
-      if (isLimit(error)) return "limited";
+      if (isRateLimit(error)) return "limited";
       if (!clients.has(step.caller)) return "refused";
       if (error instanceof Silence) return "late";
       answer = failedWith(wordsOf(error));

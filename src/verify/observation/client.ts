@@ -1,6 +1,7 @@
 import {
   Client,
   type ClientCapabilities,
+  SdkHttpError,
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
@@ -89,6 +90,10 @@ async function connectBy(transport: Transport, era: Era, target: Target, persona
     throw error;
   });
   return { client, heard, limited, list: (name) => limited(lists[name]), close };
+}
+
+export function isRateLimit(error: unknown): boolean {
+  return error instanceof SdkHttpError ? error.status === 429 : error instanceof Error && isRateLimit(error.cause);
 }
 
 /** Tries each of the server's transports, and throws why the first failed. */

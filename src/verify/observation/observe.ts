@@ -4,7 +4,7 @@ import { mapStrings } from "../wire/json.ts";
 import { redacted } from "../wire/redaction.ts";
 import type { Server } from "../wire/server.ts";
 import { type NamedCall, patience, Silence, type Target } from "../wire/target.ts";
-import { connect, type Connection, type Heard, listAll, type Lists, type Persona } from "./client.ts";
+import { connect, type Connection, type Heard, isRateLimit, listAll, type Lists, type Persona } from "./client.ts";
 import { FEW_READS, readsOf, send, subjectOf } from "./reads.ts";
 
 export interface Answer {
@@ -30,8 +30,18 @@ export interface Starts {
 }
 
 export type Sighting =
-  | { readonly observation: Observation; readonly heard: readonly Heard[]; readonly failure?: undefined }
-  | { readonly observation?: undefined; readonly heard?: undefined; readonly failure: string };
+  | {
+      readonly observation: Observation;
+      readonly heard: readonly Heard[];
+      readonly failure?: undefined;
+      readonly isLimited?: false;
+    }
+  | {
+      readonly observation?: undefined;
+      readonly heard?: undefined;
+      readonly failure: string;
+      readonly isLimited: boolean;
+    };
 
 const TIMESTAMP = /\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?/g;
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -85,7 +95,7 @@ export async function observe(server: Server, era: Era, target: Target): Promise
     const observation = mapStrings(redacted(await converse(connection, server, target), target), withoutClock);
     return { observation, heard: connection.heard };
   } catch (error) {
-    return { failure: server.trouble() ?? messageOf(error) };
+    return { failure: server.trouble() ?? messageOf(error), isLimited: isRateLimit(error) };
   } finally {
     await connection?.close();
     target.signal.throwIfAborted();

@@ -1,5 +1,6 @@
 import { Socket as UdpSocket } from "node:dgram";
 import { Server, Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { addressOf, type Child, type Launch, startChild } from "../process/child.ts";
 import type { Folders } from "./mounts.ts";
@@ -17,6 +18,8 @@ export interface Surroundings {
 }
 
 const DOOR = fileURLToPath(new URL("./door.mjs", import.meta.url));
+/** The server can stall the door, which runs beside it. */
+const DIAL_MS = 30_000;
 
 /** Starts a server in the sandbox. The child's `dial` reaches its ports there. */
 export function startBehindDoor(launch: Launch, folders: Folders, surroundings: Surroundings): Child {
@@ -50,7 +53,7 @@ export function startBehindDoor(launch: Launch, folders: Folders, surroundings: 
     const id = ++lastId;
     const dialled = new Promise<Socket | undefined>((resolve) => dialling.set(id, resolve));
     tell({ id, ...addressOf(url) });
-    const socket = await Promise.race([dialled, child.exited]);
+    const socket = await Promise.race([dialled, child.exited, sleep(DIAL_MS, undefined, { ref: false })]);
     dialling.delete(id);
     if (socket instanceof Socket) return socket;
     throw new Error(`nothing listens on ${url.host}`);

@@ -5,6 +5,7 @@ import { answerLegacy, answerModern, error, has, metaOf } from "./answers.mjs";
 const STATUSES = { "-32601": 404, "-32603": 500 };
 
 const owners = new Map();
+let posts = 0;
 
 function refusal({ headers }, message, isModern) {
   const skips = (guard) => has(`no-${guard}-guard`) || (isModern && has(`legacy-${guard}-guard`));
@@ -48,6 +49,7 @@ createServer(async (req, res) => {
   }
   if (req.method !== "POST") return res.writeHead(has("bad-get") ? 400 : 405).end();
 
+  if (has("rate-limit") && ++posts > 20) return res.writeHead(429).end();
   const message = await json(req);
   const isModern = Boolean(metaOf(message, "protocolVersion") ?? req.headers["mcp-method"]);
   const refused = refusal(req, message, isModern);
