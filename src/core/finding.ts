@@ -28,6 +28,8 @@ export const RULE_IDS = [
   "deprecated-feature",
   "not-analysed",
   "stale-suppression",
+  "outdated-helper",
+  "sdk-difference",
 ] as const;
 
 export type RuleId = (typeof RULE_IDS)[number];

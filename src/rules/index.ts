@@ -12,11 +12,13 @@ import { lostNotification } from "./lost-notification.ts";
 import { missingDiscover } from "./missing-discover.ts";
 import { notAnalysed } from "./not-analysed.ts";
 import { originCheck } from "./origin-check.ts";
+import { outdatedHelper } from "./outdated-helper.ts";
 import { perConnectionList } from "./per-connection-list.ts";
 import { removedMethod } from "./removed-method.ts";
 import { requestValidation } from "./request-validation.ts";
 import { resultFields } from "./result-fields.ts";
 import type { Rule } from "./rule.ts";
+import { sdkDifference } from "./sdk-difference.ts";
 import { serverRequest } from "./server-request.ts";
 import { sessionAffinity } from "./session-affinity.ts";
 import { sessionId } from "./session-id.ts";
@@ -56,4 +58,6 @@ export const RULES: Readonly<Record<RuleId, Rule>> = {
   "deprecated-feature": deprecatedFeature,
   "not-analysed": notAnalysed,
   "stale-suppression": staleSuppression,
+  "outdated-helper": outdatedHelper,
+  "sdk-difference": sdkDifference,
 };

@@ -4,6 +4,7 @@ import { upgradeSdk } from "./sdk/index.ts";
 import { allowRoutingHeaders } from "./small-fixes/cors-headers.ts";
 import { readFinalMeta } from "./small-fixes/draft-meta.ts";
 import { correctErrorCodes } from "./small-fixes/error-codes.ts";
+import { renewHelpers } from "./small-fixes/renew-helpers.ts";
 import { addCacheHints } from "./state/cache-hints.ts";
 import { addStateHandles } from "./state/state-handles.ts";
 
@@ -15,6 +16,7 @@ export const UPGRADE_STEPS: readonly Step[] = [upgradeSdk];
 
 /** Then small fixes, handlers and state. If one refuses, its findings stay, and may block entry points. */
 export const PREPARING_STEPS: readonly Step[] = [
+  renewHelpers,
   allowRoutingHeaders,
   correctErrorCodes,
   readFinalMeta,

@@ -12,6 +12,7 @@ import { readManifest } from "../../src/typescript/manifest/package-json.ts";
 import type { Entry } from "../../src/typescript/model/entries.ts";
 import type { PackageGroup } from "../../src/typescript/manifest/packages.ts";
 import { fileOf, spanOf } from "../../src/typescript/program/syntax.ts";
+import { detectSdkDifferences } from "../../src/typescript/detect/sdk-differences.ts";
 import { computedLoadFindings } from "../../src/typescript/detect/computed-loads.ts";
 import type { Analysis } from "../../src/typescript/model/analysis.ts";
 import { isWebTransport } from "./hosting/handler.ts";
@@ -44,13 +45,16 @@ export async function planPackage({ snapshot, options }: PlanRequest, group: Pac
   const obstacles = [...unreadable, ...analyser.obstacles];
   const outcome = obstacles.length > 0 ? heldBack(start, obstacles, attempt) : attempt;
 
-  const findings = [...findingsOf(start), ...unread];
+  const differences = detectSdkDifferences(start);
+  const findings = [...findingsOf(start), ...unread, ...differences];
   const isChanged = outcome.analysis !== start;
   const members = group.roots.map((root) => {
     const name = readManifest(snapshot, root)?.data.name;
     return { root, name: typeof name === "string" ? name : undefined };
   });
-  const remaining = isChanged ? [...findingsOf(outcome.analysis), ...unread] : findings;
+  const remaining = isChanged
+    ? [...findingsOf(outcome.analysis), ...unread, ...differences.map((one) => outcome.analysis.snapshot.latest(one))]
+    : findings;
   return {
     ...(members.find(({ root }) => root === hostRootOf(start)) ?? { root: "" }),
     members,

@@ -59,6 +59,14 @@ export const UPGRADE_REASONS = {
     advice: "Move it to a release that does not, or remove the setting. Then run `apply` again.",
     example: { typescript: "// npm install --save-dev typescript@5 ts-jest@29" },
   },
+  "edited-helper": {
+    title: "a helper file that has been edited",
+    advice: "Move your own code out of the helper file, restore the rest from version control, and run `apply` again.",
+    example: {
+      typescript: 'import { connectEitherEra } from "./mcp-compat.js";\nimport { audit } from "./audit.js";',
+      python: "from mcp_compat import MCPServer\nfrom audit import audit",
+    },
+  },
   "npm-framework": {
     title: "a framework that has to be upgraded or replaced by hand",
     effort: "redesign",

@@ -1,5 +1,6 @@
 import type { EntryPoint } from "../../core/plan.ts";
 import { detectFeatures } from "./features.ts";
+import { detectHelpers } from "./helpers.ts";
 import { hostingFindings } from "./hosting.ts";
 import { detectLegacySdk } from "./legacy-sdk.ts";
 import { frameworkEntries } from "../frameworks/frameworks.ts";
@@ -14,6 +15,7 @@ export const DETECTORS: readonly Detector[] = [
   detectCorsLists,
   detectWrongCodes,
   detectDraftReads,
+  detectHelpers,
 ];
 
 export const USAGE_DETECTORS: readonly UsageDetector[] = [detectUrlElicitationErrors, detectFeatures];

@@ -6,7 +6,7 @@ import type { Program } from "../program/program.ts";
 import { descendants, enclosingFunction, fileOf, isAssignment, memberName, spanOf, unwrap } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Analysis, Detector, UsageDetector } from "../model/analysis.ts";
-import { METHOD_OF_SCHEMA } from "../model/sdk-exports.ts";
+import { METHOD_OF_SCHEMA } from "../../spec/npm-surface.ts";
 
 /** An error that a handler behind the SDK may throw. */
 interface ThrownError {

@@ -1,3 +1,4 @@
+import { METHOD_OF_SCHEMA } from "../../spec/npm-surface.ts";
 import { optionOf } from "./options.ts";
 import type { Program } from "../program/program.ts";
 import type { Registration } from "../program/registrations.ts";
@@ -48,28 +49,6 @@ const METHOD_OF_SENDER: ReadonlyMap<string, string> = new Map([
 const RAW_SENDER = /^(request|notification|sendRequest|sendNotification|mcpReq\.send|mcpReq\.notify)$/;
 
 /** v1 names a handler's method by its schema. */
-const METHOD_OF_SCHEMA: ReadonlyMap<string, string> = new Map([
-  ["InitializeRequestSchema", "initialize"],
-  ["InitializedNotificationSchema", "notifications/initialized"],
-  ["RootsListChangedNotificationSchema", ROOTS_CHANGED],
-  ["PingRequestSchema", "ping"],
-  ["SetLevelRequestSchema", "logging/setLevel"],
-  ["SubscribeRequestSchema", "resources/subscribe"],
-  ["UnsubscribeRequestSchema", "resources/unsubscribe"],
-  ["CallToolRequestSchema", "tools/call"],
-  ["GetPromptRequestSchema", "prompts/get"],
-  ["ReadResourceRequestSchema", "resources/read"],
-  ["ListToolsRequestSchema", "tools/list"],
-  ["ListPromptsRequestSchema", "prompts/list"],
-  ["ListResourcesRequestSchema", "resources/list"],
-  ["ListResourceTemplatesRequestSchema", "resources/templates/list"],
-  ["CompleteRequestSchema", "completion/complete"],
-  ["GetTaskRequestSchema", "tasks/get"],
-  ["GetTaskPayloadRequestSchema", "tasks/result"],
-  ["ListTasksRequestSchema", "tasks/list"],
-  ["CancelTaskRequestSchema", "tasks/cancel"],
-]);
-
 const METHOD_OF_KIND = { tool: "tools/call", prompt: "prompts/get", resource: "resources/read" } as const;
 
 /** The method that a handler serves. Undefined for one of the project's own. */

@@ -1,4 +1,5 @@
 import { SDK_V1, SERVER_PACKAGE } from "../../spec/npm-sdks.ts";
+import { EXPORTS_OF_V2 } from "../../spec/npm-surface.ts";
 import { HELPER_MODULE } from "../program/sdk-roles.ts";
 
 /** Where an export of version 1 is now. */
@@ -38,17 +39,7 @@ const RENAMED: ReadonlyMap<string, string> = new Map([
   ["StreamableHTTPServerTransport", "NodeStreamableHTTPServerTransport"],
 ]);
 
-const names = (list: string): ReadonlySet<string> => new Set(list.trim().split(/\s+/));
-
-const IN_HELPER = names("McpError IsomorphicHeaders RequestInfo AnySchema ZodRawShapeCompat SchemaOutput ShapeOutput");
-const IN_SERVER_PACKAGE = names("EventStore EventId StreamId");
-const GONE = names(`
-  ClientTasksCapabilitySchema ServerTasksCapabilitySchema ListChangedOptionsBaseSchema TaskRequestOptions
-  RequestTaskStore SafeUrlSchema OptionalSafeUrlSchema getCompleter unwrapCompletable COMPLETABLE_SYMBOL
-  CompletableMeta CompletableDef Completable McpZodTypeKind normalizeHeaders
-`);
-/** Types of elicitation fields. Every other name that ends so is a zod schema. */
-const SCHEMA_TYPE = /^(Boolean|String|Number|\w*Enum|PrimitiveDefinition)Schema$/;
+const IN_HELPER = /^(McpError|IsomorphicHeaders|RequestInfo|AnySchema|ZodRawShapeCompat|SchemaOutput|ShapeOutput)$/;
 
 /** "server/mcp" for any spelling of that module of version 1; "" for the bare package. */
 export function v1Subpath(module: string): string | undefined {
@@ -76,40 +67,10 @@ export function successorOf(module: string): string | undefined {
 export function homeOf(module: string, export_: string): Home | undefined {
   const subpath = v1Subpath(module);
   const successor = successorOf(module);
-  if (IN_HELPER.has(export_)) return { module: HELPER_MODULE, name: export_ };
-  if (!successor || subpath === "server/zod-compat" || GONE.has(export_)) return undefined;
+  if (IN_HELPER.test(export_)) return { module: HELPER_MODULE, name: export_ };
+  if (!successor || subpath === "server/zod-compat") return undefined;
   const isWireType = export_ === "ResourceTemplate" && subpath !== "server/mcp";
   const name = isWireType ? "ResourceTemplateType" : (RENAMED.get(export_) ?? export_);
-  const isSchema = /^(types|shared\/auth)$/.test(subpath ?? "") && name.endsWith("Schema") && !SCHEMA_TYPE.test(name);
-  if (isSchema) return { module: CORE_PACKAGE, name };
-  return { module: IN_SERVER_PACKAGE.has(name) ? SERVER_PACKAGE : successor, name };
+  const home = [successor, SERVER_PACKAGE, CORE_PACKAGE].find((candidate) => EXPORTS_OF_V2.get(candidate)?.has(name));
+  return home === undefined ? undefined : { module: home, name };
 }
-
-/** The method of each message that a server can have a handler for, by the name of its schema. */
-export const METHOD_OF_SCHEMA: ReadonlyMap<string, string> = new Map([
-  ["InitializeRequestSchema", "initialize"],
-  ["PingRequestSchema", "ping"],
-  ["CompleteRequestSchema", "completion/complete"],
-  ["SetLevelRequestSchema", "logging/setLevel"],
-  ["GetPromptRequestSchema", "prompts/get"],
-  ["ListPromptsRequestSchema", "prompts/list"],
-  ["ListResourcesRequestSchema", "resources/list"],
-  ["ListResourceTemplatesRequestSchema", "resources/templates/list"],
-  ["ReadResourceRequestSchema", "resources/read"],
-  ["SubscribeRequestSchema", "resources/subscribe"],
-  ["UnsubscribeRequestSchema", "resources/unsubscribe"],
-  ["CallToolRequestSchema", "tools/call"],
-  ["ListToolsRequestSchema", "tools/list"],
-  ["CreateMessageRequestSchema", "sampling/createMessage"],
-  ["ElicitRequestSchema", "elicitation/create"],
-  ["ListRootsRequestSchema", "roots/list"],
-  ["InitializedNotificationSchema", "notifications/initialized"],
-  ["CancelledNotificationSchema", "notifications/cancelled"],
-  ["ProgressNotificationSchema", "notifications/progress"],
-  ["RootsListChangedNotificationSchema", "notifications/roots/list_changed"],
-  ["LoggingMessageNotificationSchema", "notifications/message"],
-  ["ResourceUpdatedNotificationSchema", "notifications/resources/updated"],
-  ["ResourceListChangedNotificationSchema", "notifications/resources/list_changed"],
-  ["ToolListChangedNotificationSchema", "notifications/tools/list_changed"],
-  ["PromptListChangedNotificationSchema", "notifications/prompts/list_changed"],
-]);

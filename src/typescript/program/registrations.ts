@@ -61,8 +61,23 @@ function mayBeShape(program: Program, argument: ts.Expression): boolean {
   const node = program.resolve(argument);
   if (ts.isTemplateExpression(node) || program.constantOf(node) !== undefined) return false;
   if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.PlusToken) return false;
-  if (!ts.isObjectLiteralExpression(node) || node.properties.length === 0) return true;
-  return !node.properties.every(
-    (member) => ts.isPropertyAssignment(member) && program.constantOf(member.initializer) !== undefined,
+  return !holdsOnlyData(program, argument);
+}
+
+/** An object, or each of several, with members of which none can be a schema: annotations, or a JSON Schema. */
+export function holdsOnlyData(program: Program, expression: ts.Node): boolean {
+  const isData = (member: ts.ObjectLiteralElementLike): boolean => {
+    const value = ts.isPropertyAssignment(member) ? program.resolve(member.initializer) : member;
+    const isPlain = ts.isObjectLiteralExpression(value) && !value.properties.some((one) => memberName(one) === "parse");
+    return isPlain || ts.isArrayLiteralExpression(value) || program.constantOf(value) !== undefined;
+  };
+  const values = program.valuesOf(expression);
+  const literals = values.flatMap((one) =>
+    one.kind === "object" && ts.isObjectLiteralExpression(one.node) ? one.node : [],
+  );
+  return (
+    literals.length > 0 &&
+    !values.some(({ kind }) => kind === "external") &&
+    literals.every(({ properties }) => properties.length > 0 && properties.every(isData))
   );
 }

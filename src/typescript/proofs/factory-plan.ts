@@ -56,6 +56,12 @@ export function planFactory(
   return isMovable ? plan : undefined;
 }
 
+/** A check in the set-up stopped the start. In a factory it would only fail the first request. */
+export function mayStopTheStart(program: Program, { creation, statements }: FactoryPlan): boolean {
+  const run = functionsRunBy(program, [creation, ...statements.filter((one) => !ts.isFunctionDeclaration(one))]);
+  return [...run].some((owner) => ownDescendants(owner, ts.isThrowStatement).length > 0);
+}
+
 export function closeHooksOf(program: Program, { servers }: Entry): ts.BinaryExpression[] {
   return program.assignments.filter(({ left }) =>
     program

@@ -18,7 +18,7 @@ import { ts } from "../program/ts.ts";
 export type Repetition = "per-request" | "twice";
 
 const SET_UP_METHOD =
-  /^(register\w+|set\w+Handler|remove\w+Handler|use|enable|disable|update|_\w+\.(get|set|has|delete))$/;
+  /^(register\w+|set\w+Handler|remove\w+Handler|use|enable|disable|update|_\w+\.(get|set|has|delete)|\w+\.bind)$/;
 
 /** The first thing in some code, or in what it calls, that must not be moved into a factory. */
 export function obstacleToRepeating(
@@ -59,8 +59,9 @@ function isNoteworthy(node: ts.Node): node is ts.Node {
 }
 
 function isObstacle(program: Program, node: ts.Node, piece: ts.Node): boolean {
-  // A check that stopped the start would only fail the first request.
-  if (ts.isThrowStatement(node) || ts.isTaggedTemplateExpression(node)) return true;
+  if (ts.isTaggedTemplateExpression(node)) return true;
+  // A function that may throw is still called once at the start.
+  if (ts.isThrowStatement(node)) return !isFunctionNode(piece);
   const isOwnHook = isAssignment(node) && isAccess(node.left) && isOnServer(program, node.left.expression);
   return !isFunctionNode(piece) && !isOwnHook;
 }
@@ -79,8 +80,8 @@ function isRepeatableCall(program: Program, call: CallNode, repetition: Repetiti
     ts.isNewExpression(call) &&
     program.externalsOf(call.expression).some(({ module }) => module !== "global" && !isSdkModule(module));
   if (isForeignClient || (kind === "read" && isAwaited(call))) return false;
-  if (kind === "log" || kind === "read") return repetition !== "per-request";
-  return kind === "own" || kind === "pure";
+  if (kind === "read") return repetition !== "per-request";
+  return kind === "own" || kind === "pure" || kind === "log";
 }
 
 /** What the set-up creates and its handlers change lasts as long as the server does. */

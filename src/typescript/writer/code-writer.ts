@@ -7,7 +7,7 @@ import { HELPER_MODULE } from "../program/sdk-roles.ts";
 import { ts } from "../program/ts.ts";
 import { type Code, indented, joined, type Place, type Range, rangeOf } from "./code.ts";
 import { deadDeclarations, rangesOfDead, unusedNames } from "./dead-code.ts";
-import { helperPaths, type Parse, relativeSpecifier, withHelperFile } from "./helper-file.ts";
+import { helperPaths, type Parse, relativeSpecifier, withHelperFile, withHelperRenewed } from "./helper-file.ts";
 import { helperPart } from "./helper-parts.ts";
 import { addImports, existingImport, hasImportsApart, setApart, type WantedImport } from "./imports.ts";
 import {
@@ -41,6 +41,7 @@ export class CodeWriter {
   readonly #snapshot: Snapshot;
   readonly #parse: Parse;
   readonly #files = new Map<ts.SourceFile, FileWork>();
+  readonly #renewed: ts.SourceFile[] = [];
 
   /** Pass the program's caching parser, so that the next step finds the trees parsed. */
   constructor(snapshot: Snapshot, parse: (path: string, text: string) => Parsed = parseSource) {
@@ -188,6 +189,11 @@ export class CodeWriter {
     return known ?? this.#import(at, { module: HELPER_MODULE, name, local: name, isType });
   }
 
+  /** Writes an unedited helper file anew. */
+  renewHelper(helper: ts.SourceFile): void {
+    this.#renewed.push(helper);
+  }
+
   /** `text` in a TypeScript file and nothing in JavaScript: for annotations. It is called only when needed. */
   typed(at: ts.Node, text: () => Code): Code {
     return isTypeScriptPath(at.getSourceFile().fileName) ? text() : "";
@@ -203,6 +209,8 @@ export class CodeWriter {
       this.#parse,
     );
     let snapshot = this.#snapshot;
+    for (const helper of this.#renewed)
+      snapshot = withHelperRenewed(snapshot, helper.fileName, helper, [], this.#parse);
     for (const [source, { imports }] of this.#files) {
       if (sorted.get(source)?.length === 0) continue;
       const style = styleOf(source);

@@ -1,22 +1,25 @@
 import { posix } from "node:path";
-import { applyEdits } from "../../core/edits.ts";
+import { applyEdits, type Edit } from "../../core/edits.ts";
+import { stamped } from "../../core/helper-stamp.ts";
 import { Refused } from "../../core/refusal.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { isTestFile } from "../../core/test-files.ts";
 import { foldersFrom } from "../manifest/dependencies.ts";
 import { compilerOptionsFor } from "../manifest/tsconfig.ts";
 import { isTypeScriptPath } from "../program/parse.ts";
-import { hasModifier } from "../program/syntax.ts";
+import { isSourcePath } from "../program/select-files.ts";
+import { descendants, spanOf } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
+import type { Range } from "./code.ts";
+import { editionOf, exportsOf, isRenewable, startOfHelper } from "./helper-editions.ts";
 import { type HelperPart, partsWithNeeds, topLevelNames } from "./helper-parts.ts";
-import { addImports, setApart } from "./imports.ts";
+import { addImports, importStatement, setApart } from "./imports.ts";
 import { withComments } from "./layout.ts";
 import { moduleLoadedBy, type ModuleSystem, moduleSystemOf, packageRootOf } from "./module-system.ts";
 import { isOnlyType, withoutTypes } from "./strip-types.ts";
 import { indentedAs, restyle, type Style, styleOf } from "./style.ts";
 
 const BASE_NAME = "mcp-compat";
-const HEADER = "// What this server needs to serve MCP clients of 2025 and of 2026-07-28 alike.\n";
 
 export type Parse = (path: string, text: string) => ts.SourceFile;
 
@@ -39,7 +42,7 @@ export function helperPaths(
   const depth = (source: ts.SourceFile): number => source.fileName.split("/").length + (isTest(source) ? 1000 : 0);
   const existing = snapshot.paths.filter(isHelperFile).flatMap((path) => {
     const text = snapshot.read(path);
-    return text?.includes(HEADER) ? [parse(path, text)] : [];
+    return text !== undefined && editionOf(text) !== undefined ? [parse(path, text)] : [];
   });
   const paths = new Map(existing.map((source) => [kindOf(source), source.fileName]));
   // A script outside the compiler's root must not pull the helper out of it.
@@ -91,7 +94,10 @@ export function relativeSpecifier(from: ts.SourceFile, path: string, snapshot: S
   return specifier.replace(/ts$/, "js");
 }
 
-/** Creates the helper file, or adds what it lacks. `user` sets its language and style. */
+/**
+ * Gives the helper file some exports. One that nobody has edited is written anew, with only what the project uses. An
+ * edited one gains what it lacks. `user` sets its language and style.
+ */
 export function withHelperFile(
   snapshot: Snapshot,
   path: string,
@@ -99,43 +105,100 @@ export function withHelperFile(
   names: readonly string[],
   parse: Parse,
 ): Snapshot {
-  const system = moduleSystemOf(user, snapshot);
   const before = snapshot.read(path);
-  const style = styleOf(user);
-  const checksJs = system !== "typescript" && compilerOptionsFor(path, snapshot)?.checksJs;
-  const current = parse(path, before ?? (checksJs ? `// @ts-nocheck\n${HEADER}` : HEADER));
-  const { parts, imports } = partsWithNeeds(names, {
-    present: topLevelNames(current),
-    withTypes: system === "typescript",
-  });
-  if (parts.length === 0) return snapshot;
+  const current = before === undefined ? undefined : parse(path, before);
+  const missing = names.filter((name) => !current || !exportsOf(current).includes(name));
+  if (missing.length === 0) return snapshot;
+  if (!current || isRenewable(current)) return withHelperRenewed(snapshot, path, user, names, parse);
 
-  const body = parts.map((part) => `\n${inStyle(textOf(part, system), path, style, parse)}\n`).join("");
-  const grown = parse(path, current.text + body);
-  const importEdits = setApart(grown, addImports({ source: grown, system, style }, imports));
-  if (before === undefined) return snapshot.edited([], [{ file: path, text: applyEdits(grown.text, importEdits) }]);
-  const appended = { file: path, start: before.length, end: before.length, text: body };
-  return snapshot.edited([appended]).edited(importEdits);
+  const system = moduleSystemOf(user, snapshot);
+  const style = styleOf(user);
+  const present = topLevelNames(current);
+  const types = descendants(current, ts.isImportSpecifier).filter(ts.isTypeOnlyImportDeclaration);
+  for (const { name } of types) present.delete(name.text);
+  const { parts, imports: wanted } = partsWithNeeds(missing, { present, withTypes: system === "typescript" });
+  const imports = wanted.filter(({ local }) => !types.some(({ name }) => name.text === local));
+  const values = types.filter(({ name }) => wanted.some(({ local, isType }) => local === name.text && !isType));
+  const hidden = missing.filter((name) => present.has(name));
+  const added = [
+    ...parts.map((part) => textOf(part, system, missing.includes(part.name))),
+    ...hidden.map((name) => (system === "commonjs" ? `exports.${name} = ${name};` : `export { ${name} };`)),
+  ];
+  const text = added.map((code) => `\n${inStyle(code, path, style, parse)}\n`).join("");
+  const appended = snapshot.edited([...asValues(values), { file: path, start: current.end, end: current.end, text }]);
+  const grown = parse(path, appended.read(path) ?? "");
+  return appended.edited(setApart(grown, addImports({ source: grown, system, style }, imports)));
 }
 
-export function textOf({ name, statements }: HelperPart, system: ModuleSystem): string {
-  const typed = statements.map((statement) => {
-    const { source, start, end } = withComments(statement);
-    return source.text.slice(start, end);
+/** Makes some names that are imported as types into values. */
+function asValues(specifiers: readonly ts.ImportSpecifier[]): Edit[] {
+  return [...new Set(specifiers.map(({ parent }) => parent))].map((list) => {
+    const isType = (one: ts.ImportSpecifier): boolean =>
+      ts.isTypeOnlyImportDeclaration(one) && !specifiers.includes(one);
+    const names = list.elements.map((one) => (isType(one) ? "type " : "") + one.getText().replace(/^type /, ""));
+    return { ...spanOf(list.parent), text: `{ ${names.join(", ")} }` };
   });
-  if (system === "typescript") return typed.join("\n");
+}
+
+/** Writes today's code for some names, and for the exports that the project uses already. */
+export function withHelperRenewed(
+  snapshot: Snapshot,
+  path: string,
+  user: ts.SourceFile,
+  added: readonly string[],
+  parse: Parse,
+): Snapshot {
+  const system = moduleSystemOf(user, snapshot);
+  const style = styleOf(user);
+  const before = snapshot.read(path);
+  const names = [...(before === undefined ? [] : usedExportsOf(parse(path, before), snapshot)), ...added];
+  const { parts, imports } = partsWithNeeds(names, { present: new Set(), withTypes: system === "typescript" });
+  if (parts.length === 0) return snapshot;
+  const body = parts.map((part) => textOf(part, system, names.includes(part.name))).join("\n\n");
+  const modules = [...new Set(imports.map(({ module }) => module))].toSorted(
+    (a, b) => Number(b.startsWith("node:")) - Number(a.startsWith("node:")) || a.localeCompare(b, "en"),
+  );
+  const loads = modules.map(
+    (one) =>
+      `${importStatement(
+        imports.filter(({ module }) => module === one),
+        system,
+        style,
+      )}\n`,
+  );
+  const text = stamped(`${loads.join("")}\n${inStyle(body, path, style, parse)}\n`, "//");
+  if (before !== undefined)
+    return snapshot.edited([{ file: path, start: startOfHelper(before), end: before.length, text }]);
+  const checksJs = system !== "typescript" && compilerOptionsFor(path, snapshot)?.checksJs;
+  return snapshot.edited([], [{ file: path, text: checksJs ? `// @ts-nocheck\n${text}` : text }]);
+}
+
+function usedExportsOf(helper: ts.SourceFile, snapshot: Snapshot): string[] {
+  const users = snapshot.paths
+    .filter((path) => isSourcePath(path) && !isHelperFile(path))
+    .map((path) => snapshot.read(path) ?? "")
+    .filter((text) => text.includes(BASE_NAME));
+  const passesAllOn = new RegExp(`(export \\*|exports =|__exportStar).*${BASE_NAME}`);
+  return exportsOf(helper).filter((name) =>
+    users.some((text) => passesAllOn.test(text) || new RegExp(`\\b${name}\\b`).test(text)),
+  );
+}
+
+/** A part as code of the given kind, with two spaces, double quotes and semicolons. */
+export function textOf({ name, statements, isType }: HelperPart, system: ModuleSystem, isExported: boolean): string {
   const [first] = statements as [ts.Statement];
-  const comment = isOnlyType(first)
-    ? first.getSourceFile().text.slice(withComments(first).start, first.getStart())
-    : "";
-  const plain =
-    comment +
-    statements
-      .filter((statement) => !isOnlyType(statement))
-      .map(withoutTypes)
-      .join("\n");
-  if (system === "esm" || !hasModifier(first, ts.SyntaxKind.ExportKeyword)) return plain;
-  return `${plain.replace(/^export /m, "")}\nexports.${name} = ${name};`;
+  const slice = ({ source, start, end }: Range): string => source.text.slice(start, end);
+  // The comment of an overloaded function stands above its first signature.
+  const comment = isOnlyType(first) ? slice({ ...withComments(first), end: first.getStart() }) : "";
+  const plain = (): string[] => statements.filter((statement) => !isOnlyType(statement)).map(withoutTypes);
+  const text =
+    system === "typescript"
+      ? statements.map((one) => slice(withComments(one))).join("\n")
+      : comment + plain().join("\n");
+  // The project's declarations may have to name a type that it never imports.
+  if ((isExported || isType) && system !== "commonjs") return text;
+  const local = text.replaceAll(/^export /gm, "");
+  return isExported ? `${local}\nexports.${name} = ${name};` : local;
 }
 
 function inStyle(text: string, path: string, style: Style, parse: Parse): string {

@@ -62,8 +62,12 @@ export function declaredName(statement: ts.Statement): string | undefined {
   return name && ts.isIdentifier(name) ? name.text : undefined;
 }
 
+export function findHelperPart(name: string): HelperPart | undefined {
+  return partsNear(new RegExp(`^(?!import)\\w[\\w *]* ${name}\\b`, "m")).find((found) => found.name === name);
+}
+
 export function helperPart(name: string): HelperPart {
-  const part = partsNear(new RegExp(`^(?!import)\\w[\\w *]* ${name}\\b`, "m")).find((found) => found.name === name);
+  const part = findHelperPart(name);
   if (!part) throw new Error(`No helper part declares ${name}`);
   return part;
 }
@@ -74,38 +78,23 @@ export function partsWithNeeds(
   { present, withTypes }: { readonly present: ReadonlySet<string>; readonly withTypes: boolean },
 ): { parts: HelperPart[]; imports: WantedImport[] } {
   const ordered: HelperPart[] = [];
-  const imports: WantedImport[] = [];
+  const imports = new Map<string, WantedImport>();
   const seen = new Set(present);
   const addPart = (part: HelperPart): void => {
-    if (part.isType && !withTypes) return;
+    if (seen.has(part.name) || (part.isType && !withTypes)) return;
+    seen.add(part.name);
     for (const use of part.statements.flatMap((statement) => descendants(statement, ts.isIdentifier))) {
       const binding = bindingOf(use);
-      if (!binding || !ts.isSourceFile(binding.scope) || seen.has(binding.name)) continue;
-      if (!withTypes && ts.findAncestor(use, (node) => ts.isTypeNode(node) && !ts.isHeritageClause(node.parent)))
-        continue;
-      seen.add(binding.name);
+      const isType = ts.findAncestor(use, (node) => ts.isTypeNode(node) && !ts.isHeritageClause(node.parent));
+      if (!binding || !ts.isSourceFile(binding.scope) || seen.has(binding.name) || (isType && !withTypes)) continue;
       const imported = packageImport(binding.declaration, binding.name);
       if (!imported) addPart(helperPart(binding.name));
-      else if (withTypes || !imported.isType)
-        imports.push({ ...imported, isType: withTypes && isOnlyTypeInParts(binding.name) });
+      else imports.set(binding.name, { ...imported, isType: !!isType && imports.get(binding.name)?.isType !== false });
     }
     ordered.push(part);
   };
-  for (const name of names) {
-    if (seen.has(name)) continue;
-    seen.add(name);
-    addPart(helperPart(name));
-  }
-  return { parts: ordered, imports };
-}
-
-/** A later step may add a part that needs as a value what this one needs as a type. */
-function isOnlyTypeInParts(name: string): boolean {
-  const sources = new Set(
-    partsNear(new RegExp(`\\b${name}\\b`)).flatMap(({ statements }) => statements.map((one) => one.getSourceFile())),
-  );
-  const declarations = [...sources].flatMap((source) => scopesOf(source).lookUp(name, source)?.declaration ?? []);
-  return declarations.every(ts.isTypeOnlyImportDeclaration);
+  for (const name of names) addPart(helperPart(name));
+  return { parts: ordered, imports: [...imports.values()] };
 }
 
 function packageImport(declaration: ts.Node, local: string): WantedImport | undefined {

@@ -32,13 +32,17 @@ export const LOOKUPS: string[] = [
   "completion/complete",
 ];
 
+/** `Server.use` is experimental, so check this file before you raise the SDK's minor version. */
+export function useFor(server: Server, methods: string[], middleware: Parameters<Server["use"]>[1]): void {
+  if (!server.use) throw new Error("This version of the MCP SDK has no Server.use, which mcp-compat needs");
+  for (const method of methods) server.use(method, middleware);
+}
+
 /** Middleware that the requests of 2025 clients pass by. */
 export function useForModern(server: Server, methods: string[], middleware: Parameters<Server["use"]>[1]): void {
-  for (const method of methods) {
-    server.use(method, (request, ctx, next) =>
-      servesModernClient(server) ? middleware(request, ctx, next) : next(request, ctx),
-    );
-  }
+  useFor(server, methods, (request, ctx, next) =>
+    servesModernClient(server) ? middleware(request, ctx, next) : next(request, ctx),
+  );
 }
 
 export function capabilitiesOf(ctx: ServerContext | undefined): ClientCapabilities {

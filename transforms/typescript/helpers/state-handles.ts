@@ -1,6 +1,6 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import type { JSONRPCRequest, McpServer, Result, Server, ServerContext, Tool } from "@modelcontextprotocol/server";
-import { lowLevel } from "./modern-requests.ts";
+import { lowLevel, useFor } from "./modern-requests.ts";
 import { callerOf, signingKey } from "./signing-key.ts";
 
 interface HandleOptions {
@@ -33,14 +33,14 @@ export function useStateHandles<Target extends McpServer | Server>(
   const needsHandle = (ctx: ServerContext): boolean => ctx.http !== undefined && ctx.sessionId === undefined;
   const takesHandle = (tool: unknown): boolean => options.tools?.includes(String(tool)) ?? true;
 
-  server.use("tools/list", async (request, ctx, next) => {
+  useFor(server, ["tools/list"], async (request, ctx, next) => {
     const result = await next(request, ctx);
     if (!needsHandle(ctx)) return result;
     const tools = (result["tools"] as Tool[]).map((tool) => (takesHandle(tool.name) ? withHandleArgument(tool) : tool));
     return { ...result, tools: request.params?.["cursor"] ? tools : [HANDLE_TOOL, ...tools] };
   });
 
-  server.use("tools/call", (request, ctx, next) => {
+  useFor(server, ["tools/call"], (request, ctx, next) => {
     if (!needsHandle(ctx)) return next(request, ctx);
     if (request.params?.["name"] === HANDLE_TOOL.name) {
       const handle = signHandle(randomBytes(16).toString("hex"), ctx);

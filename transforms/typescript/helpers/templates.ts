@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { McpServer, Server } from "@modelcontextprotocol/server";
 import { lowLevel } from "./modern-requests.ts";
 
-type AnyServer = McpServer | Server;
+export type AnyServer = McpServer | Server;
 type Method = (...args: unknown[]) => unknown;
 
 interface Copy {
@@ -20,6 +20,7 @@ interface Recording {
 }
 
 const recordings = new WeakMap<AnyServer, Recording>();
+const wrappers = new WeakSet<object>();
 const servingCopy = new AsyncLocalStorage<Copy>();
 
 /**
@@ -44,14 +45,18 @@ export class ServerTemplate extends Server {
   }
 }
 
-function wrapMethods(owner: object, names: string, wrapper: (own: Method, name: string) => Method): void {
+export function wrapMethods(owner: object, names: string, wrapper: (own: Method, name: string) => Method): void {
   for (const name of names.split(" ")) {
     const own: unknown = Reflect.get(owner, name);
-    if (typeof own === "function") Reflect.set(owner, name, wrapper(own.bind(owner), name));
+    if (typeof own !== "function")
+      throw new Error(`This version of the MCP SDK has no ${name}(), which mcp-compat needs`);
+    const wrapped = wrapper(own.bind(owner), name);
+    wrappers.add(wrapped);
+    Reflect.set(owner, name, wrapped);
   }
 }
 
-function callMethod(owner: object | undefined, name: string, args: unknown[]): unknown {
+export function callMethod(owner: object | undefined, name: string, args: unknown[]): unknown {
   return owner && Reflect.apply(Reflect.get(owner, name), owner, args);
 }
 
@@ -89,7 +94,7 @@ function startRecording(template: AnyServer, create: () => AnyServer): void {
       if (result) record(result as object, "update");
       return result;
     });
-  record(template, "registerTool registerPrompt registerResource");
+  if (template !== server) record(template, "registerTool registerPrompt registerResource");
   record(server, "setRequestHandler removeRequestHandler setNotificationHandler removeNotificationHandler");
   record(server, "registerCapabilities use");
 
@@ -122,6 +127,15 @@ function startRecording(template: AnyServer, create: () => AnyServer): void {
   });
 }
 
+/** A wrapper around registering has had its effect. Any other would be lost, and may be a guard. */
+function refusePatches(template: object, copy: object): void {
+  for (const [name, value] of Object.entries(template)) {
+    const isPatch = typeof Reflect.get(Object.getPrototypeOf(copy), name, copy) === "function" && !wrappers.has(value);
+    if (isPatch && !/^(register|set\w+Handler$|close$)/.test(name))
+      throw new Error(`The template's ${name}() is replaced, and its copies would not be. Use onEachCopy().`);
+  }
+}
+
 /** A new server with everything that was registered on a template. Its end is not the template's. */
 export function copyOf(template: AnyServer): AnyServer {
   const recording = recordings.get(template);
@@ -129,6 +143,8 @@ export function copyOf(template: AnyServer): AnyServer {
   const server = recording.create();
   const [source, target] = [lowLevel(template), lowLevel(server)];
   const owner = recording.template;
+  refusePatches(owner, server);
+  refusePatches(source, target);
   const copy: Copy = {
     template: owner,
     server,

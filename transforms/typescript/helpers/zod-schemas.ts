@@ -42,43 +42,53 @@ export type ZodToolCallback<Source> = Callback<Source, CallToolResult>;
 
 export type ZodPromptCallback<Source> = Callback<Source, GetPromptResult>;
 
-interface Validator {
-  readonly shape?: object;
-  safeParseAsync(value: unknown): Promise<{ data?: unknown; error?: { issues: unknown[] } }>;
-}
+type Parse = (value: unknown) => Promise<{ data?: unknown; error?: { issues: unknown[] } }>;
 
-/** A wrapper around `registerTool` may pass a schema through a second time. */
-const convertedSchemas = new WeakSet<object>();
-
-function standardSchema(schema: Validator, toJson: (io: "input" | "output") => object): object {
-  const { shape } = schema;
-  const validate = async (value: unknown) => {
-    const { data, error } = await schema.safeParseAsync(value);
-    return error ? { issues: error.issues } : { value: data };
-  };
+function standardSchema(shape: object | undefined, parse: Parse, toJson: (io: "input" | "output") => object): object {
+  const validate = (value: unknown): Promise<object> =>
+    parse(value).then(({ data, error }) => (error ? { issues: error.issues } : { value: data }));
   // Only an object schema has arguments to list.
   const listed = (io: "input" | "output") => () => (shape ? toJson(io) : { type: "object", properties: {} });
   const jsonSchema = { input: listed("input"), output: listed("output") };
-  const standard = { shape, "~standard": { version: 1, vendor: "zod", validate, jsonSchema } };
-  convertedSchemas.add(standard);
-  return standard;
+  return { shape, "~standard": { version: 1, vendor: "zod", validate, jsonSchema } };
+}
+
+/** `z.object(shape)` of zod 3, in the Standard Schema form that the SDK expects. */
+export function zod3Object<Shape extends z3.ZodRawShape>(
+  shape: Shape,
+): StandardSchemaWithJSON<unknown, { [Key in keyof Shape]: Shape[Key]["_output"] }> {
+  const schema: z3.ZodTypeAny = z3.object(shape);
+  const json = (): Record<string, unknown> =>
+    zodToJsonSchema(schema as never, { strictUnions: true, pipeStrategy: "input" });
+  return { "~standard": { ...schema["~standard"], jsonSchema: { input: json, output: json } } };
 }
 
 /** Gives a zod 3 schema, or an object of them, the Standard Schema form that the SDK expects. */
 export function fromZod3<Source extends object | undefined>(source: Source): Standard<Source> {
-  if (!source || convertedSchemas.has(source)) return source as never;
-  const schema = ("_def" in source ? source : z3.object(source as z3.ZodRawShape)) as Validator;
+  if (!source || ("~standard" in source && !("_def" in source))) return source as never;
+  const schema = ("_def" in source ? source : z3.object(source as z3.ZodRawShape)) as z3.AnyZodObject;
   const toJson = (pipeStrategy: "input" | "output"): object =>
     zodToJsonSchema(schema as never, { strictUnions: true, pipeStrategy });
-  return standardSchema(schema, toJson) as Standard<Source>;
+  return standardSchema(schema.shape, (value) => schema.safeParseAsync(value), toJson) as Standard<Source>;
 }
 
 /** Describes a zod 4 schema, or an object of them, in draft 7 of JSON Schema, by which 2025 clients check results. */
 export function fromZod4<Source extends object | undefined>(source: Source): Standard<Source> {
-  if (!source || convertedSchemas.has(source)) return source as never;
+  if (!source || ("~standard" in source && !("_zod" in source))) return source as never;
   const schema = ("_zod" in source ? source : z4.object(source as z4.ZodRawShape)) as z4.ZodObject;
-  const validator = { shape: schema.shape, safeParseAsync: (value: unknown) => z4.safeParseAsync(schema, value) };
-  return standardSchema(validator, (io) => z4.toJSONSchema(schema, { io, target: "draft-7" })) as Standard<Source>;
+  const toJson = (io: "input" | "output"): object => z4.toJSONSchema(schema, { io, target: "draft-7" });
+  return standardSchema(schema.shape, (value) => z4.safeParseAsync(schema, value), toJson) as Standard<Source>;
+}
+
+/** Lists a prompt's arguments by their fields, as JSON Schema cannot describe all of these. */
+export function listingArguments<Schema extends StandardSchemaWithJSON>(schema: Schema): Schema {
+  const fields = Object.entries<{ description?: string; isOptional(): boolean }>(Reflect.get(schema, "shape") as never);
+  const properties = Object.fromEntries(fields.map(([name, { description }]) => [name, { description }]));
+  const json = (): object => ({
+    properties,
+    required: fields.flatMap(([name, field]) => (field.isOptional() ? [] : name)),
+  });
+  return { ...schema, "~standard": { ...schema["~standard"], jsonSchema: { input: json, output: json } } };
 }
 
 /** Takes a schema of either major version of zod, or an object of them. */
@@ -94,11 +104,11 @@ type Converted<Config> = { [Key in keyof Config]: Key extends SchemaKey ? Standa
 /** Converts the schemas among the settings of a tool or prompt. */
 export function withSchemas<Config extends object>(
   config: Config,
-  convert: (source: object) => unknown,
+  convert: (source: never) => unknown,
 ): Converted<Config> {
   const converted = Object.create(config);
   for (const key of ["inputSchema", "outputSchema", "argsSchema", "paramsSchema"]) {
-    if (converted[key]) Object.defineProperty(converted, key, { value: convert(converted[key]) });
+    if (converted[key]) Object.defineProperty(converted, key, { value: convert(converted[key] as never) });
   }
   return converted;
 }

@@ -1,4 +1,9 @@
-import { type FactoryPlan, needsArrow, withoutAwait } from "../../../src/typescript/proofs/factory-plan.ts";
+import {
+  type FactoryPlan,
+  mayStopTheStart,
+  needsArrow,
+  withoutAwait,
+} from "../../../src/typescript/proofs/factory-plan.ts";
 import { receiverOf } from "../../../src/typescript/model/entries.ts";
 import type { Program } from "../../../src/typescript/program/program.ts";
 import { bindingOf, scopesOf } from "../../../src/typescript/program/scopes.ts";
@@ -10,22 +15,34 @@ import { spansLines, withComments } from "../../../src/typescript/writer/layout.
 
 /** Moves a server's set-up into a function, which each `connect` then calls. */
 export function extractFactory(context: StepContext, plan: FactoryPlan): void {
-  const { writer } = context;
+  const { program, writer } = context;
   const { creation, variable, statements, connects } = plan;
   const [declaration] = statements;
   if (!variable || !declaration) return;
 
-  const isBareCall = statements.length === 1 && ts.isCallExpression(creation) && !spansLines(creation);
-  if (isBareCall && connects.every((call) => meansTheSameAt(creation, call))) {
-    writer.removeStatement(declaration);
-    for (const connect of connects) writer.replace(receiverOf(connect), creation);
-    return;
-  }
-
-  const name = writer.freshName(declaration, "buildServer", "buildMcpServer");
   const isAsync = statements.some(
     (statement) => !ts.isFunctionDeclaration(statement) && ownDescendants(statement, ts.isAwaitExpression).length > 0,
   );
+  const connectEach = (call: Code): void => {
+    for (const connect of connects) {
+      if (!isAsync) writer.replace(receiverOf(connect), call);
+      else if (ts.isAwaitExpression(connect.parent)) writer.replace(receiverOf(connect), code`(await ${call})`);
+      else writer.replace(connect, code`${call}.then((${variable.name}) => ${connect})`);
+    }
+  };
+  const checkAtStart = (call: Code): Code => code`${isAsync ? "await " : ""}${call}; // Fails at the start, if at all.`;
+  const mayStop = mayStopTheStart(program, plan);
+
+  const call = withoutAwait(creation);
+  const isBareCall = statements.length === 1 && ts.isCallExpression(call) && !spansLines(call);
+  const isPlain = isBareCall && ownDescendants(call, ts.isAwaitExpression).length === 0;
+  if (isPlain && connects.every((connect) => meansTheSameAt(call, connect))) {
+    if (mayStop) writer.replace(declaration, checkAtStart(call.getText()));
+    else writer.removeStatement(declaration);
+    return connectEach(call);
+  }
+
+  const name = writer.freshName(declaration, "buildServer", "buildMcpServer");
   const runs = adjacentRuns(statements);
   const body = joined(
     runs.map(([first, last]) => withComments(first, last)),
@@ -40,12 +57,9 @@ export function extractFactory(context: StepContext, plan: FactoryPlan): void {
     : code`${async}function ${name}()${type} ${block}`;
   runs.forEach(([first, last], index) => {
     if (index < runs.length - 1) writer.removeStatement(first, last);
-    else writer.replace(withComments(first, last), factory);
+    else writer.replace(withComments(first, last), mayStop ? [factory, "\n", checkAtStart(`${name}()`)] : factory);
   });
-  for (const connect of connects) {
-    if (isAsync) writer.replace(connect, code`${name}().then((${variable.name}) => ${connect})`);
-    else writer.replace(receiverOf(connect), `${name}()`);
-  }
+  connectEach(`${name}()`);
 }
 
 /** Many linters want one. A variable's own annotation, or the class that is constructed, tells it. */

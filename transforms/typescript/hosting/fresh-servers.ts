@@ -6,7 +6,6 @@ import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts
 import {
   enclosingFunction,
   enclosingStatement,
-  ownDescendants,
   returnedExpressions,
   spanOf,
   unwrap,
@@ -27,12 +26,7 @@ export function buildOnEachConnect(context: StepContext, entry: Entry): void {
     others.length === 0 &&
     !entry.servers.some((site) => isTemplate(program, site)) &&
     planFactory(program, entry, connect, "per-request");
-  const awaits =
-    plan &&
-    plan.statements.some(
-      (statement) => !ts.isFunctionDeclaration(statement) && ownDescendants(statement, ts.isAwaitExpression).length > 0,
-    );
-  if (!plan || awaits || plan.closes.length > 0)
+  if (!plan || plan.closes.length > 0)
     throw new Refused(
       "tangled-server",
       spanOf(connect ?? entry.node),

@@ -18,7 +18,7 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { planFactory, withoutAwait } from "../../../src/typescript/proofs/factory-plan.ts";
+import { mayStopTheStart, planFactory, withoutAwait } from "../../../src/typescript/proofs/factory-plan.ts";
 import { checkBuiltHere, isTemplate } from "../../../src/typescript/proofs/templates.ts";
 import { type Code, code } from "../../../src/typescript/writer/code.ts";
 import { connectionMocks } from "../../../src/typescript/model/stand-ins.ts";
@@ -31,7 +31,7 @@ import { connected, copyFor, makeTemplates } from "./template.ts";
 const STDIO_MODULE = "@modelcontextprotocol/server/stdio";
 const REJECT = 'legacy: "reject"';
 const STDIN_NOTE =
-  "On stdio, the new SDK stops when stdin ends, and drops the requests that are still running. A script that pipes requests in must keep the pipe open until it has the answers.";
+  "On stdio, the new SDK stops when stdin ends, and drops the requests that are still running. A script that pipes requests in must keep the pipe open until it has the answers. A message of more than 10 MB closes the connection, unless the transport is given a `maxBufferSize`.";
 const NEEDS_CONNECTION = /^(send\w+|notification|close|onclose)$/;
 
 /** `serveStdio(factory)`, where the project has a function that builds the server and does nothing else. */
@@ -51,7 +51,7 @@ export function serveFromFactory(context: StepContext, entry: Entry): void {
     plan &&
     ts.isCallExpression(withoutAwait(plan.creation)) &&
     setUp.length + plan.closes.length + plan.connects.length === 1;
-  if (!connect || !isOneCall || !meansTheSameAt(plan.creation, connect))
+  if (!connect || !isOneCall || mayStopTheStart(program, plan) || !meansTheSameAt(plan.creation, connect))
     throw new Refused("tangled-server", spanOf(entry.node), "No function builds this server and does nothing else.");
   if (declaration) writer.removeStatement(declaration);
   serveDirectly(context, entry, connect, factoryFrom(program, plan.creation));

@@ -54,7 +54,7 @@ export function heedingPeers(snapshot: Snapshot, root: string, needs: ReadonlyMa
   if (!peer) return new Map(needs);
   const { dependent, range } = peer;
   const usesMiddleware = snapshot.paths.some(
-    (path) => path.startsWith(root) && isHelperFile(path) && snapshot.read(path)?.includes(".use("),
+    (path) => path.startsWith(root) && isHelperFile(path) && /\.use\(| use["']/.test(snapshot.read(path) ?? ""),
   );
   const oldest = usesMiddleware ? floor : OLDEST_WITHOUT_MIDDLEWARE;
   const version = semver.minVersion(range)?.version ?? "0.0.0";

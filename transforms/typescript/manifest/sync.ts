@@ -2,7 +2,7 @@ import { findNodeAtLocation } from "jsonc-parser";
 import semver from "semver";
 import type { Edit } from "../../../src/core/edits.ts";
 import type { Snapshot } from "../../../src/core/snapshot.ts";
-import { NODE_BRIDGE, SDK_V1, SERVER_PACKAGE, ZOD_4_FLOOR } from "../../../src/spec/npm-sdks.ts";
+import { FLOORS, NODE_BRIDGE, SDK_V1, SERVER_PACKAGE, ZOD_4_FLOOR } from "../../../src/spec/npm-sdks.ts";
 import { v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
 import { type CatalogRequest, marginOf, ownCatalogOf } from "./catalog.ts";
@@ -15,6 +15,7 @@ import {
 } from "../../../src/typescript/manifest/dependencies.ts";
 import { allowsPrerelease } from "../../../src/typescript/detect/legacy-sdk.ts";
 import { upgradesFramework } from "../../../src/typescript/frameworks/frameworks.ts";
+import { unstableNeedsOf, withinMinor } from "./helper-range.ts";
 import { dependentOnV1, modulesLoadedIn, type Need, needsOf } from "./needs.ts";
 import { compilerRangeFor } from "./compiler.ts";
 import { heedingPeers } from "./peers.ts";
@@ -100,7 +101,13 @@ function moveToVersion2(
     notes.push(`${name} is held at version 1, since ${usedBy} would bring one that needs Node ${newestNeeds}.`);
   }
   const dropsV1 = settleV1(draft, root, modules, needs, isNeededElsewhere(after, root));
-  declare(draft, root, needs, dropsV1);
+  const unstable = unstableNeedsOf(before.snapshot, snapshot, root);
+  declare(draft, root, needs, dropsV1, unstable.length > 0);
+  if (unstable.length > 0) {
+    notes.push(
+      `The SDK's ranges end at their minor version, as in ~${FLOORS.get(SERVER_PACKAGE)}, since the helper file needs ${unstable.join(" and ")}. Run \`verify\` before you raise them.`,
+    );
+  }
   const engines = raiseEngines(manifest);
   if (engines) draft.edits.push(engines.edit);
   notes.push(...(engines ? [engines.note] : []), ...olderNodeNotes(snapshot, root));
@@ -175,7 +182,13 @@ function settleV1(
 }
 
 /** New packages go where version 1 was, and are pinned if it was. */
-function declare(draft: Draft, root: string, needs: ReadonlyMap<string, Need>, dropsV1: boolean): void {
+function declare(
+  draft: Draft,
+  root: string,
+  needs: ReadonlyMap<string, Need>,
+  dropsV1: boolean,
+  isHeld: boolean,
+): void {
   const { snapshot, manifest } = draft;
   const models =
     [SDK_V1, SERVER_PACKAGE]
@@ -188,6 +201,11 @@ function declare(draft: Draft, root: string, needs: ReadonlyMap<string, Need>, d
   for (const [name, need] of needs) {
     const own = declarationsIn(snapshot, manifest, name);
     for (const declared of own) if (need.isStrict) raise(draft, declared, need.floor);
+    const endsAtMinor = isHeld && FLOORS.has(name);
+    for (const declared of endsAtMinor ? own : []) {
+      const range = draft.sections.get(declared.section)?.get(name) ?? declared.range;
+      if (withinMinor(range) !== range) set(draft, declared.section, name, withinMinor(range));
+    }
     const forced = raiseOverrides(draft, root, name, need);
     // What the adapter loads at run time cannot stay a development dependency, once version 1 no longer installs it.
     const servesOnlyDevelopment =
@@ -202,12 +220,14 @@ function declare(draft: Draft, root: string, needs: ReadonlyMap<string, Need>, d
     if (own.length > 0 || (inherited && !(need.isStrict && allowsBelow(inherited.range, need.floor)))) continue;
 
     // npm refuses a dependency whose range is not spelled as its override is.
-    const range = forced ?? (need.pinnedBy ? need.floor : rangeLike(model?.range, need.floor));
+    const open = need.pinnedBy ? need.floor : rangeLike(model?.range, need.floor);
+    const range = forced ?? (endsAtMinor ? withinMinor(open) : open);
     if (need.pinnedBy) draft.notes.push(`${name} is pinned to ${need.floor}, since ${need.pinnedBy} takes no other.`);
     const isPeer = name.startsWith("@modelcontextprotocol/");
     const listed = catalog && fromCatalog(snapshot, { name, manifest, range: catalog.reference })?.range;
     // Packages differ in the zod that they need, so only the SDK's own packages get a range for all.
-    const joinsCatalog = catalog && isPeer && (listed === undefined || !allowsBelow(listed, need.floor));
+    const joinsCatalog =
+      catalog && isPeer && (listed === undefined || !(endsAtMinor || allowsBelow(listed, need.floor)));
     if (joinsCatalog && listed === undefined) catalogued.set(name, range);
     const sections = need.onlyInTests ? ["devDependencies"] : models.map(({ section }) => section);
     const isOwnBusiness = !isPeer && sections.includes("peerDependencies");

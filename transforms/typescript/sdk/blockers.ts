@@ -2,8 +2,10 @@ import { isBuiltin } from "node:module";
 import { orRefusal } from "../../../src/analysis/step.ts";
 import { Refused } from "../../../src/core/refusal.ts";
 import { frameworkNamed } from "../../../src/spec/npm-frameworks.ts";
-import { APPS_EXTENSION } from "../../../src/spec/npm-sdks.ts";
+import { APPS_EXTENSION, FIRST_V1_WITH_ZOD_4 } from "../../../src/spec/npm-sdks.ts";
 import { frameworkRefusals } from "../../../src/typescript/frameworks/frameworks.ts";
+import { mayHaveV1Before, zodMajorOf } from "../../../src/typescript/manifest/dependencies.ts";
+import { CORE_PACKAGE } from "../../../src/typescript/model/sdk-exports.ts";
 import { readManifest } from "../../../src/typescript/manifest/package-json.ts";
 import { mayBeLoaded } from "../../../src/typescript/program/dead-files.ts";
 import { isWritten } from "../../../src/typescript/program/scopes.ts";
@@ -27,8 +29,8 @@ import { packageRootOf } from "../../../src/typescript/writer/module-system.ts";
 import { MOVED_FIELDS } from "./context-tracing.ts";
 import { usesTasks } from "./imports.ts";
 import { specMethodOf } from "./request-handlers.ts";
-import { type Adapter, isAllZod4 } from "./schemas.ts";
-import type { Upgrade } from "./upgrade.ts";
+import { type Adapter, isAllZod4, zodPathsOf } from "./adapter.ts";
+import { type Upgrade, v1ExportOf } from "./upgrade.ts";
 
 /** Methods of loggers, containers and web frameworks, which keep or print what they are given and never call it. */
 const ONLY_HOLDS =
@@ -47,6 +49,7 @@ export function refuseBlockers(upgrade: Upgrade, adapter: Adapter): void {
   checkEach(program.accesses, (access) => checkMember(upgrade, access));
   checkEach([...program.calls, ...program.constructions], (call) => checkHandOver(upgrade, adapter, call));
   checkEach(program.calls, (call) => checkReceiver(upgrade, call));
+  checkEach(program.calls, (call) => checkMixedZod(upgrade, call));
   checkEach(program.trees, (tree) => checkSubclasses(upgrade, tree));
 }
 
@@ -164,6 +167,24 @@ function isDeadCode({ program, snapshot }: Upgrade, call: ts.CallExpression): bo
   const owner = enclosingFunction(call);
   const isUncalled = !!owner && ts.isFunctionDeclaration(owner) && program.callersOf(owner).length === 0;
   return isUncalled && !!bin && !main && !exports && !mayBeLoaded(snapshot, program, fileOf(call));
+}
+
+/** The SDK's schemas were of zod 3 once. They are of zod 4 now, and the two do not compose. */
+function checkMixedZod(upgrade: Upgrade, call: ts.CallExpression): void {
+  const { program, snapshot } = upgrade;
+  const isMoved = (node: ts.Node): boolean => {
+    const { module = "", path = "" } = v1ExportOf(upgrade, node) ?? {};
+    return (
+      /^\w+Schema\b/.test(path) && upgrade.homeFor(node, module, path.replace(/\W.*/, ""))?.module === CORE_PACKAGE
+    );
+  };
+  const isOwn = (node: ts.Node): boolean => zodPathsOf(program, node).length > 0;
+  const other = isMoved(call.expression) ? isOwn : isOwn(call.expression) ? isMoved : undefined;
+  const parts = other ? call.arguments.flatMap((argument) => descendants(argument, ts.isExpression)) : [];
+  if (!other || /parse/i.test(methodCall(call)?.name ?? "") || !parts.some(other)) return;
+  const root = packageRootOf(fileOf(call), snapshot);
+  if (zodMajorOf(snapshot, root) === 3 && mayHaveV1Before(snapshot, root, FIRST_V1_WITH_ZOD_4))
+    throw new Refused("removed-api", spanOf(call), "This joins a schema of zod 3 with one of the SDK, now of zod 4.");
 }
 
 function checkSubclasses({ program }: Upgrade, tree: ts.SourceFile): void {

@@ -1,5 +1,5 @@
 import { Refused } from "../../../src/core/refusal.ts";
-import type { Registration } from "../../../src/typescript/program/registrations.ts";
+import { holdsOnlyData, type Registration } from "../../../src/typescript/program/registrations.ts";
 import { bindingOf } from "../../../src/typescript/program/scopes.ts";
 import {
   isAccess,
@@ -12,7 +12,8 @@ import {
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { between, type Code, code, joined, literal, rangeOf } from "../../../src/typescript/writer/code.ts";
 import { indentAt, spansLines, startsLine } from "../../../src/typescript/writer/layout.ts";
-import { type Adapter, convertSchema, convertSettings, isZodModule } from "./schemas.ts";
+import { type Adapter, isZodModule, losesArguments } from "./adapter.ts";
+import { convertSchema, convertSettings } from "./schemas.ts";
 import type { Upgrade } from "./upgrade.ts";
 
 /** What an argument between the name and the callback of `tool()` or `prompt()` is. */
@@ -32,7 +33,8 @@ export function moveRegistrations(upgrade: Upgrade, adapter: Adapter): void {
       writer.remove({ ...rangeOf(call), start: call.expression.end, end: call.arguments.pos - 1 });
     const [, ...middle] = call.arguments.slice(0, -1);
     if (method !== kind) {
-      if (kind !== "resource" && middle[0]) convertSettings(upgrade, adapter, middle[0]);
+      if (kind !== "resource" && middle[0])
+        convertSettings(upgrade, adapter, middle[0], losesArguments(upgrade, registration, adapter));
       continue;
     }
     const callee = unwrap(call.expression);
@@ -77,24 +79,32 @@ function gatherSettings(
     schema: kind === "tool" ? "inputSchema" : "argsSchema",
     annotations: "annotations",
   };
-  const members = middle.flatMap((argument, index): Code[] => {
+  const parts = middle.flatMap((argument, index): { member: Code; remark: Code }[] => {
     const role = roles[index] ?? "annotations";
     if (kind === "tool" && role === "schema" && middle.length > 1 && takesNothing(registration, argument)) return [];
-    const value = role === "schema" ? convertSchema(upgrade, adapter, argument, true) : argument;
-    const comments = commentsBetween(middle[index - 1], argument);
-    return [
-      [comments, value === argument && argument.getText() === keys[role] ? argument : [`${keys[role]}: `, value]],
-    ];
+    const converted = role === "schema" ? convertSchema(upgrade, adapter, argument, true) : argument;
+    const isListedByHand = role === "schema" && losesArguments(upgrade, registration, adapter);
+    const value = isListedByHand ? [writer.helper(call, "listingArguments"), "(", converted, ")"] : converted;
+    const member = value === argument && argument.getText() === keys[role] ? argument : [`${keys[role]}: `, value];
+    const above = index > 0 ? commentsAbove(argument) : "";
+    return [{ member: [above, member], remark: remarkBefore(middle[index + 1]) }];
   });
+  const members = parts.map(({ member }) => member);
   const { text } = whole.source;
-  const width =
-    indentAt(text, whole.start).length +
-    (startsLine(text, whole.start) ? 0 : whole.start - call.getStart()) +
-    whole.end -
-    whole.start;
-  if (!spansLines(whole) && width + 20 * middle.length <= MAX_LINE)
+  const hasComments = middle.slice(1).some((one) => /\/[/*]/.test(text.slice(one.pos, one.getStart())));
+  const width = indentAt(text, whole.start).length + whole.end - whole.start + 20 * middle.length;
+  // Arguments that follow each other on the call's line stay there, and their own lines keep their indentation.
+  const isHugged = !middle.some((argument) => startsLine(text, argument.getStart()));
+  if (!hasComments && (isHugged || (!spansLines(whole) && width <= MAX_LINE)))
     return writer.replace(whole, code`{ ${joined(members, ", ")} }`);
-  writer.replace(whole, code`{\n  ${joined(members, ",\n  ")}${/,\n\s*[}\])]/.test(text) ? "," : ""}\n}`);
+  const lastComma = /,\n\s*[}\])]/.test(text) ? "," : "";
+  const lines = parts.map(({ member, remark }, index) => [
+    "\n  ",
+    member,
+    index < parts.length - 1 ? "," : lastComma,
+    remark,
+  ]);
+  writer.replace(whole, code`{${lines}\n}`);
 }
 
 /** An empty shape says nothing, unless the callback counts on it for the order of its parameters. */
@@ -103,16 +113,18 @@ function takesNothing({ handler }: Registration, shape: ts.Expression): boolean 
   return isEmpty && ts.isArrowFunction(handler) && handler.parameters.length === 0;
 }
 
-function commentsBetween(previous: ts.Node | undefined, argument: ts.Node): Code {
+function commentsAbove(argument: ts.Node): Code {
   const source = argument.getSourceFile();
-  const comments = previous && [
-    ...(ts.getTrailingCommentRanges(source.text, argument.pos) ?? []),
-    ...(ts.getLeadingCommentRanges(source.text, argument.pos) ?? []),
-  ];
-  return (comments ?? []).map(({ pos: start, end, hasTrailingNewLine }) => [
-    { source, start, end },
-    hasTrailingNewLine ? "\n  " : " ",
-  ]);
+  return (ts.getLeadingCommentRanges(source.text, argument.pos) ?? []).map(
+    ({ pos: start, end, hasTrailingNewLine }) => [{ source, start, end }, hasTrailingNewLine ? "\n  " : " "],
+  );
+}
+
+/** The comments after the comma before an argument, which are about the one before it. */
+function remarkBefore(argument: ts.Node | undefined): Code {
+  const source = argument?.getSourceFile();
+  const comments = argument && source ? ts.getTrailingCommentRanges(source.text, argument.pos) : undefined;
+  return source && comments ? comments.map(({ pos: start, end }) => [" ", { source, start, end }]) : "";
 }
 
 /** Undefined where only the values at run time can tell. */
@@ -162,14 +174,11 @@ function evidentRole(upgrade: Upgrade, argument: ts.Node): Role | undefined {
     program.valuesIn(object).some((field) => field.kind === "external" && isZodModule(field.module)),
   );
   if (holdsZod(argument) || hasZodField) return "schema";
+  if (holdsOnlyData(program, argument)) return "annotations";
   if (!ts.isObjectLiteralExpression(node)) return undefined;
   const fields = node.properties.filter(ts.isPropertyAssignment);
   if (node.properties.length === 0) return "schema";
-  if (
-    fields.some((field) => memberName(field)?.endsWith("Hint")) ||
-    (fields.length > 0 && fields.every(({ initializer }) => program.constantOf(initializer) !== undefined))
-  )
-    return "annotations";
+  if (fields.some((field) => memberName(field)?.endsWith("Hint"))) return "annotations";
   return node.properties.some((member) => !/^(title|)$/.test(memberName(member) ?? "")) ? "schema" : undefined;
 }
 

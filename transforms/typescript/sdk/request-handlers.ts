@@ -14,7 +14,8 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { METHOD_OF_SCHEMA, v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
+import { METHOD_OF_SCHEMA } from "../../../src/spec/npm-surface.ts";
+import { v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
 import { code, literal, rangeOf } from "../../../src/typescript/writer/code.ts";
 import { declareToolList } from "./handler-types.ts";
 import { usesTasks } from "./imports.ts";
@@ -44,6 +45,7 @@ export function moveRequestHandlers(upgrade: Upgrade): void {
     if (call.typeArguments)
       writer.remove({ ...rangeOf(call), start: call.expression.end, end: call.arguments.pos - 1 });
     const method = specMethodOf(upgrade, schema);
+    if (method?.includes("tasks/")) throw usesTasks(schema);
     if (method === undefined) {
       moveOtherSchema(upgrade, registration, schema);
       continue;
@@ -64,8 +66,6 @@ export function specMethodOf({ program }: Upgrade, schema: ts.Node): string | un
 
 function moveOtherSchema(upgrade: Upgrade, { call, kind, handler }: Registration, schema: ts.Expression): void {
   const { program, writer } = upgrade;
-  const exported = v1ExportOf(upgrade, schema)?.path;
-  if (exported && /^\w*Task\w*$/.test(exported)) throw usesTasks(schema);
   const method = declaredMethod(upgrade, schema);
   const isRepeatable = descendants(schema, ts.isCallExpression).length === 0;
   if (method === undefined && (!isRepeatable || isTypeScriptPath(fileOf(call)))) {

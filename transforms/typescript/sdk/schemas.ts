@@ -1,56 +1,14 @@
-import { zodMajorOf } from "../../../src/typescript/manifest/dependencies.ts";
+import { Refused } from "../../../src/core/refusal.ts";
+import { holdsOnlyData } from "../../../src/typescript/program/registrations.ts";
 import { isTypeScriptPath } from "../../../src/typescript/program/parse.ts";
-import type { Program } from "../../../src/typescript/program/program.ts";
 import { scopesOf } from "../../../src/typescript/program/scopes.ts";
-import { fileOf, isAccess, memberName, methodCall, unwrap } from "../../../src/typescript/program/syntax.ts";
+import { fileOf, isAccess, memberName, methodCall, spanOf, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
-import { loadsOf } from "../../../src/typescript/model/sdk-loads.ts";
 import type { Code } from "../../../src/typescript/writer/code.ts";
-import { owningRoot } from "../../../src/typescript/manifest/package-roots.ts";
+import { type Adapter, isZodModule, zodPathsOf } from "./adapter.ts";
 import { type Upgrade, v1ExportOf } from "./upgrade.ts";
 
-/** The helper that schemas must go through. Undefined where all are of zod 4.2 or later, which the SDK reads itself. */
-export type Adapter = "fromZod3" | "fromZod4" | "fromZod" | undefined;
-
 const SCHEMA_KEYS = /^(inputSchema|outputSchema|argsSchema|paramsSchema)$/;
-
-export function isZodModule(module: string): boolean {
-  return /^zod($|\/)/.test(module);
-}
-
-export function adapterFor({ program, snapshot }: Upgrade): Adapter {
-  const needs = loadsOf(program, isZodModule).map((load) => {
-    const installed = zodMajorOf(snapshot, owningRoot(fileOf(load), snapshot));
-    // The zod 4 inside 3.25 is too old for the SDK, and zod's mini build has no JSON Schema of its own.
-    if (installed === "either" || load.text.includes("mini")) return "fromZod";
-    if (load.text.startsWith("zod/v4")) return installed === 4 ? undefined : "fromZod";
-    return installed === 3 || load.text === "zod/v3" ? "fromZod3" : undefined;
-  });
-  // With no zod in sight, the schemas come from another package, in a version that only it knows.
-  if (needs.length === 0) return "fromZod";
-  if (new Set(needs).size > 1) return "fromZod";
-  return needs[0] ?? (hasTupleOutput(program) || typesSchemasBySdk(program) ? "fromZod4" : undefined);
-}
-
-export function isAllZod4(adapter: Adapter): boolean {
-  return adapter === undefined || adapter === "fromZod4";
-}
-
-/**
- * Version 2 describes a tuple as `prefixItems` with `items: false`. A 2025 client checks results by draft 7, where
- * that allows no item at all.
- */
-function hasTupleOutput(program: Program): boolean {
-  const isTuple = (call: ts.CallExpression): boolean =>
-    program.externalsOf(call.expression).some(({ module, path }) => isZodModule(module) && path.endsWith("tuple"));
-  return program.trees.some(({ text }) => text.includes("outputSchema")) && program.calls.some(isTuple);
-}
-
-/** Neither zod nor version 2 takes what is typed as "a schema of either zod". */
-function typesSchemasBySdk(program: Program): boolean {
-  return loadsOf(program, (module) => v1Subpath(module) === "server/zod-compat").length > 0;
-}
 
 /** Whether a schema's type is that of one literal or one call of zod, and so cannot be a union, a generic or `any`. */
 export function isEvidentSchema({ program }: Upgrade, node: ts.Expression): boolean {
@@ -70,7 +28,8 @@ export function convertSchema(upgrade: Upgrade, adapter: Adapter, node: ts.Expre
   // The SDK's types reject a `ZodRawShape`, and what is out of sight may be a shape or a schema.
   const converter = adapter ?? (isTyped && !isEvidentSchema(upgrade, node) ? "fromZod4" : undefined);
   if (converter) return [writer.helper(node, converter), "(", node, ")"];
-  const hasFields = isShape || isLiteral || (isAccess(known) && memberName(known) === "shape");
+  const isSchema = zodPathsOf(program, node).some((path) => path.endsWith("()"));
+  const hasFields = (isShape && !isSchema) || isLiteral || (isAccess(known) && memberName(known) === "shape");
   if (!hasFields) return node;
   // The SDK still takes a bare shape of zod 4, which spares a JavaScript file without zod an import.
   const zod = zodIn(upgrade, node) ?? (isTyped ? writer.importName(node, "zod", "z") : undefined);
@@ -99,7 +58,12 @@ export function zodIn({ program }: Upgrade, at: ts.Node): string | undefined {
 }
 
 /** Converts the schemas in the settings of `registerTool`, `registerPrompt` or `update`. */
-export function convertSettings(upgrade: Upgrade, adapter: Adapter, settings: ts.Expression): void {
+export function convertSettings(
+  upgrade: Upgrade,
+  adapter: Adapter,
+  settings: ts.Expression,
+  isListedByHand = false,
+): void {
   const { program, writer } = upgrade;
   const object = unwrap(settings);
   const members = ts.isObjectLiteralExpression(object) ? object.properties : undefined;
@@ -123,7 +87,14 @@ export function convertSettings(upgrade: Upgrade, adapter: Adapter, settings: ts
       ? member.initializer
       : ts.isShorthandPropertyAssignment(member) && member.name;
     if (!value || !SCHEMA_KEYS.test(key)) continue;
-    const converted = convertSchema(upgrade, adapter, value, false);
+    if (holdsOnlyData(program, value))
+      throw new Refused(
+        "removed-api",
+        spanOf(value),
+        "Version 2 of the SDK does not start with a schema of no library.",
+      );
+    const schema = convertSchema(upgrade, adapter, value, false);
+    const converted = isListedByHand ? [writer.helper(value, "listingArguments"), "(", schema, ")"] : schema;
     if (converted !== value)
       writer.replace(value, [ts.isShorthandPropertyAssignment(member) ? `${key}: ` : "", converted]);
   }

@@ -13,7 +13,7 @@ import { ts } from "../../../src/typescript/program/ts.ts";
 import { routeHandlersOf } from "../../../src/typescript/frameworks/route-handlers.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
 import { shortMethodStandIns } from "../../../src/typescript/model/stand-ins.ts";
-import type { Adapter } from "./schemas.ts";
+import type { Adapter } from "./adapter.ts";
 import type { Upgrade } from "./upgrade.ts";
 
 const SHORT_METHOD = /^(tool|prompt|resource)$/;

@@ -9,7 +9,7 @@ import {
   parametersOf,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { type Adapter, isAllZod4 } from "./schemas.ts";
+import { type Adapter, isAllZod4 } from "./adapter.ts";
 import { FIRST_WITH_CLOSED_TYPES } from "./tool-types.ts";
 import { type Upgrade, v1ExportOf } from "./upgrade.ts";
 

@@ -1,4 +1,5 @@
-import { METHOD_OF_SCHEMA, v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
+import { METHOD_OF_SCHEMA } from "../../../src/spec/npm-surface.ts";
+import { v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
 import { loadsIn, mockOf } from "../../../src/typescript/model/sdk-loads.ts";
 import { bindingOf } from "../../../src/typescript/program/scopes.ts";
 import {

@@ -9,7 +9,7 @@ import { loadsIn } from "../../../src/typescript/model/sdk-loads.ts";
 import { literal, rangeOf } from "../../../src/typescript/writer/code.ts";
 import { styleOf } from "../../../src/typescript/writer/style.ts";
 import { hasSdkType } from "./request-handlers.ts";
-import { type Adapter, isZodModule } from "./schemas.ts";
+import { type Adapter, isZodModule } from "./adapter.ts";
 import { type Upgrade, v1ExportOf } from "./upgrade.ts";
 
 const EXPECT_ERROR = "@ts-expect-error";
