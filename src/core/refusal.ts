@@ -1,4 +1,5 @@
 import type { Span } from "./edits.ts";
+import { GO_REMEDIES } from "./reasons/go.ts";
 import { HANDLER_REASONS } from "./reasons/handlers.ts";
 import { HAND_WRITTEN_REASONS } from "./reasons/hand-written.ts";
 import { HOSTING_REASONS } from "./reasons/hosting.ts";
@@ -12,6 +13,9 @@ export const REASONS = {
   ...HAND_WRITTEN_REASONS,
   ...PYTHON_REASONS,
 };
+
+/** By language, where its remedies are kept apart from the reasons. */
+export const OWN_REMEDIES: Readonly<Partial<Record<string, typeof GO_REMEDIES>>> = { go: GO_REMEDIES };
 
 export type ReasonId = keyof typeof REASONS;
 

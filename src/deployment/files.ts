@@ -1,6 +1,6 @@
 export type GatewayFormat = "nginx" | "haproxy" | "terraform" | "yaml" | "toml";
 
-export type ManifestFormat = "go" | "cargo" | "maven" | "gradle" | "catalog" | "msbuild" | "bundler" | "composer";
+export type ManifestFormat = "cargo" | "maven" | "gradle" | "catalog" | "msbuild" | "bundler" | "composer";
 
 const TEMPLATE_SUFFIX = /\.(template|tmpl|tpl|tftpl|gotmpl|j2|example|sample)$/;
 
@@ -15,7 +15,6 @@ const GATEWAY_FILES: readonly (readonly [RegExp, GatewayFormat | undefined])[] =
 ];
 
 const MANIFEST_FILES: readonly (readonly [RegExp, ManifestFormat])[] = [
-  [/(^|\/)go\.mod$/, "go"],
   [/(^|\/)Cargo\.toml$/, "cargo"],
   [/(^|\/)pom\.xml$/, "maven"],
   [/\.gradle(\.kts)?$/, "gradle"],

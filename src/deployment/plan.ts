@@ -3,7 +3,7 @@ import { gatewayFormatOf, manifestFormatOf } from "./files.ts";
 import { reportOnly } from "../core/report-only.ts";
 import { mentions } from "./unread.ts";
 
-const NAMES_SDK = /modelcontextprotocol|mark3labs\/mcp-go|\brmcp\b|mcp-server|["']mcp(\\?\/sdk)?["']/i;
+const NAMES_SDK = /modelcontextprotocol|\brmcp\b|mcp-server|["']mcp(\\?\/sdk)?["']/i;
 const NAMES_HEADER = /mcp[-_](session[-_]id|protocol[-_]version|method|name)/i;
 const MAY_PIN_OR_ALLOW = new RegExp(
   [

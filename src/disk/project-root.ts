@@ -7,11 +7,12 @@ import { ancestors, isWithin, relativePath } from "./paths.ts";
 import { decode } from "./saved-text.ts";
 import { causeOf } from "./system-error.ts";
 
-const MANIFESTS = ["package.json", "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"];
+const MANIFESTS = ["package.json", "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "go.mod"];
 
 const WORKSPACE_MARKS = {
   "package.json": /"workspaces"\s*:/,
   "pnpm-workspace.yaml": /^/,
+  "go.work": /^/,
   "pyproject.toml": /^\s*\[tool\.uv\.workspace\]/m,
 };
 

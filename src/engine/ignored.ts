@@ -5,11 +5,11 @@ import { type FileSource, Snapshot, type Unreadable } from "../core/snapshot.ts"
 import { folderOf, isUnder, relativePath } from "../disk/paths.ts";
 import type { Config } from "./config.ts";
 
-const SOURCE = /\.([cm]?[jt]s|[jt]sx|py)$/;
+const SOURCE = /\.([cm]?[jt]s|[jt]sx|py|go)$/;
 const MANIFEST = /(^|\/)(package\.json|pyproject\.toml)$/;
 const USES_SDK = /["']@modelcontextprotocol\/|^\s*(?:from|import) (?:fast)?mcp\b/m;
 const MAY_HOLD_SERVER_CODE = new RegExp(
-  `${USES_SDK.source}|session[-_]?id|getClient(?:Version|Capabilities)|elicit`,
+  `${USES_SDK.source}|session[-_]?id|getClient(?:Version|Capabilities)|elicit|"github.com/(?:mark3labs|modelcontextprotocol)/`,
   "im",
 );
 
@@ -57,7 +57,9 @@ export function withIgnoredNote(plan: PackagePlan, source: FileSource, ignored: 
     .filter((folder) => !isUnder(folder, plan.root));
   const files = [...ignored]
     .filter((path) => isUnder(plan.root, path) && !inner.some((folder) => isUnder(folder, path)))
-    .filter((path) => path.endsWith(".py") === (plan.language === "python") && mentions(source, path, USES_SDK));
+    .filter(
+      (path) => (path.endsWith(".py") ? "python" : "typescript") === plan.language && mentions(source, path, USES_SDK),
+    );
   if (files.length === 0) return plan;
   const named = files.length > 1 ? `${files[0]} and ${files.length - 1} more` : files[0];
   const note = `Ignored files use the SDK and are not rewritten (${named}). They may not run on the new dependencies.`;

@@ -23,6 +23,10 @@ export const PLANNERS: readonly LazyPlanner[] = [
     plan: async (request) => (await import("../../transforms/python/plan.ts")).planPython(request),
   },
   {
+    reads: (path) => /\.go$|(^|\/)go\.(mod|work)$/.test(path),
+    plan: async (request) => (await import("../../transforms/go/plan.ts")).planGo(request),
+  },
+  {
     reads: isDeploymentFile,
     plan: async (request, earlier) => (await import("../deployment/plan.ts")).planDeployment(request, earlier),
   },

@@ -1,7 +1,7 @@
 import type { Span } from "../core/edits.ts";
 import type { EntryPoint, PackagePlan } from "../core/plan.ts";
 import type { Reason, Remedy } from "../core/reasons/reason.ts";
-import { REASONS, type Refusal } from "../core/refusal.ts";
+import { OWN_REMEDIES, REASONS, type Refusal } from "../core/refusal.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import type { Place, ReportedRefusal } from "./report.ts";
 
@@ -20,9 +20,11 @@ export function worded(snapshot: Snapshot, refusal: Refusal, plan?: PackagePlan)
   const { reason, detail } = refusal;
   const { title, special, ...general }: Reason = REASONS[reason];
   const isSpecial = special?.when.test(codeBehind(snapshot, refusal, plan)) ?? false;
-  const { advice, example, effort = "edit" }: Remedy = special && isSpecial ? special : general;
+  const remedy: Remedy = special && isSpecial ? special : general;
+  const language = plan?.language ?? "";
+  const { effort = "edit" } = remedy;
+  const { advice = remedy.advice, example: sample = remedy.example[language] } = OWN_REMEDIES[language]?.[reason] ?? {};
   const flag = isSpecial ? undefined : refusal.flag;
-  const sample = example[plan?.language ?? ""];
   return {
     reason,
     title,

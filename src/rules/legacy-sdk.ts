@@ -10,7 +10,7 @@ export const legacySdk: Rule = {
       "hold it. A bare `mcp` requirement is only a warning where the code cannot start on mcp 1.",
     "`apply` moves npm and PyPI packages to a version that serves both eras, and ports the code with them. For " +
       "a framework, the finding names the first version that serves the revision, or says that none is known to.",
-    "In Go, Rust, Java, Kotlin, C#, Ruby and PHP only the manifest is read. Upgrade the SDK there, and test the " +
+    "In Rust, Java, Kotlin, C#, Ruby and PHP only the manifest is read. Upgrade the SDK there, and test the " +
       "server with `verify`.",
   ],
   specification: specification("basic/versioning#backward-compatibility-with-initialization-based-versions"),

@@ -1,4 +1,4 @@
-export type Registry = "go" | "crates" | "maven" | "nuget" | "rubygems" | "packagist";
+export type Registry = "crates" | "maven" | "nuget" | "rubygems" | "packagist";
 
 /** An SDK in a language whose source is not analysed. */
 export interface OtherSdk {
@@ -19,25 +19,6 @@ export interface OtherSdk {
 const JVM_SOURCES = /\.(java|kt|scala|groovy)$/;
 
 export const OTHER_SDKS: readonly OtherSdk[] = [
-  {
-    language: "Go",
-    registry: "go",
-    name: /^github\.com\/modelcontextprotocol\/go-sdk(\/v\d+)?$/,
-    since: "1.7.0",
-    caveat: "Over HTTP it also needs `Stateless: true`.",
-    sources: /\.go$/,
-    client: /mcp\w*\.NewClient\(/i,
-    server: /(mcp|sdk)\w*\.(NewServer\(|Server\b|AddTool\b)/i,
-  },
-  {
-    language: "Go",
-    registry: "go",
-    name: /^github\.com\/mark3labs\/mcp-go(\/v\d+)?$/,
-    since: "1.0.0-beta.1",
-    sources: /\.go$/,
-    client: /mcp-go(\/v\d+)?\/client/,
-    server: /mcp-go(\/v\d+)?\/server/,
-  },
   {
     language: "Rust",
     registry: "crates",

@@ -1,26 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { scan } from "./scan.ts";
 
-const GO_SDK = "github.com/modelcontextprotocol/go-sdk";
-const goMod = (rest) => `module example.com/tides\n\ngo 1.24\n\n${rest}\n`;
 const project = (body) => `<Project>\n  ${body}\n</Project>`;
 const verdicts = async (files) =>
   (await scan(files, { hasServer: false })).map(({ rule, severity }) => `${severity} ${rule}`);
 
 const MANIFESTS: [string, string, string, (version: string) => Record<string, string>][] = [
-  ["go.mod", "1.6.1", "1.7.0", (v) => ({ "go.mod": goMod(`require ${GO_SDK} v${v}`) })],
-  [
-    "a require block",
-    "0.43.0",
-    "1.0.0-beta.2",
-    (v) => ({ "go.mod": goMod(`require (\n\ta.org/b v9.0.0\n\tgithub.com/mark3labs/mcp-go v${v}\n)`) }),
-  ],
-  [
-    "a replaced module",
-    "1.1.0",
-    "1.8.0",
-    (v) => ({ "go.mod": goMod(`require ${GO_SDK} v1.2.0\nreplace ${GO_SDK} v1.2.0 => ${GO_SDK} v${v}`) }),
-  ],
   ["Cargo.toml", "0.8", "3", (v) => ({ "Cargo.toml": `[dependencies]\nrmcp = { version = "${v}" }` })],
   [
     "a renamed crate",
@@ -82,7 +67,6 @@ test.each([
   ["build.gradle", "api group: 'io.modelcontextprotocol.sdk', name: 'mcp', version: '1.0.0'", "No version of"],
   ["gradle/libs.versions.toml", '[libraries]\na = { module = "io.modelcontextprotocol:kotlin-sdk" }', "No version of"],
   ["Cargo.toml", '[dependencies]\nrmcp = { git = "https://example.com/sdk" }', "does not tell"],
-  ["go.mod", goMod(`require ${GO_SDK} v1.0.0\nreplace ${GO_SDK} => ../sdk`), "does not tell"],
   ["composer.json", '{"require": {"mcp/sdk": "dev-fix-12"}}', "does not tell"],
   ["Gemfile", 'gem "mcp"', "does not tell"],
 ])("an unknown version in %s does not fail the gate", async (file, text, message) => {
@@ -93,8 +77,6 @@ test.each([
 });
 
 test.each([
-  ["go.mod", goMod(`require (\n\t${GO_SDK} v1.0.0 // indirect\n\t// ${GO_SDK} v1.0.0\n)`)],
-  ["go.mod", `module ${GO_SDK}\n`],
   ["Cargo.toml", '[dev-dependencies]\nrmcp = "0.8"'],
   ["pom.xml", `<project><!-- ${MAVEN} --></project>`],
   [
@@ -109,9 +91,9 @@ test.each([
 });
 
 test("a package that is only a client is not reported", async () => {
-  const client = { "go.mod": goMod(`require ${GO_SDK} v1.0.0`), "main.go": "mcp.NewClient(info, nil)" };
-  expect(await verdicts({ ...client, "main_test.go": "mcp.NewServer(info, nil)" })).toEqual([]);
-  expect(await verdicts({ ...client, "serve.go": "mcp.NewServer(info, nil)" })).toContain("error legacy-sdk");
+  const client = { "Cargo.toml": '[dependencies]\nrmcp = "0.8"', "src/main.rs": "use rmcp::RoleClient;" };
+  expect(await verdicts({ ...client, "tests/a.rs": "use rmcp::RoleServer;" })).toEqual([]);
+  expect(await verdicts({ ...client, "src/serve.rs": "use rmcp::RoleServer;" })).toContain("error legacy-sdk");
 });
 
 test("a server in another language makes its deployment matter", async () => {

@@ -15,7 +15,6 @@ export interface Dependency extends Span {
 type Reader = (file: string, text: string, snapshot: Snapshot) => Dependency[] | Promise<Dependency[]>;
 
 export const MANIFEST_READERS: Readonly<Record<ManifestFormat, Reader>> = {
-  go: goModules,
   cargo: crates,
   maven: mavenArtifacts,
   gradle: gradleArtifacts,
@@ -24,24 +23,6 @@ export const MANIFEST_READERS: Readonly<Record<ManifestFormat, Reader>> = {
   bundler: gems,
   composer: composerPackages,
 };
-
-function goModules(file: string, text: string): Dependency[] {
-  const lines = [...text.matchAll(/^(require|replace)\s*(?:\(([^]*?)^\)|.*)/gm)].flatMap((directive) =>
-    [...directive[0].matchAll(/^(?:require |replace )?[ \t]*"?(\w[^\s"]*\/[^\s"]+)"?[ \t]+(.*)/gm)].map((line) => ({
-      ...spanOf(file, line, directive.index),
-      isReplacement: directive[1] === "replace",
-      name: line[1] ?? "",
-      rest: line[2] ?? "",
-    })),
-  );
-  return lines
-    .filter(({ isReplacement, rest }) => !isReplacement && !/\/\/\s*indirect/.test(rest))
-    .map((required) => {
-      const { file, start, end, name, rest } =
-        lines.find((line) => line.isReplacement && line.name === required.name) ?? required;
-      return { file, start, end, registry: "go", name, version: /(?:^|=>\s*\S+\s+)(v\d\S*)(?!.*=>)/.exec(rest)?.[1] };
-    });
-}
 
 async function crates(file: string, text: string): Promise<Dependency[]> {
   const { readToml } = await import("../formats/toml.ts");
@@ -125,8 +106,8 @@ function dependencyAt({ file, start, end }: Span, registry: Registry, name: stri
   return { file, start, end, registry, name, version };
 }
 
-function spanOf(file: string, match: RegExpExecArray, base = 0): Span {
-  const end = base + match.index + match[0].length;
+function spanOf(file: string, match: RegExpExecArray): Span {
+  const end = match.index + match[0].length;
   return { file, start: end - match[0].trimStart().length, end };
 }
 

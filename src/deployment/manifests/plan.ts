@@ -74,7 +74,7 @@ function isOnlyClient(snapshot: Snapshot, root: string, { sources, client, serve
   let isClient = false;
   for (const path of snapshot.paths) {
     if (!sources.test(path) || !path.startsWith(root && `${root}/`)) continue;
-    if (isTestFile(path, root) || path.endsWith("_test.go")) continue;
+    if (isTestFile(path, root)) continue;
     const text = snapshot.read(path) ?? "";
     if (server.test(text)) return false;
     isClient ||= client.test(text);

@@ -1,0 +1,54 @@
+import { type Proof, proved } from "../../analysis/proof.ts";
+import { type Refusal, refuse } from "../../core/refusal.ts";
+import type { Analysis } from "../model/analysis.ts";
+import {
+  argumentsOf,
+  functionAround,
+  type Node,
+  parametersOf,
+  quoted,
+  sidesOf,
+  statementAround,
+} from "../program/syntax.ts";
+import { effectIn } from "./only-logs.ts";
+
+export const QUESTION =
+  /^(mcp-go\/server\.(MCPServer|ClientSession)|\?)\.(Request(Elicitation|URLElicitation|Sampling|Roots)|ListRoots)$|^(go-sdk\/mcp\.ServerSession|\?)\.(Elicit|CreateMessage(WithTools)?|ListRoots)$/;
+
+const PORTED = /^(mcp-go\/server\.MCPServer\.RequestElicitation|go-sdk\/mcp\.ServerSession\.Elicit)$/;
+
+/** A tool can return this question, and run again from the top with the answer. */
+export type Askable = Proof<
+  "askable",
+  { readonly call: Node; readonly statement: Node; readonly handler: Node; readonly request: Node }
+>;
+
+export function proveAskable(analysis: Analysis, question: Node): Askable | Refusal {
+  const { types, flow } = analysis;
+  const no = (at: Node, detail: string): Refusal => refuse("unsafe-question", at, detail);
+  const [call, statement, handler] = [question.parent, statementAround(question), functionAround(question)];
+  if (!call || !statement || !handler || !PORTED.test(types.nameOf(question)))
+    return no(question, "Only a form that a tool shows is ported.");
+
+  const { name: request, type } = parametersOf(handler)[1] ?? {};
+  const isTool =
+    types.nameOf(type).endsWith(".CallToolRequest") &&
+    types.nameOf(parametersOf(handler, "result")[0]?.type).endsWith(".CallToolResult");
+  if (!request || !isTool) return no(question, "It is not asked in a tool's handler itself.");
+  const [caller] = flow.callsTo(handler);
+  if (caller) return no(caller, "This calls the handler, and would take its question for its result.");
+  const { targets, values } = sidesOf(statement);
+  if (statement.type !== "short_var_declaration" || targets.length !== 2 || values[0] !== call)
+    return no(question, "It is not asked in a statement such as `answer, err := ...`.");
+  const loop = question.ancestor("for_statement");
+  const other = analysis.uses(QUESTION).find((each) => each !== question && handler.contains(each));
+  if (other || (loop && handler.contains(loop))) return no(other ?? question, "The tool may ask more than once.");
+
+  const earlier = handler
+    .descendants()
+    .filter((node) => node.end <= statement.start && node.parent?.contains(statement));
+  const isOwn = (node: Node): boolean =>
+    node.type === "identifier" && analysis.program.declarationsOf(node).some((name) => handler.contains(name));
+  const effect = effectIn(analysis, [...earlier, ...question.children, ...argumentsOf(call)], isOwn);
+  return effect ? no(effect, `${quoted(effect)} would run twice.`) : proved({ call, statement, handler, request });
+}

@@ -1,0 +1,473 @@
+import { describe, expect, test } from "vitest";
+import { type Files, migrate } from "../support/index.ts";
+import { project } from "./go.ts";
+
+const MCP_GO = "github.com/mark3labs/mcp-go";
+const GO_SDK = "github.com/modelcontextprotocol/go-sdk";
+const goMod = (requirement, name = "tides") => `module ${name}\n\ngo 1.24.0\n\nrequire ${requirement}\n`;
+const STANDARD = [
+  "bytes",
+  "context",
+  "database/sql",
+  "errors",
+  "fmt",
+  "log",
+  "log/slog",
+  "net/http",
+  "os",
+  "strings",
+  "sync",
+  "time",
+];
+const source = (imports, code) =>
+  `package main\n\nimport (\n${[...STANDARD, ...imports].map((path) => `\t"${path}"\n`).join("")})\n\n${code}\n`;
+
+const HTTP = 'server.NewStreamableHTTPServer(s).Start(":80")';
+const STDIO = "server.ServeStdio(s)";
+
+function mcpGo({ setup = "", tool = "", top = "", serve = HTTP, version = "0.43.2" }): Files {
+  const code = `${top}
+func tool(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	${tool}
+	return nil, nil
+}
+
+func main() {
+	hooks := &server.Hooks{}
+	s := server.NewMCPServer("tides", "1", server.WithHooks(hooks))
+	s.AddTool(mcp.NewTool("tool"), tool)
+	${setup}
+	${serve}
+}`;
+  return {
+    "go.mod": goMod(`${MCP_GO} v${version}`),
+    "main.go": source([`${MCP_GO}/mcp`, `${MCP_GO}/server`, "example.org/kit"], code),
+  };
+}
+
+function goSdk({
+  setup = "",
+  tool = "",
+  top = "",
+  options = "nil",
+  factory = "return s",
+  serve = "",
+  version = "1.1.0",
+}): Files {
+  const code = `${top}
+func tool(ctx context.Context, req *mcp.CallToolRequest, in any) (*mcp.CallToolResult, any, error) {
+	${tool}
+	return nil, nil, nil
+}
+
+func main() {
+	s := mcp.NewServer(nil, ${options})
+	mcp.AddTool(s, nil, tool)
+	${setup}
+	get := func(r *http.Request) *mcp.Server {
+		${factory}
+	}
+	${serve || 'http.Handle("/mcp", mcp.NewStreamableHTTPHandler(get, nil))'}
+}`;
+  return { "go.mod": goMod(`${GO_SDK} v${version}`), "main.go": source([`${GO_SDK}/mcp`, "example.org/kit"], code) };
+}
+
+/** The reasons that block a project, or "migrates". A blocked one must stay as it is. */
+async function outcome(files: Files, options = {}): Promise<string> {
+  const { scan, changed } = await migrate(files, options);
+  const reasons = new Set(scan.findings.flatMap(({ refusal }) => refusal?.reason ?? []));
+  expect("go.mod" in changed).toBe(reasons.size === 0);
+  return [...reasons].toSorted().join() || "migrates";
+}
+
+const ID = "server.ClientSessionFromContext(ctx).SessionID()";
+const ON_INITIALIZE = (body) =>
+  `hooks.AddAfterInitialize(func(ctx context.Context, _ any, r *mcp.InitializeRequest, out *mcp.InitializeResult) { ${body} })`;
+const ASK = "answer, err := server.ServerFromContext(ctx).RequestElicitation(ctx, mcp.ElicitationRequest{})";
+const SSE = (guard) => ({
+  top: `func guard(next http.Handler) http.Handler { return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { ${guard}; next.ServeHTTP(w, r) }) }`,
+  serve: 'http.ListenAndServe(":80", guard(server.NewSSEServer(s)))',
+});
+
+describe("mcp-go", () => {
+  test.each([
+    ["a map by the id", { top: "var seen = map[string]int{}", tool: `seen[${ID}]++` }, "session-state"],
+    ["the same on stdio", { top: "var seen = map[string]int{}", tool: `seen[${ID}]++`, serve: STDIO }, "migrates"],
+    [
+      "an id in a key",
+      { top: "var m sync.Map", tool: `key := fmt.Sprintf("u:%s", ${ID}); m.Load(key)` },
+      "session-state",
+    ],
+    [
+      "an id in a struct",
+      { top: "type key struct{ id string }\nvar m map[key]int", tool: `m[key{${ID}}]++` },
+      "session-state",
+    ],
+    ["an id for a library", { tool: `kit.Save(${ID})` }, "session-state"],
+    ["an id in the context", { tool: `ctx = context.WithValue(ctx, 1, ${ID})` }, "session-state"],
+    ["an id in the answer", { tool: `return mcp.NewToolResultText(${ID}), nil` }, "session-state"],
+    ["an id that decides", { tool: `if ${ID} == "" { return nil, errors.New("no") }` }, "session-state"],
+    [
+      "an id behind an interface",
+      {
+        top: "type named interface{ SessionID() string }\nfunc save(n named) { kit.Save(n.SessionID()) }",
+        tool: "save(server.ClientSessionFromContext(ctx))",
+      },
+      "session-state",
+    ],
+    ["an id from the header", { tool: 'kit.Save(req.Header.Get("Mcp-Session-Id"))' }, "session-state"],
+    [
+      "a session as a key",
+      { top: "var m map[server.ClientSession]int", tool: "m[server.ClientSessionFromContext(ctx)]++" },
+      "session-state",
+    ],
+    [
+      "a logged id",
+      {
+        top: `func idOf(ctx context.Context) string { return ${ID} }`,
+        tool: 'if id := idOf(ctx); id != "" { slog.Info("call", "id", id) }',
+      },
+      "migrates",
+    ],
+    [
+      "a logger by name only",
+      {
+        top: "type book struct{ m map[string]int }\nfunc (b book) Info(id string) { b.m[id]++ }",
+        tool: `log := book{}; log.Info(${ID})`,
+      },
+      "session-state",
+    ],
+    [
+      "another type's SessionID",
+      { top: 'type db struct{}\nfunc (db) SessionID() string { return "" }', tool: "kit.Save(db{}.SessionID())" },
+      "migrates",
+    ],
+    ["a hook that logs", { setup: ON_INITIALIZE("name := r.Params.ClientInfo.Name; log.Println(name)") }, "migrates"],
+    ["a hook that sets instructions", { setup: ON_INITIALIZE('out.Instructions = "hi"') }, "handshake-hook"],
+    ["a hook that ends the process", { setup: ON_INITIALIZE('log.Fatal("no")') }, "handshake-hook"],
+    [
+      "a hook whose callee writes",
+      { top: "var n int\nfunc count() { n++ }", setup: ON_INITIALIZE("count()") },
+      "handshake-hook",
+    ],
+    [
+      "a library's hook",
+      { setup: "hooks.OnBeforeInitialize = append(hooks.OnBeforeInitialize, kit.Hook)" },
+      "handshake-hook",
+    ],
+    [
+      "a session hook",
+      { setup: "hooks.AddOnRegisterSession(func(context.Context, server.ClientSession) { kit.Open() })" },
+      "handshake-hook",
+    ],
+    [
+      "the same on stdio",
+      { setup: "hooks.AddOnRegisterSession(func(context.Context, server.ClientSession) { kit.Open() })", serve: STDIO },
+      "migrates",
+    ],
+    [
+      "a notice of the handshake",
+      {
+        setup:
+          's.AddNotificationHandler("notifications/initialized", func(context.Context, mcp.JSONRPCNotification) { kit.Open() })',
+      },
+      "handshake-hook",
+    ],
+    [
+      "a branch for the handshake",
+      {
+        setup:
+          "hooks.AddBeforeAny(func(_ context.Context, _ any, m mcp.MCPMethod, _ any) { if m == mcp.MethodInitialize { kit.Open() } })",
+      },
+      "handshake-hook",
+    ],
+    [
+      "a search of the body",
+      {
+        top: 'func guard(w http.ResponseWriter, r *http.Request) { if bytes.Contains(kit.Body(r), []byte(`"initialize"`)) { kit.Check(r) } }',
+      },
+      "handshake-hook",
+    ],
+    ["a tool's own word", { tool: 'if req.GetString("action", "") == "initialize" { kit.Open() }' }, "migrates"],
+    [
+      "a session's tool",
+      { tool: 'server.ServerFromContext(ctx).AddSessionTool("a", mcp.Tool{}, nil)' },
+      "per-connection-list",
+    ],
+    [
+      "a manager of ids",
+      { serve: "server.NewStreamableHTTPServer(s, server.WithSessionIdManager(kit.Manager{}))" },
+      "session-guard",
+    ],
+    [
+      "a lost notice",
+      { setup: "s.SendNotificationToAllClients(mcp.MethodNotificationResourceUpdated, nil)" },
+      "unreachable-clients",
+    ],
+    [
+      "a changed list",
+      { setup: "s.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)" },
+      "migrates",
+    ],
+    ["a question after a read", { tool: `name := req.GetString("name", "")\n\t${ASK}` }, "migrates"],
+    ["a question after an effect", { tool: `kit.Charge()\n\t${ASK}` }, "unsafe-question"],
+    ["a question in a loop", { tool: `for {\n${ASK}\n}` }, "unsafe-question"],
+    ["a question in a helper", { top: `func ask(ctx context.Context) {\n${ASK}\n}` }, "unsafe-question"],
+    [
+      "sampling",
+      { tool: "a, err := server.ServerFromContext(ctx).RequestSampling(ctx, mcp.CreateMessageRequest{})" },
+      "unsafe-question",
+    ],
+    ["a server in a dependency", { setup: "kit.Instrument(s)" }, "untraced-sdk-use"],
+    ["a transport of its own", { serve: "s.HandleMessage(nil, nil)" }, "legacy-transport"],
+    ["no entry point", { serve: "" }, "no-entry-point"],
+    ["an SSE guard for all", SSE("kit.Check(r.Header)"), "migrates"],
+    ["an SSE guard by path", SSE('if r.URL.Path == "/sse" { kit.Check(r.Header) }'), "sse-route"],
+    ["an SSE guard by prefix", SSE('if strings.HasPrefix(r.URL.Path, "/s") { kit.Check(r.Header) }'), "sse-route"],
+    ["an SSE guard by method", SSE("if r.Method == http.MethodGet { kit.Check(r.Header) }"), "sse-route"],
+    [
+      "a guard on one SSE route",
+      {
+        serve:
+          'sse := server.NewSSEServer(s)\nhttp.Handle("/sse", kit.Guard(sse.SSEHandler()))\nhttp.Handle("/message", sse.MessageHandler())',
+      },
+      "sse-route",
+    ],
+    [
+      "an SSE option that guards",
+      { serve: 'server.NewSSEServer(s, server.WithSessionIDGenerator(kit.Login)).Start(":80")' },
+      "sse-route",
+    ],
+    [
+      "a read of the old Meta",
+      { tool: 'out := mcp.NewToolResultText("")\nout.Meta["a"] = 1', version: "0.32.0" },
+      "unported-api",
+    ],
+    [
+      "arguments through a copy",
+      { tool: 'p := req.Params\nkit.Use(p.Arguments["a"])', version: "0.27.0" },
+      "unported-api",
+    ],
+    ["a value after new", { tool: 'kit.Use(new("a"), new(kit.Of(1)), new([]byte))' }, "migrates"],
+    ["a syntax error", { tool: "if {" }, "unreadable-file"],
+  ])("%s", async (_, shape, expected) => expect(await outcome(mcpGo(shape))).toBe(expected));
+
+  test("cannot drop 2025", async () => expect(await outcome(mcpGo({}), { legacy: "drop" })).toBe("always-both-eras"));
+
+  test("a new version is ready, and its traps are still errors", async () => {
+    expect((await migrate(mcpGo({ version: "1.2.0" }))).scan).toMatchObject({
+      findings: [],
+      changes: [],
+      packages: [{ verdict: "ready" }],
+    });
+    expect((await migrate(mcpGo({ version: "1.2.0", tool: `kit.Save(${ID})` }))).scan.packages).toMatchObject([
+      { verdict: "blocked" },
+    ]);
+  });
+});
+
+const MIDDLEWARE = (body) => `s.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		${body}
+		return next(ctx, method, req)
+	}
+})`;
+const FRESH = (before, body) => `${before}
+s := mcp.NewServer(nil, nil)
+s.AddTool(nil, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) { ${body}; return nil, nil })
+return s`;
+const CART =
+  'type cart struct{ items []string }\nfunc (c *cart) add() { c.items = append(c.items, "") }\nvar shared = &cart{}';
+const RUN = "s.Run(nil, &mcp.StdioTransport{})";
+
+describe("go-sdk", () => {
+  test.each([
+    ["a map by the session", { top: "var m map[*mcp.ServerSession]int", tool: "m[req.Session]++" }, "session-state"],
+    ["a map by its id", { top: "var m map[string]int", tool: "m[req.Session.ID()]++" }, "session-state"],
+    ["progress", { tool: "if req.Session != nil { req.Session.NotifyProgress(ctx, nil) }" }, "migrates"],
+    [
+      "a refusal at the handshake",
+      { setup: MIDDLEWARE('if method == "initialize" && req.GetExtra() == nil { return nil, errors.New("no") }') },
+      "handshake-hook",
+    ],
+    [
+      "a check after an early return",
+      { setup: MIDDLEWARE('if method != "initialize" { return next(ctx, method, req) }\nkit.Check(req)') },
+      "handshake-hook",
+    ],
+    [
+      "a check by the type",
+      { setup: MIDDLEWARE("if p, ok := req.GetParams().(*mcp.InitializeParams); ok { kit.Check(p) }") },
+      "handshake-hook",
+    ],
+    [
+      "a check in a case",
+      { setup: MIDDLEWARE('switch method {\ncase "initialize":\nkit.Check(req)\n}') },
+      "handshake-hook",
+    ],
+    [
+      "a log of the handshake",
+      { setup: MIDDLEWARE('if method == "initialize" { log.Println("hello") }\nkit.Check(req)') },
+      "migrates",
+    ],
+    [
+      "a log beside another case's check",
+      {
+        setup: MIDDLEWARE(
+          'switch method {\ncase "initialize":\nlog.Println("hello")\ncase "tools/call":\nkit.Check(req)\n}',
+        ),
+      },
+      "migrates",
+    ],
+    [
+      "InitializedHandler",
+      {
+        options:
+          "&mcp.ServerOptions{InitializedHandler: func(context.Context, *mcp.InitializedRequest) { kit.Open() }}",
+      },
+      "handshake-hook",
+    ],
+    ["KeepAlive over HTTP", { options: "&mcp.ServerOptions{KeepAlive: time.Second}" }, "unported-api"],
+    ["KeepAlive on stdio", { options: "&mcp.ServerOptions{KeepAlive: time.Second}", serve: RUN }, "migrates"],
+    ["a counter in the factory", { factory: FRESH("n := 0", "n++") }, "session-state"],
+    ["an object in the factory", { top: CART, factory: FRESH("c := &cart{}", "c.add()") }, "session-state"],
+    ["a sync.Map in the factory", { factory: FRESH("var m sync.Map", "m.Store(1, 2)") }, "session-state"],
+    ["a list that one session changes", { factory: FRESH("", 's.RemoveTools("a")') }, "session-state"],
+    [
+      "a shared object in the factory",
+      { top: CART, factory: FRESH("c := shared", "c.add(); n := 0; n++") },
+      "migrates",
+    ],
+    ["a database for each session", { factory: FRESH('db, _ := sql.Open("", "")', "db.Ping()") }, "session-resource"],
+    ["options from elsewhere", { serve: "mcp.NewStreamableHTTPHandler(get, kit.Options())" }, "untraced-sdk-use"],
+    ["a transport of its own", { serve: "s.Run(nil, kit.Socket())" }, "legacy-transport"],
+    [
+      "an SSE server by path",
+      {
+        factory: 'if r.URL.Path == "/a" { return nil }\nreturn s',
+        serve: 'http.Handle("/a", mcp.NewSSEHandler(get, nil))',
+      },
+      "sse-route",
+    ],
+    ["a version before the API settled", { version: "0.2.0" }, "unported-api"],
+  ])("%s", async (_, shape, expected) => expect(await outcome(goSdk(shape))).toBe(expected));
+
+  test.each([
+    ["nothing", {}, {}, false],
+    ["nothing, when told to keep them", {}, { legacy: "keep" }, true],
+    ["the means to cancel", { tool: "kit.Fetch(ctx)" }, {}, true],
+    ["logs", { tool: "req.Session.Log(nil, nil)" }, {}, true],
+    ["a notice", { setup: "go func() { mcp.AddTool(s, nil, tool) }()" }, {}, true],
+    ["what their handshake said", { factory: 'if r.Header.Get("A") == "" { return nil }\nreturn s' }, {}, true],
+    ["the means to cancel, when dropped", { tool: "kit.Fetch(ctx)" }, { legacy: "drop" }, false],
+  ] as const)("2025 clients would lose %s", async (_, shape, options, keepsSessions) => {
+    const { files, apply } = await migrate(goSdk(shape), options);
+    expect(apply.passed).toBe(true);
+    expect([files["main.go"]!.includes("newDualEraHandler("), /Stateless: +true/.test(files["main.go"]!)]).toEqual([
+      keepsSessions,
+      !keepsSessions,
+    ]);
+  });
+
+  test.each([
+    ["1.3.1", ["MaxRequestBodyBytes", "DisableLocalhostProtection"]],
+    ["1.5.0", ["MaxRequestBodyBytes", "CrossOriginProtection"]],
+    ["1.7.0", []],
+  ])("the checks of %s stay as they were", async (version, fields) => {
+    const { files } = await migrate(goSdk({ version }));
+    expect(files["main.go"]!.match(/\w+(?=: )/g)).toEqual(["Stateless", ...fields]);
+  });
+
+  test("an unknown library's object in the factory is a warning", async () => {
+    const { apply } = await migrate(goSdk({ factory: FRESH("api := kit.New(r)", "api.Get()") }));
+    expect(apply).toMatchObject({ passed: true, findings: [{ rule: "session-store", severity: "warning" }] });
+  });
+});
+
+describe("modules", () => {
+  const STATE = `package a\n\nimport "${MCP_GO}/server"\n\nvar m map[string]int\n\nfunc Count(s server.ClientSession) { m[s.SessionID()]++ }\n`;
+
+  test.each(["a_test.go", "vendor/a/a.go", "testdata/a.go", "other/a.go"])("%s blocks nothing", async (file) => {
+    expect(await outcome({ ...mcpGo({}), [file]: STATE, "other/go.mod": "module other\n" })).toBe("migrates");
+  });
+
+  test("a command on stdio may keep state beside one on HTTP", async () => {
+    const local = mcpGo({ top: "var seen = map[string]int{}", tool: `seen[${ID}]++`, serve: STDIO })["main.go"]!;
+    expect(await outcome({ ...mcpGo({}), "cmd/local/main.go": local })).toBe("migrates");
+  });
+
+  test("a workspace moves together, or not at all", async () => {
+    const { "go.mod": manifest = "", "main.go": main = "" } = mcpGo({});
+    const workspace = {
+      "go.work": "go 1.24.0\n\nuse (\n\t./app\n\t./lib // tools\n)\n",
+      "app/go.mod": manifest,
+      "app/main.go": main.replace("example.org/kit", "lib"),
+      "lib/go.mod": goMod(`${MCP_GO} v0.43.2`, "lib"),
+    };
+    const { changed, apply } = await migrate({ ...workspace, "lib/a.go": STATE.replace("m[s.SessionID()]++", "") });
+    expect(changed).toMatchObject({
+      "go.work": expect.stringContaining("go 1.25.5"),
+      "lib/go.mod": expect.stringContaining("v1.10.0"),
+    });
+    expect(apply.packages.flatMap(({ install }) => install ?? [])).toEqual([
+      "go -C app mod tidy -e && go -C lib mod tidy -e",
+    ]);
+    expect((await migrate({ ...workspace, "lib/a.go": STATE })).changed).toEqual({});
+  });
+
+  test("a generated file that would have to change blocks", async () => {
+    const files = mcpGo({ tool: 'kit.Use(req.Params.Arguments["a"])', version: "0.27.0" });
+    expect(
+      await outcome({ ...files, "main.go": `// Code generated by gen. DO NOT EDIT.\n\n${files["main.go"]}` }),
+    ).toBe("unported-api");
+  });
+
+  test("a test with no port is named, and blocks nothing", async () => {
+    const old = `package main\n\nimport "${MCP_GO}/util"\n\nfunc TestLogger() { util.DefaultLogger() }\n`;
+    expect((await migrate({ ...mcpGo({}), "a_test.go": old })).apply).toMatchObject({
+      passed: true,
+      outdatedTests: [{ name: "TestLogger", line: 5 }],
+    });
+  });
+
+  test("a replaced SDK is not raised", async () => {
+    const files = mcpGo({});
+    expect(
+      await outcome({ ...files, "go.mod": `${files["go.mod"]}replace ${MCP_GO} => example.org/fork v0.43.3\n` }),
+    ).toBe("conflicting-pin");
+  });
+
+  test.each([
+    [
+      "a client",
+      { "go.mod": goMod(`${GO_SDK} v1.1.0`), "main.go": source([`${GO_SDK}/mcp`], "var c = mcp.NewClient(nil, nil)") },
+    ],
+    ["an indirect requirement", { "go.mod": goMod(`${GO_SDK} v1.1.0 // indirect`) }],
+    ["the SDK itself", { "go.mod": `module ${GO_SDK}\n` }],
+  ])("%s is not reported", async (_, files) => expect((await migrate(files)).scan.findings).toEqual([]));
+
+  test("older toolchains are named, go.sum stays, and a vendor folder is renewed", async () => {
+    const { changed, apply } = await migrate({
+      ...project("harbour"),
+      "go.sum": "old\n",
+      "vendor/modules.txt": "",
+      ".github/workflows/old.yml": "with:\n  go-version: '1.24'\n",
+      ".github/workflows/new.yml": "with:\n  go-version: 1.25.x\n",
+    });
+    expect(changed).not.toHaveProperty(["go.sum"]);
+    expect(apply.packages[0]?.install).toBe("go mod tidy && go mod vendor");
+    expect(apply.packages[0]?.notes).toContain(
+      "Raise the Go toolchain to 1.25.5 in .github/workflows/old.yml, Dockerfile.",
+    );
+  });
+
+  test("files saved with CRLF and a BOM get the same rewrite", async () => {
+    const clean = project("harbour");
+    const saved = (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`;
+    const { files } = await migrate(
+      Object.fromEntries(Object.entries(clean).map(([path, text]) => [path, saved(text)])),
+    );
+    const expected = (await migrate(clean)).files;
+    for (const path of Object.keys(clean)) expect(files[path]).toBe(saved(expected[path]));
+  });
+});
