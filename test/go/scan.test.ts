@@ -144,6 +144,16 @@ describe("mcp-go", () => {
     ],
     ["a hook that logs", { setup: ON_INITIALIZE("name := r.Params.ClientInfo.Name; log.Println(name)") }, "migrates"],
     ["a hook that sets instructions", { setup: ON_INITIALIZE('out.Instructions = "hi"') }, "handshake-hook"],
+    [
+      "an accepted hook",
+      { setup: ON_INITIALIZE("\n// mcp-migrate-accept handshake-hook: warms a cache\nkit.Warm()\n") },
+      "migrates",
+    ],
+    [
+      "a second line of it",
+      { setup: ON_INITIALIZE("\n// mcp-migrate-accept handshake-hook: warms a cache\nkit.Warm()\nkit.Check()\n") },
+      "handshake-hook",
+    ],
     ["a hook that ends the process", { setup: ON_INITIALIZE('log.Fatal("no")') }, "handshake-hook"],
     [
       "a hook whose callee writes",

@@ -50,7 +50,7 @@ if err != nil || answer.Action != "accept" {
   "untraced-sdk-use": {
     advice:
       "Call the SDK directly, by its package's name and with options in a literal. " +
-      "Where a dependency is handed the server, check that it works with the new SDK, and raise both yourself.",
+      "Where a dependency is handed the server, check that it works with the new SDK.",
     example: "mcp.NewStreamableHTTPHandler(getServer, &mcp.StreamableHTTPOptions{JSONResponse: true})",
   },
   "conflicting-pin": {

@@ -1,6 +1,6 @@
 import type { Finding, RuleId } from "../../core/finding.ts";
-import type { ReasonId } from "../../core/refusal.ts";
-import { type Analysis, blocker, finding } from "../model/analysis.ts";
+import { doubt, type ReasonId } from "../../core/refusal.ts";
+import { type Analysis, finding } from "../model/analysis.ts";
 import type { Entries } from "../model/entries.ts";
 import {
   argumentsOf,
@@ -13,8 +13,8 @@ import {
   quoted,
   valueGivenTo,
 } from "../program/syntax.ts";
-import { effectOfHandshakeTest } from "../proofs/handshake-branch.ts";
-import { effectOfHook } from "../proofs/only-logs.ts";
+import { effectsOfHandshakeTest } from "../proofs/handshake-branch.ts";
+import { effectsOfHook } from "../proofs/only-logs.ts";
 import { comparedWith } from "../proofs/uses.ts";
 
 interface HookKind {
@@ -55,7 +55,7 @@ export function hookFindings(analysis: Analysis, entries: Entries): Finding[] {
       .uses(kind.name)
       .filter(({ file }) => !kind.runsOnStdio || entries.mayServeHttp(file))
       .flatMap((use) =>
-        hooksGivenTo(analysis, use, kind).map((hook) => judged(kind, use, effectOfHook(analysis, hook))),
+        hooksGivenTo(analysis, use, kind).map((hook) => judged(analysis, kind, use, effectsOfHook(analysis, hook))),
       ),
   );
   const handshake = { rule: "initialize-handler", reason: "handshake-hook" } as const;
@@ -63,34 +63,38 @@ export function hookFindings(analysis: Analysis, entries: Entries): Finding[] {
     const [method, hook] = argumentsOf(call);
     const name = analysis.program.constantOf(method);
     return hook && (name === undefined || HANDSHAKE.test(name) || name.startsWith("notifications/roots"))
-      ? [judged(handshake, call, effectOfHook(analysis, hook))]
+      ? [judged(analysis, handshake, call, effectsOfHook(analysis, hook))]
       : [];
   });
   return [
     ...hooks,
     ...notified,
-    ...handshakeTests(analysis).map((test) => judged(handshake, test, effectOfHandshakeTest(analysis, test))),
+    ...handshakeTests(analysis).map((test) =>
+      judged(analysis, handshake, test, effectsOfHandshakeTest(analysis, test)),
+    ),
   ];
 }
 
-function judged({ rule, reason }: Pick<HookKind, "rule" | "reason">, at: Node, effect: Node | undefined): Finding {
-  if (!effect) return finding(rule, "note", at, "This only logs, and does not run for 2026-07-28 clients.");
-  return blocker(
-    rule,
-    at,
-    "This does not run for 2026-07-28 clients, and it does more than log.",
-    reason,
-    effect,
-    `They would miss ${quoted(effect)}.`,
-  );
+function judged(
+  analysis: Analysis,
+  { rule, reason }: Pick<HookKind, "rule" | "reason">,
+  at: Node,
+  effects: readonly Node[],
+): Finding {
+  const message = "This does not run for 2026-07-28 clients.";
+  const refusal = effects
+    .map((effect) => doubt(reason, effect, `They would miss ${quoted(effect)}.`))
+    .find((one) => !analysis.isAccepted(one));
+  if (refusal) return { ...finding(rule, "error", at, message), refusal };
+  return finding(rule, "note", at, effects.length > 0 ? message : `${message} It only logs.`);
 }
 
 /** Hooks that are copied from another list of the same kind are judged where they were put into that. */
 function hooksGivenTo({ types }: Analysis, use: Node, { name }: HookKind): Node[] {
   const items = (value: Node): Node[] => {
     if (value.type === "variadic_argument") return value.children.flatMap(items);
-    if (value.type === "nil" || name.test(types.nameOf(value))) return [];
     if (types.nameOf(value.field("function")) === "builtin.append") return argumentsOf(value).flatMap(items);
+    if (value.type === "nil" || (value.type === "selector_expression" && name.test(types.nameOf(value)))) return [];
     return value.type === "composite_literal" ? (value.field("body")?.children.map(bare) ?? []) : [value];
   };
   const [call, value] = [callOf(use), valueGivenTo(use)];

@@ -1,5 +1,6 @@
 import { isRefusal } from "../../analysis/proof.ts";
 import type { Finding } from "../../core/finding.ts";
+import { doubt } from "../../core/refusal.ts";
 import { type GoSdk, SDK_NAME, SERVER_TYPE } from "../../spec/go-sdks.ts";
 import { REVISION } from "../../spec/revision.ts";
 import { isBelow } from "../manifest/go-mod.ts";
@@ -50,7 +51,7 @@ export function servesOnly2025(analysis: Analysis, entries: Entries, entry: Entr
 }
 
 export function entryFindings(analysis: Analysis, entries: Entries): Finding[] {
-  const own = entries.all.filter(({ call }) => !analysis.program.source(call.file).isHelper);
+  const isOurs = ({ call }: Entry): boolean => analysis.program.source(call.file).isHelper;
   const pinned = analysis
     .calls(/^mcp-go\/server\.WithStreamableHTTPProtocolVersions$/)
     .filter(
@@ -63,7 +64,9 @@ export function entryFindings(analysis: Analysis, entries: Entries): Finding[] {
     )
     .map((call) => blocker("legacy-entry", call, `This option does not name ${REVISION}.`, "unported-api"));
   return [
-    ...own.flatMap((entry) => findingsOfEntry(analysis, entries, entry)),
+    ...entries.all.flatMap((entry) =>
+      isOurs(entry) ? doubtsAbout(analysis, entry) : findingsOfEntry(analysis, entries, entry),
+    ),
     ...pinned,
     ...dropFindings(analysis, entries),
   ];
@@ -97,15 +100,17 @@ function findingsOfEntry(analysis: Analysis, entries: Entries, entry: Entry): Fi
     const state = proof.reason === "session-state" ? [blocker("session-store", proof, proof.detail, proof.reason)] : [];
     return [...found, { ...legacy, refusal: proof }, ...state];
   }
-  const doubts = proof.doubts.map((made) =>
-    finding(
-      "session-store",
-      "warning",
-      made,
-      `${quoted(made)} is made for each ${REVISION} request. Check that it holds nothing which a client's next request needs.`,
-    ),
+  return [...found, legacy, ...doubtsAbout(analysis, entry)];
+}
+
+/** Our helper runs the project's factory for each request, so these outlive the rewrite. */
+function doubtsAbout(analysis: Analysis, { call, sdk, transport }: Entry): Finding[] {
+  const [getServer] = sdk === "go-sdk" && transport !== "stdio" ? argumentsOf(call) : [];
+  const proof = getServer && proveRepeatable(analysis, getServer);
+  const advice = "Check that it holds nothing which a client's next request needs.";
+  return (proof && !isRefusal(proof) ? proof.doubts : []).map((made) =>
+    finding("session-store", "warning", made, `${quoted(made)} is made for each ${REVISION} request. ${advice}`),
   );
-  return [...found, legacy, ...doubts];
 }
 
 function dropFindings(analysis: Analysis, entries: Entries): Finding[] {
@@ -146,12 +151,12 @@ export function blindSpots(analysis: Analysis): Finding[] {
     const name = types.nameOf(call.field("function"));
     const isDependency = /^[\w-]+\.[\w.-]+\//.test(name) && !SDK_NAME.test(name) && flow.effectOf(call) !== "log";
     if (!isDependency || !argumentsOf(call).some((given) => SERVER_TYPE.test(types.nameOf(given)))) return [];
-    return blocker(
-      "not-analysed",
+    const refusal = doubt(
+      "untraced-sdk-use",
       call,
       `${name} is handed the server. It may not build with the new SDK, or may keep state for each session.`,
-      "untraced-sdk-use",
     );
+    return analysis.isAccepted(refusal) ? [] : { ...finding("not-analysed", "error", call, refusal.detail), refusal };
   });
   return [...dotted, ...handed];
 }

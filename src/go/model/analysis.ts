@@ -1,7 +1,7 @@
 import type { Span } from "../../core/edits.ts";
 import type { Finding, RuleId, Severity } from "../../core/finding.ts";
 import type { MigrationOptions } from "../../core/plan.ts";
-import { type ReasonId, refuse } from "../../core/refusal.ts";
+import { type ReasonId, type Refusal, refuse } from "../../core/refusal.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { isTestFile } from "../../core/test-files.ts";
 import { GO_SDKS, type GoSdk, type GoSdkId } from "../../spec/go-sdks.ts";
@@ -77,10 +77,11 @@ export class Analysis {
       (!textOf(file) && snapshot.unreadable(file) !== undefined) ||
       GO_SDKS.some(({ module }) => textOf(file).includes(`"${module}/`));
     for (const each of packages) {
-      // Any quoted path counts, so that packages which have nothing to do with the server need no parsing.
+      // Read as text, so that packages which have nothing to do with the server need no parsing.
       const quoted = each.files
         .filter((file) => !file.endsWith("_test.go"))
-        .flatMap((file) => textOf(file).match(/(?<=")[\w./~-]+(?=")/g) ?? []);
+        .flatMap((file) => textOf(file).match(/^import\s*\([^]*?^\)|^import\b.*/gm) ?? [])
+        .flatMap((imports) => imports.match(/(?<=")[\w./~-]+(?=")/g) ?? []);
       this.#imports.set(
         each,
         [...new Set(quoted)].filter((path) => this.program.packages.has(path)),
@@ -96,6 +97,11 @@ export class Analysis {
     this.helpers = all.filter(({ isHelper }) => isHelper);
     this.sources = all.filter(({ file, isHelper }) => !this.isTest(file) && !isHelper);
     this.flow = new Flow(this.program, this.types, [...this.sources, ...this.helpers]);
+  }
+
+  /** Whether a comment waives this doubt. */
+  isAccepted(refusal: Refusal): boolean {
+    return this.options.waivers?.waives(this.program.snapshot, refusal) ?? false;
   }
 
   isTest(file: string): boolean {

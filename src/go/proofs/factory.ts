@@ -3,7 +3,7 @@ import { type Refusal, refuse } from "../../core/refusal.ts";
 import { SDK_NAME } from "../../spec/go-sdks.ts";
 import type { Analysis } from "../model/analysis.ts";
 import { argumentsOf, bare, functionAround, type Node, quoted, rootOf, sidesOf } from "../program/syntax.ts";
-import { effectIn } from "./only-logs.ts";
+import { effectsIn } from "./only-logs.ts";
 
 /** Objects that exist to be changed, and the SDK's calls that change a server or speak to its sessions. */
 const CHANGES =
@@ -83,7 +83,10 @@ export function proveRepeatable(analysis: Analysis, getServer: Node): Repeatable
     .filter(({ type }) => type === "call_expression")
     .map((call) => call.field("function")?.field("operand"));
   const doubts = unknown.filter((call) => used.some((object) => flow.among([call], object).length > 0));
-  return proved({ isLookup: !effectIn(analysis, factories) && !readsRequest(analysis, factories), doubts });
+  return proved({
+    isLookup: effectsIn(analysis, factories).length === 0 && !readsRequest(analysis, factories),
+    doubts,
+  });
 }
 
 function targetsOf(node: Node): Node[] {

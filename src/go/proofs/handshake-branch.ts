@@ -1,6 +1,6 @@
 import type { Analysis } from "../model/analysis.ts";
 import { assignmentTo, functionAround, type Node, sidesOf, statementAround, statementsOf } from "../program/syntax.ts";
-import { effectIn } from "./only-logs.ts";
+import { effectsIn } from "./only-logs.ts";
 import { branchesOf, ifTesting, JUMPS } from "./uses.ts";
 
 const NEXT = /^(go-sdk\/mcp\.MethodHandler|net\/http\.Handler(Func|\.ServeHTTP|Func\.ServeHTTP))$/;
@@ -25,10 +25,10 @@ function statementsAfter(node: Node): Node[] {
 }
 
 /** What a request would meet or miss by being the handshake, beyond logs and being passed on. */
-export function effectOfHandshakeTest(analysis: Analysis, test: Node): Node | undefined {
+export function effectsOfHandshakeTest(analysis: Analysis, test: Node): Node[] {
   const { types, program } = analysis;
   const [owner, branches] = [functionAround(test), decidedBy(test)];
-  if (!owner || !branches) return test;
+  if (!owner || !branches) return [test];
   const jumps = (code: readonly Node[]): Node[] =>
     code.flatMap((each) => each.descendants(...JUMPS)).filter((jump) => functionAround(jump) === owner);
   const rest = jumps(branches).length > 0 ? statementsAfter(statementAround(test) ?? test) : [];
@@ -48,5 +48,5 @@ export function effectOfHandshakeTest(analysis: Analysis, test: Node): Node | un
     const isMiddleware = owner.descendants("call_expression").some(passesOn);
     return isMiddleware && !jump.parent?.descendants("call_expression").some(passesOn);
   };
-  return effectIn(analysis, code, passesOn) ?? jumps(code).find(isOwnAnswer);
+  return [...effectsIn(analysis, code, passesOn), ...jumps(code).filter(isOwnAnswer)];
 }

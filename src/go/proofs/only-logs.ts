@@ -7,32 +7,31 @@ const WRITES = /^(assignment|inc|dec)_statement$/;
 export type Excuse = (node: Node) => boolean;
 
 /**
- * The first thing in this code, or in what it calls, that may do more than compute and log. Without one, the code can
- * be skipped or run twice.
+ * Whatever in this code, or in what it calls, may do more than compute and log. Without any, the code can be skipped or
+ * run twice.
  */
-export function effectIn(
+export function effectsIn(
   analysis: Analysis,
   code: readonly Node[],
   isExcused: Excuse = () => false,
   seen = new Set<Node>(),
-): Node | undefined {
-  for (const node of code.flatMap((each) => each.descendants())) {
-    if (node.type === "send_statement" || node.type === "goto_statement") return node;
-    if (node.type === "unary_expression" && operatorOf(node) === "<-") return node;
-    if (WRITES.test(node.type)) {
-      const targets = node.type === "assignment_statement" ? sidesOf(node).targets : node.children;
-      if (!targets.every((target) => isOwn(analysis, target, code) || isExcused(target))) return node;
-    }
-    if (node.type !== "call_expression" || isExcused(node)) continue;
-    const effect = analysis.flow.effectOf(node);
-    if (effect === "pure" || effect === "log") continue;
-    const callees = analysis.flow.calleesOf(node);
-    if (callees.length === 0) return node;
-    const unseen = callees.filter((callee) => !seen.has(callee) && seen.add(callee));
-    const inner = effectIn(analysis, unseen, undefined, seen);
-    if (inner) return inner;
-  }
-  return undefined;
+): Node[] {
+  return code
+    .flatMap((each) => each.descendants())
+    .flatMap((node) => {
+      if (node.type === "send_statement" || node.type === "goto_statement") return node;
+      if (node.type === "unary_expression" && operatorOf(node) === "<-") return node;
+      if (WRITES.test(node.type)) {
+        const targets = node.type === "assignment_statement" ? sidesOf(node).targets : node.children;
+        return targets.every((target) => isOwn(analysis, target, code) || isExcused(target)) ? [] : node;
+      }
+      if (node.type !== "call_expression" || isExcused(node)) return [];
+      const effect = analysis.flow.effectOf(node);
+      if (effect === "pure" || effect === "log") return [];
+      const callees = analysis.flow.calleesOf(node);
+      const unseen = callees.filter((callee) => !seen.has(callee) && seen.add(callee));
+      return callees.length > 0 ? effectsIn(analysis, unseen, undefined, seen) : node;
+    });
 }
 
 /** A variable of this code, or a direct part of an object that it has just made. */
@@ -50,7 +49,7 @@ function isOwn({ program, types }: Analysis, target: Node, code: readonly Node[]
 }
 
 /** The same for the functions that an expression may hold. One that holds none of the project's may do anything. */
-export function effectOfHook(analysis: Analysis, hook: Node): Node | undefined {
+export function effectsOfHook(analysis: Analysis, hook: Node): Node[] {
   const functions = analysis.flow.functionsAt(hook);
-  return functions.length > 0 ? effectIn(analysis, functions) : hook;
+  return functions.length > 0 ? effectsIn(analysis, functions) : [hook];
 }

@@ -10,7 +10,7 @@ import {
   sidesOf,
   statementAround,
 } from "../program/syntax.ts";
-import { effectIn } from "./only-logs.ts";
+import { effectsIn } from "./only-logs.ts";
 
 export const QUESTION =
   /^(mcp-go\/server\.(MCPServer|ClientSession)|\?)\.(Request(Elicitation|URLElicitation|Sampling|Roots)|ListRoots)$|^(go-sdk\/mcp\.ServerSession|\?)\.(Elicit|CreateMessage(WithTools)?|ListRoots)$/;
@@ -49,6 +49,6 @@ export function proveAskable(analysis: Analysis, question: Node): Askable | Refu
     .filter((node) => node.end <= statement.start && node.parent?.contains(statement));
   const isOwn = (node: Node): boolean =>
     node.type === "identifier" && analysis.program.declarationsOf(node).some((name) => handler.contains(name));
-  const effect = effectIn(analysis, [...earlier, ...question.children, ...argumentsOf(call)], isOwn);
+  const [effect] = effectsIn(analysis, [...earlier, ...question.children, ...argumentsOf(call)], isOwn);
   return effect ? no(effect, `${quoted(effect)} would run twice.`) : proved({ call, statement, handler, request });
 }

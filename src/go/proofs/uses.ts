@@ -10,7 +10,7 @@ import {
   selectorOn,
   sidesOf,
 } from "../program/syntax.ts";
-import { effectIn } from "./only-logs.ts";
+import { effectsIn } from "./only-logs.ts";
 
 /** What becomes of a value at one place. "kept" outlasts the request, and "escapes" is anything that is not followed. */
 export type Use = "followed" | "kept" | "escapes";
@@ -83,7 +83,7 @@ export function unloggedUse(
     if (!test || branchesOf(test).some((branch) => branch.descendants(...JUMPS).length > 0)) return false;
     // A variable that holds the value anyway has its own uses judged.
     const holdsValue = (target: Node): boolean => target.type === "identifier" && holders.includes(target);
-    return !effectIn(analysis, branchesOf(test), holdsValue);
+    return effectsIn(analysis, branchesOf(test), holdsValue).length === 0;
   };
   const unlogged = holders.filter(
     (holder) => useOf(analysis, holder) !== "followed" && !decidesOnlyLogs(holder) && !isHarmless(holder),
