@@ -50,17 +50,14 @@ describe.skipIf(!hasGo)("mcp-go 0.43", { timeout }, () => {
   const start = migratedCommands("ledger");
 
   describe.each(ERAS)("a %s client", (era) => {
-    test.each([["stdio"], ["http", "/mcp"]])(
-      "is asked before the erasure, on %s",
-      async (command, path = undefined) => {
-        const served = await start(command, path);
-        expect(await call(await served.connect(era, { elicitation: { action: "decline" } }), "erase")).toBe("kept");
-        expect(await call(await served.connect(era, { elicitation: { action: "accept", content: {} } }), "erase")).toBe(
-          "erased 1",
-        );
-        if (era === "modern") expect(await call(await served.connect(era), "erase")).toBe("kept");
-      },
-    );
+    test.each([["stdio"], ["http", "/mcp"]])("is asked before the erasure, on %s", async (command, path?) => {
+      const served = await start(command, path);
+      expect(await call(await served.connect(era, { elicitation: { action: "decline" } }), "erase")).toBe("kept");
+      expect(await call(await served.connect(era, { elicitation: { action: "accept", content: {} } }), "erase")).toBe(
+        "erased 1",
+      );
+      if (era === "modern") expect(await call(await served.connect(era), "erase")).toBe("kept");
+    });
 
     test("may still send a large body, and come through a local proxy", async () => {
       const served = await start("http", "/mcp");
@@ -78,26 +75,23 @@ describe.skipIf(!hasGo)("go-sdk 1.1", { timeout }, () => {
   const start = migratedCommands("desk");
 
   describe.each(ERAS)("a %s client", (era) => {
-    test.each([["stdio"], ["named", "/mcp"]])(
-      "keeps its name and its questions, on %s",
-      async (command, path = undefined) => {
-        const served = await start(command, path);
-        const ann = await served.connect(era, {
-          name: "Ann",
-          elicitation: { action: "accept", content: { copies: 1 } },
-        });
-        const bob = await served.connect(era, {
-          name: "Bob",
-          elicitation: { action: "accept", content: { copies: "all" } },
-        });
-        expect([await call(ann, "greet"), await call(bob, "greet")]).toEqual(["Welcome Ann/Ann", "Welcome Bob/Bob"]);
-        expect([await call(ann, "shred"), await call(bob, "shred")]).toEqual([
-          '{"outcome":"accept"}',
-          '{"outcome":"unasked"}',
-        ]);
-        expect(await call(await served.connect(era), "shred")).toBe('{"outcome":"unasked"}');
-      },
-    );
+    test.each([["stdio"], ["named", "/mcp"]])("keeps its name and its questions, on %s", async (command, path?) => {
+      const served = await start(command, path);
+      const ann = await served.connect(era, {
+        name: "Ann",
+        elicitation: { action: "accept", content: { copies: 1 } },
+      });
+      const bob = await served.connect(era, {
+        name: "Bob",
+        elicitation: { action: "accept", content: { copies: "all" } },
+      });
+      expect([await call(ann, "greet"), await call(bob, "greet")]).toEqual(["Welcome Ann/Ann", "Welcome Bob/Bob"]);
+      expect([await call(ann, "shred"), await call(bob, "shred")]).toEqual([
+        '{"outcome":"accept"}',
+        '{"outcome":"unasked"}',
+      ]);
+      expect(await call(await served.connect(era), "shred")).toBe('{"outcome":"unasked"}');
+    });
 
     test("needs no session where it loses nothing, and meets no new limit", async () => {
       const served = await start("plain", "/mcp");

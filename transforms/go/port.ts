@@ -153,6 +153,17 @@ export const portApi: Step = (context) => {
   for (const { name, port } of PORTS.filter((each) => analysis.isBefore("mcp-go", each.until))) {
     for (const use of analysis.uses(name, all)) if (port(context, use) === false) changed(use);
   }
+  if (analysis.isBefore("mcp-go", "0.44.0")) {
+    const isAfterToolHook = (type: Node): boolean =>
+      parametersOf(type)
+        .slice(2)
+        .map((each) => analysis.types.nameOf(each.type))
+        .join() === "mcp-go/mcp.CallToolRequest,mcp-go/mcp.CallToolResult";
+    analysis
+      .nodes(/^function_type$/, all)
+      .filter(isAfterToolHook)
+      .forEach(changed);
+  }
   if (analysis.isBefore("mcp-go", "0.29.0")) {
     const untyped = analysis.uses(/^\?\.Params$/, all).flatMap((params) => selectorOn(params) ?? []);
     untyped.filter((use) => memberName(use) === "Arguments").forEach(changed);

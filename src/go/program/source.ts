@@ -79,7 +79,8 @@ export class Source {
     if (opens && scope) this.#scopes.push(scope);
 
     if (type === "function_declaration") this.globals.push(...node.fields("name"));
-    if (type === "type_spec") node.fields("name").forEach((name) => this.#declare(name, scope));
+    // A type may refer to itself.
+    if (type === "type_spec" && scope) node.fields("name").forEach((name) => this.#declare(name, scope));
     const declared = declaredBy(node);
     // `server := server.New()` still means the package on its right.
     const last = declared.at(-1);
@@ -91,8 +92,8 @@ export class Source {
   }
 
   #declare(name: Node, scope: Scope | undefined): void {
-    if (!scope) return void (this.globals.includes(name) || this.globals.push(name));
-    if (!scope.names.has(name.text) || name.text === "_") scope.names.set(name.text, name);
+    if (!scope) this.globals.push(name);
+    else if (!scope.names.has(name.text) || name.text === "_") scope.names.set(name.text, name);
     this.#use(name, scope);
   }
 
