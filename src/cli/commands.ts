@@ -28,6 +28,14 @@ export function addApply(program: Command): void {
     .option("--dry-run", "print a patch and write nothing")
     .option("--force", "write outside git, and over uncommitted changes")
     .addOption(
+      new Option("--sdk-only", "move to the new SDK, and switch nothing on").conflicts([
+        "verify",
+        "legacy",
+        "state",
+        "cacheTtl",
+      ]),
+    )
+    .addOption(
       new Option("--recover", "put files back after an apply that was killed, and do nothing else").conflicts([
         "dryRun",
         "verify",

@@ -3,7 +3,7 @@ import { CHOICES, type Options } from "../engine/options.ts";
 import { type Format, FORMATS } from "../report/formats.ts";
 
 /** The flags that `scan` and `apply` share. */
-export interface ProjectFlags extends Pick<Options, keyof typeof CHOICES | "config" | "baseline"> {
+export interface ProjectFlags extends Pick<Options, keyof typeof CHOICES | "config" | "baseline" | "sdkOnly"> {
   readonly cacheTtl?: number;
   readonly format: Format;
   readonly output?: string;

@@ -49,7 +49,7 @@ export function saveOutput(path: string, content: string | Uint8Array, flag: "w"
   }
 }
 
-export function sameArguments(paths: readonly string[], flags: ProjectFlags): string[] {
+export function sameArguments(paths: readonly string[], flags: ProjectFlags & { readonly dryRun?: boolean }): string[] {
   const { legacy, state, cacheTtl, cacheScope, config } = flags;
   const valued = { legacy, state, "cache-ttl": cacheTtl, "cache-scope": cacheScope, config };
   return [
@@ -57,6 +57,7 @@ export function sameArguments(paths: readonly string[], flags: ProjectFlags): st
       if (value === undefined) return [];
       return value === false ? [`--no-${flag}`] : [`--${flag}`, String(value)];
     }),
+    ...(flags.sdkOnly && flags.dryRun ? ["--sdk-only"] : []),
     ...paths.filter((path) => path !== "." || paths.length > 1).map((path) => path.replace(/^-/, "./-")),
   ];
 }

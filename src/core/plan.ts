@@ -12,6 +12,8 @@ export interface MigrationOptions {
   /** `ttlMs` on lists. Undefined leaves the SDK's default, 0. */
   readonly cacheTtlMs?: number;
   readonly cacheScope: "private" | "public";
+  /** Moves to the new SDK, and switches nothing on. */
+  readonly sdkOnly?: boolean;
   /** Knows the doubts that comments accept. Without it, none is. */
   readonly waivers?: Waivers;
 }

@@ -9,6 +9,7 @@ import { mergeChanges } from "./merge-changes.ts";
 import type { Options } from "./options.ts";
 import { PLANNERS } from "./planners.ts";
 import { openProject, type Project, shownPath } from "./project.ts";
+import { withoutSwitching } from "./sdk-only.ts";
 
 /** Everything that `apply` would do. `scan` reports it and stops there. */
 export interface Migration {
@@ -36,7 +37,9 @@ export async function planMigration(options: Options, isOnlyReported = false): P
     for (const { reads, plan } of PLANNERS) {
       if (snapshot.paths.some(reads)) plans.push(...(await plan(request, plans)));
     }
-    const packages = plans.map((plan) => withIgnoredNote(plan, project.source, project.ignored));
+    const packages = plans
+      .map((plan) => (project.options.sdkOnly ? withoutSwitching(plan, snapshot) : plan))
+      .map((plan) => withIgnoredNote(plan, project.source, project.ignored));
     return { project, packages, changes: mergeChanges(packages) };
   } catch (error) {
     throw error instanceof Failure ? error : internalError(project, error);

@@ -10,6 +10,7 @@ import type { FailOn } from "./options.ts";
 import { locator, type Replacement } from "./places.ts";
 import { type Project, shownPath } from "./project.ts";
 import { type Place, type Report, REPORT_VERSION, type ReportedFinding } from "./report.ts";
+import { holdsUpTheMove } from "./sdk-only.ts";
 import { standaloneFix } from "./standalone-fix.ts";
 import { acceptedRefusals, hasVerdict, reportedPackages, reportedTests } from "./verdicts.ts";
 
@@ -44,6 +45,7 @@ export function outcomeOf(migration: Migration, command: Report["command"]): Out
     active.map(({ finding }) => finding),
   );
   const fresh = active.filter(({ finding }) => !baseline.allows(finding));
+  const gated = fresh.filter(({ finding }) => !project.options.sdkOnly || holdsUpTheMove(finding));
   const findings = fresh.map(({ reported }) => reported);
   const count = (level: Severity): number => findings.filter(({ severity }) => severity === level).length;
   const filesOf = ({ result }: PackagePlan): Snapshot => (command === "apply" ? result : project.snapshot);
@@ -52,7 +54,7 @@ export function outcomeOf(migration: Migration, command: Report["command"]): Out
     version: REPORT_VERSION,
     revision: REVISION,
     command,
-    passed: !fresh.some(({ finding }) => !finding.inTest && FAILING[project.failOn].includes(finding.severity)),
+    passed: !gated.some(({ finding }) => !finding.inTest && FAILING[project.failOn].includes(finding.severity)),
     summary: {
       errors: count("error"),
       warnings: count("warning"),

@@ -60,6 +60,7 @@ export function openProject(given: Options): Project {
       state: given.state ?? config.state ?? DEFAULT_OPTIONS.state,
       cacheTtlMs: given.cacheTtlMs ?? config.cacheTtlMs,
       cacheScope: given.cacheScope ?? config.cacheScope ?? DEFAULT_OPTIONS.cacheScope,
+      sdkOnly: given.sdkOnly,
       waivers: new Waivers(),
     },
     rules: config.rules ?? {},

@@ -1,4 +1,4 @@
-import type { MigrationOptions } from "../../src/core/plan.ts";
+import type { MigrationOptions, OutdatedTest } from "../../src/core/plan.ts";
 import { isRefusal } from "../../src/analysis/proof.ts";
 import { runStep, type SourceChecks } from "../../src/analysis/step.ts";
 import type { Refusal } from "../../src/core/refusal.ts";
@@ -32,6 +32,8 @@ export class Analyser {
   readonly failures = new Map<string, ParseFailure>();
   /** What steps have held the package back for, with the offsets of the files on disk. */
   readonly obstacles: Refusal[] = [];
+  /** Test files that a step could not rewrite. They stay as they are, and are no longer analysed. */
+  readonly testsLeftOut: OutdatedTest[] = [];
   readonly #group: PackageGroup;
   readonly #options: MigrationOptions;
   readonly #parse = cachingParser();
@@ -57,7 +59,8 @@ export class Analyser {
   analyse(snapshot: Snapshot): Analysis {
     const { roots, selected } = this.#group;
     const trees = selected.flatMap((path) => {
-      const text = isHelperFile(path) ? undefined : snapshot.read(path);
+      const isLeftOut = isHelperFile(path) || this.testsLeftOut.some(({ file }) => file === path);
+      const text = isLeftOut ? undefined : snapshot.read(path);
       const parsed = text === undefined ? undefined : this.#parse(path, text);
       if (parsed && "failure" in parsed) this.failures.set(path, parsed.failure);
       return parsed && "tree" in parsed ? parsed.tree : [];
@@ -73,6 +76,16 @@ export class Analyser {
     const isTest = (path: string): boolean =>
       isTestFile(path, deepestFirst.find((root) => path.startsWith(`${root}/`)) ?? "");
     return { snapshot, roots, options: this.#options, program, model: buildModel(program, isTest), isTest };
+  }
+
+  /** Like `run`, but a test blocks nothing: the step runs again without the file. */
+  runBesideTests(progress: Progress, step: Step): Progress | Refusal {
+    const next = this.run(progress, step);
+    const { analysis } = progress;
+    if (!isRefusal(next) || !analysis.isTest(next.file) || !analysis.program.tree(next.file)) return next;
+    const { file, start, end, detail } = next;
+    this.testsLeftOut.push({ file, start, end, name: "the whole file", cause: `It stays on the old SDK. ${detail}` });
+    return this.runBesideTests({ ...progress, analysis: this.analyse(analysis.snapshot) }, step);
   }
 
   /** Runs a step and checks what it wrote. A refusal has the offsets of the files on disk. */

@@ -66,7 +66,7 @@ export async function planPackage({ snapshot, options }: PlanRequest, group: Pac
     notes: outcome.notes,
     install: outcome.install,
     catalogRequests: outcome.catalogRequests,
-    outdatedTests: isChanged ? outdatedTestsOf(start, outcome.analysis) : [],
+    outdatedTests: isChanged ? [...outdatedTestsOf(start, outcome.analysis), ...analyser.testsLeftOut] : [],
   };
 }
 
@@ -111,7 +111,7 @@ function heldBack(start: Analysis, obstacles: readonly Refusal[], { blocked }: O
 function migrate(analyser: Analyser, start: Analysis): Outcome {
   let progress: Progress = { analysis: start, notes: [] };
   for (const step of UPGRADE_STEPS) {
-    const next = analyser.run(progress, step);
+    const next = analyser.runBesideTests(progress, step);
     if (isRefusal(next)) return leftAlone(start, [next]);
     progress = next;
   }
@@ -123,7 +123,8 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
     if (isRefusal(next)) refusals.push(next);
     else progress = next;
   };
-  PREPARING_STEPS.forEach(attempt);
+  const { sdkOnly } = start.options;
+  if (!sdkOnly) PREPARING_STEPS.forEach(attempt);
 
   const blocked = new Map<Entry, readonly Refusal[]>();
   const { entries } = start.model;
@@ -134,7 +135,9 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
   for (const original of entries.toSorted(inTurn)) {
     const find = (analysis: Analysis): Entry | undefined => sameEntry(analysis, original);
     const entry = find(progress.analysis);
-    if (entry && needsSwitch(progress.analysis, entry)) {
+    if (entry && needsSwitch(progress.analysis, entry) && sdkOnly) {
+      blocked.set(original, [refuse("sdk-only", spanOf(original.node), "This still serves only 2025 clients.")]);
+    } else if (entry && needsSwitch(progress.analysis, entry)) {
       const blockers = blockersOf(progress.analysis, entry);
       const next = switchEntry(analyser, progress, find);
       const failures = "analysis" in next ? [] : next;
@@ -146,13 +149,13 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
     if (isRefusal(kept)) return leftAlone(start, [kept], blocked);
     progress = kept;
   }
-  FINISHING_STEPS.forEach(attempt);
+  if (!sdkOnly) FINISHING_STEPS.forEach(attempt);
 
   const { analysis } = progress;
   const frameworks = FRAMEWORK_ENTRIES.flatMap((find) => find(analysis));
   const serves =
     analysis.model.entries.some(({ isModern }) => isModern) || frameworks.some(({ verdict }) => verdict !== "blocked");
-  if (!serves && (isUpgraded || blocked.size > 0)) {
+  if (!serves && !(sdkOnly && blocked.size > 0) && (isUpgraded || blocked.size > 0)) {
     const causes = [
       ...[...blocked.values()].flat(),
       ...frameworks.flatMap((entry) => entry.refusals.map((one) => analysis.snapshot.origin(one))),

@@ -59,6 +59,19 @@ export const UPGRADE_REASONS = {
     advice: "Move it to a release that does not, or remove the setting. Then run `apply` again.",
     example: { typescript: "// npm install --save-dev typescript@5 ts-jest@29" },
   },
+  "sdk-only": {
+    title: "the choice to move only the SDK",
+    effort: "flag",
+    advice: "Once this change is merged, run `apply` again to switch 2026-07-28 on.",
+    example: { typescript: "// mcp-migrate apply" },
+  },
+  "no-sdk-step": {
+    title: "a server whose SDK cannot move by itself",
+    effort: "flag",
+    advice:
+      "Its new SDK or framework serves 2026-07-28 as soon as it is installed, or it has none. Migrate it in one step.",
+    example: { typescript: "// mcp-migrate apply", python: "# mcp-migrate apply", go: "// mcp-migrate apply" },
+  },
   "edited-helper": {
     title: "a helper file that has been edited",
     advice: "Move your own code out of the helper file, restore the rest from version control, and run `apply` again.",

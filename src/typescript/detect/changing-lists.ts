@@ -1,11 +1,22 @@
 import { functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { REGISTERING_METHODS } from "../program/sdk-roles.ts";
-import { contains, enclosingFunction, enclosingStatement, fileOf, methodCall } from "../program/syntax.ts";
+import { bindingOf } from "../program/scopes.ts";
+import {
+  contains,
+  enclosingFunction,
+  enclosingStatement,
+  fileOf,
+  type FunctionNode,
+  isAccess,
+  methodCall,
+  ownDescendants,
+} from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { SdkValue } from "../program/values.ts";
 import { usesOf } from "../model/effects/uses.ts";
 import { writesTo } from "../model/effects/writes.ts";
+import { isBuiltWithin } from "../model/freshness.ts";
 import { isKeptFromModern } from "../model/era-guards.ts";
 import { type Feature, refusalAt } from "./feature.ts";
 import { callTaking, isWithin, reachOf } from "../program/reach.ts";
@@ -22,7 +33,7 @@ export function findChangingLists(survey: Survey): Feature[] {
   return changes.flatMap((call): Feature | [] => {
     if (isKeptFromModern(program, call)) return [];
     const servers = serversOf(survey, ownersOfList(program, call));
-    const isByClient = handlersAt(survey, call).length > 0;
+    const isByClient = handlersAt(survey, call).some(({ reach }) => !isOnPrivateServer(program, call, reach));
     if (!isByClient && !isInBackground(survey, call)) return [];
     if (isByClient && followsSharedState(survey, call, servers, changes)) {
       const isSwitched = routesOf(survey, servers).some(({ isModern }) => isModern);
@@ -50,6 +61,22 @@ export function findChangingLists(survey: Survey): Feature[] {
       refusal: refusalAt("per-connection-list", call, "The next request would not see this change."),
     };
   });
+}
+
+/** A server that a handler builds for itself is not its caller's, which only a closure or a field could lead to. */
+function isOnPrivateServer(program: Program, call: ts.CallExpression, reach: ReadonlySet<FunctionNode>): boolean {
+  const isKept =
+    (owner: FunctionNode) =>
+    (node: ts.Node): node is ts.Node => {
+      const declaration = bindingOf(node)?.declaration;
+      const isOuter = declaration ? enclosingFunction(declaration) !== owner : node.kind === ts.SyntaxKind.ThisKeyword;
+      const use = isAccess(node.parent) && !declaration ? node.parent : node;
+      return isOuter && [node, use].some((one) => program.sdkValuesOf(one, "server", "registration").length > 0);
+    };
+  return (
+    isBuiltWithin(program, methodCall(call)?.receiver ?? call, reach) &&
+    [...reach].every((owner) => ownDescendants(owner, isKept(owner)).length === 0)
+  );
 }
 
 /** A server that is built for each request loses the change already. */

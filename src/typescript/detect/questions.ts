@@ -2,7 +2,7 @@ import type { Refusal } from "../../core/refusal.ts";
 import { optionOf } from "../model/options.ts";
 
 import { type Run, runOf } from "../model/effects/effects.ts";
-import { obstacleToReplay, volatilePart } from "../proofs/replay.ts";
+import { type Obstacle, obstacleToReplay, volatilePart } from "../proofs/replay.ts";
 import { isKeptFromModern } from "../model/era-guards.ts";
 import { EVERYWHERE, type Feature, refusalAt } from "./feature.ts";
 import { type Message, QUESTIONS } from "../model/messages.ts";
@@ -45,6 +45,10 @@ export function findQuestions(survey: Survey, hooks: readonly Feature[]): Featur
   });
 }
 
+function refusalOf({ node, detail, isDoubt }: Obstacle): Refusal {
+  return { ...refusalAt("unsafe-question", node, detail), isDoubt };
+}
+
 function obstacleOf(
   survey: Survey,
   { call, method, params }: Message,
@@ -75,6 +79,8 @@ function obstacleOf(
         "This makes the question differ each time, so no answer would match it.",
       );
   }
+  const isAccepted = (obstacle: Obstacle): boolean =>
+    !!survey.options.waivers?.waives(survey.snapshot, refusalOf(obstacle));
   for (const handler of handlers.filter((found) => !HOOKS.has(found.method))) {
     if (!CALLS.has(handler.method)) {
       return refusalAt(
@@ -83,8 +89,8 @@ function obstacleOf(
         `A handler of ${handler.method ?? "a custom method"} leads here, and cannot answer with a question.`,
       );
     }
-    const obstacle = obstacleToReplay(runFor(handler), handler.functions, call);
-    if (obstacle) return refusalAt("unsafe-question", obstacle.node, obstacle.detail);
+    const obstacle = obstacleToReplay(runFor(handler), handler.functions, call, new Set(), isAccepted);
+    if (obstacle) return refusalOf(obstacle);
   }
   return undefined;
 }

@@ -25,6 +25,8 @@ import { isConsumed, usesOf } from "../model/effects/uses.ts";
 export interface Obstacle {
   readonly node: ts.Node;
   readonly detail: string;
+  /** It is a call, which the maintainer may know to be harmless. */
+  readonly isDoubt?: boolean;
 }
 
 /** Checks every way from a run's roots down to a question. The rewrite will wait for what is in `awaited`. */
@@ -33,6 +35,7 @@ export function obstacleToReplay(
   roots: readonly FunctionNode[],
   question: CallNode,
   awaited: ReadonlySet<ts.Node> = new Set(),
+  isAccepted: (obstacle: Obstacle) => boolean = () => false,
 ): Obstacle | undefined {
   const calls = new Set([question]);
   // The loop also meets the callers that are added while it runs.
@@ -44,7 +47,7 @@ export function obstacleToReplay(
         detail: "The answer is not awaited here, so the handler would go on while the question is open.",
       };
     }
-    const obstacle = owner && obstacleWithin(run, owner, call);
+    const obstacle = owner && obstaclesWithin(run, owner, call).find((one) => !isAccepted(one));
     if (obstacle || !owner) return obstacle;
     if (roots.includes(owner)) continue;
     const callers = run.program
@@ -68,23 +71,25 @@ function runsCallbackOnce(program: Program, call: CallNode): boolean {
   return isScope || kindOfCall(program, call) === "log";
 }
 
-function obstacleWithin(run: Run, owner: FunctionNode, call: CallNode): Obstacle | undefined {
+function obstaclesWithin(run: Run, owner: FunctionNode, call: CallNode): Obstacle[] {
   const before: ts.Node[] = [call.expression, ...(call.arguments ?? [])];
   const cleanUp: ts.Node[] = [];
   for (let node: ts.Node = call; node !== owner; node = node.parent) {
     const { parent } = node;
     if (isRepeatedPart(node) && !isReturned(call, owner)) {
-      return { node: call, detail: "The question is asked in a loop, and clients give up after a few rounds." };
+      return [{ node: call, detail: "The question is asked in a loop, and clients give up after a few rounds." }];
     }
     if (ts.isTryStatement(parent) && parent.finallyBlock && parent.finallyBlock !== node)
       cleanUp.push(parent.finallyBlock);
     before.push(...(parent === owner ? [] : siblingsRunBefore(node)));
   }
-  const repeated = effectsOf(run, before, branchesThatLeave(before)).find((effect) => !isIdempotent(run, effect));
-  if (repeated)
-    return { node: repeated.node, detail: "This runs before the question, so it would run again with each answer." };
-  const [skipped] = effectsOf(run, cleanUp);
-  return skipped && { node: skipped.node, detail: "This clean-up would not run when the handler stops to ask." };
+  const repeated = effectsOf(run, before, branchesThatLeave(before)).filter((effect) => !isIdempotent(run, effect));
+  const again = "This runs before the question, so it would run again with each answer.";
+  const skipped = "This clean-up would not run when the handler stops to ask.";
+  return [
+    ...repeated.map(({ node, write }) => ({ node, detail: again, isDoubt: !write })),
+    ...effectsOf(run, cleanUp).map(({ node }) => ({ node, detail: skipped })),
+  ];
 }
 
 /** Not the list of a `for...of`, which is computed once. */

@@ -26,7 +26,7 @@ import { ts } from "../../../src/typescript/program/ts.ts";
 import type { Value } from "../../../src/typescript/program/values.ts";
 import { packageOf } from "../../../src/typescript/model/sdk-loads.ts";
 import { packageRootOf } from "../../../src/typescript/writer/module-system.ts";
-import { MOVED_FIELDS } from "./context-tracing.ts";
+import { isOnlyTested, MOVED_FIELDS } from "./context-tracing.ts";
 import { usesTasks } from "./imports.ts";
 import { specMethodOf } from "./request-handlers.ts";
 import { type Adapter, isAllZod4, zodPathsOf } from "./adapter.ts";
@@ -66,7 +66,7 @@ function checkMember({ program }: Upgrade, access: AccessNode): void {
   const { parent } = outermost(access);
   const isCalled = ts.isCallExpression(parent) && parent.expression === outermost(access);
   const takesOldArguments = isServer && /^set(Request|Notification)Handler$/.test(name);
-  if (takesOldArguments && !isCalled) {
+  if (takesOldArguments && !isCalled && !isOnlyTested(access)) {
     throw new Refused(
       "untraced-sdk-use",
       spanOf(access),

@@ -1,7 +1,8 @@
 import { Refused } from "../../../src/core/refusal.ts";
 import { SERVER_PACKAGE } from "../../../src/spec/npm-sdks.ts";
 import { isTypeScriptPath } from "../../../src/typescript/program/parse.ts";
-import type { Registration } from "../../../src/typescript/program/registrations.ts";
+import { optionOf } from "../../../src/typescript/model/options.ts";
+import { holdsOnlyData, type Registration } from "../../../src/typescript/program/registrations.ts";
 import {
   descendants,
   fileOf,
@@ -66,6 +67,8 @@ export function specMethodOf({ program }: Upgrade, schema: ts.Node): string | un
 
 function moveOtherSchema(upgrade: Upgrade, { call, kind, handler }: Registration, schema: ts.Expression): void {
   const { program, writer } = upgrade;
+  // Either version throws for what is no schema.
+  if (holdsOnlyData(program, schema) && !optionOf(program, schema, "shape")) return;
   const method = declaredMethod(upgrade, schema);
   const isRepeatable = descendants(schema, ts.isCallExpression).length === 0;
   if (method === undefined && (!isRepeatable || isTypeScriptPath(fileOf(call)))) {

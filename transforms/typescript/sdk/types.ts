@@ -1,6 +1,6 @@
 import { SERVER_PACKAGE } from "../../../src/spec/npm-sdks.ts";
 import { isTypeScriptPath } from "../../../src/typescript/program/parse.ts";
-import { isWritten } from "../../../src/typescript/program/scopes.ts";
+import { bindingOf, isWritten } from "../../../src/typescript/program/scopes.ts";
 import { HELPER_MODULE } from "../../../src/typescript/program/sdk-roles.ts";
 import { fileOf, isAccess, memberName, walk } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
@@ -116,6 +116,13 @@ function dropTypeArguments(
     ? node.argument.getText().includes("@modelcontextprotocol/sdk") && node.qualifier?.getText()
     : v1ExportOf(upgrade, ts.isTypeReferenceNode(node) ? node.typeName : node.expression)?.path;
   if (!name || !NO_LONGER_GENERIC.test(name)) return;
+  // What `Server<infer Asked>` inferred is now what the parameter was by default.
+  const defaults = name === "Server" ? ["Request", "Notification", "Result"] : ["ServerRequest", "ServerNotification"];
+  typeArguments.forEach((argument, index) => {
+    const uses = ts.isInferTypeNode(argument) ? bindingOf(argument.typeParameter.name)?.references : [];
+    for (const use of uses ?? [])
+      upgrade.writer.replace(use, upgrade.writer.importType(use, SERVER_PACKAGE, defaults[index] ?? "Result"));
+  });
   const range = rangeOf(node);
   upgrade.writer.remove({
     ...range,

@@ -74,6 +74,9 @@ function spread(flow: Flow, lists: Cell, site: ts.Node): Cell[] {
 /** What they return stands for their last argument, a handler, a context or a transport. */
 const WRAPPING_HELPERS = /^(looselyTyped|passingExtra|withExtra|parsingRequest|parsingNotification|keepingCallbacks)$/;
 
+/** Yielding what these return gives what their function returns. */
+const RUNS_THUNK = /^effect(:Effect\.|\/Effect:)(try|tryPromise|sync|promise)$/;
+
 function invoke(flow: Flow, callees: Cell, passed: readonly Cell[], call: ts.CallExpression, result: Cell): void {
   callees.each((callee) => {
     if (callee.kind === "function") return flow.invoke(callee, passed, result, call);
@@ -81,6 +84,10 @@ function invoke(flow: Flow, callees: Cell, passed: readonly Cell[], call: ts.Cal
     if (known) return flow.put(result, known);
     if (callee.kind === "external" && isRouteFactory(callee)) {
       flow.callBack(passed[0], [flow.cell({ kind: "sdk", role: "server", path: "", site: undefined })]);
+    }
+    if (callee.kind === "external" && RUNS_THUNK.test(`${callee.module}:${callee.path}`)) {
+      const [given = flow.nothing] = passed;
+      return flow.callBack(flow.union([given, flow.read(given, "try", call)]), [], call).flowTo(result);
     }
     // A helper that takes a server hands it back.
     if (callee.kind === "external" && callee.module === HELPER_MODULE) {
