@@ -1,6 +1,6 @@
 export type GatewayFormat = "nginx" | "haproxy" | "terraform" | "yaml" | "toml";
 
-export type ManifestFormat = "cargo" | "maven" | "gradle" | "catalog" | "msbuild" | "bundler" | "composer";
+export type ManifestFormat = "cargo" | "maven" | "gradle" | "catalog" | "msbuild" | "bundler" | "composer" | "swift";
 
 const TEMPLATE_SUFFIX = /\.(template|tmpl|tpl|tftpl|gotmpl|j2|example|sample)$/;
 
@@ -22,6 +22,7 @@ const MANIFEST_FILES: readonly (readonly [RegExp, ManifestFormat])[] = [
   [/\.[cf]sproj$|(^|\/)Directory\.(Packages|Build)\.props$/, "msbuild"],
   [/(^|\/)(Gemfile|gems\.rb)$|\.gemspec$/, "bundler"],
   [/(^|\/)composer\.json$/, "composer"],
+  [/(^|\/)Package\.swift$/, "swift"],
 ];
 
 export function gatewayFormatOf(path: string): GatewayFormat | undefined {
@@ -33,6 +34,33 @@ export function manifestFormatOf(path: string): ManifestFormat | undefined {
   return MANIFEST_FILES.find(([pattern]) => pattern.test(path))?.[1];
 }
 
+const OTHER_LANGUAGES: ReadonlyMap<unknown, string> = new Map(
+  Object.entries({
+    C: "c",
+    "C++": "cc cpp cxx hpp",
+    "C#": "cs",
+    Dart: "dart",
+    Elixir: "ex",
+    Go: "go",
+    Haskell: "hs",
+    Java: "java",
+    Kotlin: "kt",
+    Lua: "lua",
+    Perl: "pl pm",
+    PHP: "php",
+    Ruby: "rb",
+    Rust: "rs",
+    Scala: "scala",
+    Swift: "swift",
+    Zig: "zig",
+  }).flatMap(([language, extensions]) => extensions.split(" ").map((extension) => [extension, language] as const)),
+);
+
+/** The language of a source file in which a server without an SDK is not analysed. */
+export function otherLanguageOf(path: string): string | undefined {
+  return OTHER_LANGUAGES.get(/\.(\w+)$/.exec(path)?.[1]);
+}
+
 export function isDeploymentFile(path: string): boolean {
-  return gatewayFormatOf(path) !== undefined || manifestFormatOf(path) !== undefined;
+  return (gatewayFormatOf(path) ?? manifestFormatOf(path) ?? otherLanguageOf(path)) !== undefined;
 }

@@ -1,6 +1,7 @@
 import type { PackagePlan, PlanRequest } from "../core/plan.ts";
 import { gatewayFormatOf, manifestFormatOf } from "./files.ts";
 import { reportOnly } from "../core/report-only.ts";
+import { handWrittenPlans, relayPlans } from "./hand-written.ts";
 import { mentions } from "./unread.ts";
 
 const NAMES_SDK = /modelcontextprotocol|\brmcp\b|mcp-server|["']mcp(\\?\/sdk)?["']/i;
@@ -37,6 +38,11 @@ export async function planDeployment(
     if (plan) servers.push(plan);
     if (plan && isWanted(file)) plans.push(plan);
   }
+
+  const unanalysed = handWrittenPlans(snapshot, servers);
+  if (servers.length + unanalysed.length === 0) unanalysed.push(...relayPlans(snapshot));
+  servers.push(...unanalysed);
+  plans.push(...unanalysed.filter(({ findings }) => findings.some(({ file }) => isWanted(file))));
 
   const hint = servers.length > 0 ? MAY_PIN_OR_ALLOW : NAMES_HEADER;
   const files = snapshot.paths.filter(

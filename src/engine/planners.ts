@@ -27,7 +27,7 @@ export const PLANNERS: readonly LazyPlanner[] = [
     plan: async (request) => (await import("../../transforms/go/plan.ts")).planGo(request),
   },
   {
-    reads: isDeploymentFile,
+    reads: (path) => isDeploymentFile(path) || isNodeFile(path) || isPythonFile(path),
     plan: async (request, earlier) => (await import("../deployment/plan.ts")).planDeployment(request, earlier),
   },
 ];

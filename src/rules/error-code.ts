@@ -3,12 +3,14 @@ import { type Rule, specification } from "./rule.ts";
 export const errorCode: Rule = {
   id: "error-code",
   severity: "error",
-  summary: "Error code -32002 or -32042 sent to an MCP client",
+  summary: "A retired or reserved error code sent to an MCP client",
   explanation: [
     "A missing resource is now -32602. Code -32042, which asked the client to open a URL, gave way to an " +
       "`input_required` result. Servers must send neither of the old codes to a modern client.",
     "`apply` changes -32002 where it means a missing resource. Where the server uses that number for something " +
       "of its own, pick one outside -32768 to -32000.",
+    "The revision also reserves -32020 to -32099. An error of the server's own in that range is a warning, and an " +
+      "error where clients already give its number another meaning.",
   ],
   specification: specification("basic/index#error-codes"),
   examples: [

@@ -9,7 +9,8 @@ export const notAnalysed: Rule = {
       "encoding, minified or over the limits is named. It is an error if the file may hold MCP code, and a note " +
       "otherwise. `apply` rewrites nothing that depends on it. An import of the SDK by a computed name is an error too.",
     "Fix the file, or ignore its path in the configuration if it is generated or vendored. A server in a " +
-      "language other than TypeScript, JavaScript and Python gets a note: test it with `verify`.",
+      "language whose source is not analysed gets a note: test it with `verify`. If it has no SDK and no " +
+      "`server/discover`, that is an error, as is a relay from stdio to HTTP that sets no `Mcp-Method`.",
   ],
   examples: [
     {

@@ -7,6 +7,7 @@ export const staleSuppression: Rule = {
   explanation: [
     "The finding that the comment was written for is gone, or the comment names no known rule or gives no " +
       "reason. Left in place, it would hide the next finding on that line. Delete or correct it.",
+    "The same holds for a `mcp-migrate-accept` comment that waives no refusal.",
   ],
   examples: [
     {

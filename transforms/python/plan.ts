@@ -6,6 +6,7 @@ import type { Snapshot } from "../../src/core/snapshot.ts";
 import { analyse } from "../../src/python/detect/analyse.ts";
 import { findPackages, type Package } from "../../src/python/model/packages.ts";
 import { planSdkServers } from "./plan-sdk.ts";
+import { hostedPlans } from "../../src/python/frameworks/hosts.ts";
 import { Layout } from "../../src/python/program/layout.ts";
 import { loadParser } from "../../src/python/program/parser.ts";
 import { sdkSourceFolders, sdkSourcePlan } from "../../src/python/detect/sdk-source.ts";
@@ -21,7 +22,7 @@ export async function planPython(request: PlanRequest): Promise<PackagePlan[]> {
   const sdkFolders = sdkSourceFolders(snapshot);
   const isOwn = (path: string): boolean => !sdkFolders.some((folder) => path.startsWith(`${folder}/`));
   const files = snapshot.paths.filter((path) => path.endsWith(".py") && isOwn(path));
-  const sdkPlans = sdkFolders.flatMap((folder) => sdkSourcePlan(request, folder));
+  const sdkPlans = [...sdkFolders.flatMap((folder) => sdkSourcePlan(request, folder)), ...hostedPlans(snapshot, files)];
   if (!files.some((file) => needsLook(snapshot, file))) return sdkPlans;
 
   const workspace = new Workspace(await loadParser(), new Layout(files));

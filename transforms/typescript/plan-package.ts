@@ -17,6 +17,7 @@ import { computedLoadFindings } from "../../src/typescript/detect/computed-loads
 import type { Analysis } from "../../src/typescript/model/analysis.ts";
 import { isWebTransport } from "./hosting/handler.ts";
 import { outdatedTestsOf } from "./own-tests/outdated.ts";
+import { frameworkTransports } from "../../src/typescript/frameworks/transports.ts";
 import type { Step } from "./step.ts";
 import { standsAlone, unreadFindings } from "../../src/typescript/detect/unread.ts";
 import { usagesBlocking, usagesOf } from "../../src/typescript/detect/usages.ts";
@@ -128,7 +129,10 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
 
   const blocked = new Map<Entry, readonly Refusal[]>();
   const { entries } = start.model;
-  const mayReuse = isUpgraded && start.roots.some((root) => mayHaveV1Before(start.snapshot, root, FIRST_WITHOUT_REUSE));
+  const mayReuse =
+    isUpgraded &&
+    (frameworkTransports(start).length > 0 ||
+      start.roots.some((root) => mayHaveV1Before(start.snapshot, root, FIRST_WITHOUT_REUSE)));
   // Of two transports that one `connect` takes, the one with sessions decides what 2025 clients keep.
   const inTurn = (a: Entry, b: Entry): number =>
     turnOf(a, entries) - turnOf(b, entries) || Number(b.hasSessions) - Number(a.hasSessions);

@@ -4,6 +4,8 @@ import { OverBudget } from "../../src/analysis/budget.ts";
 import type { Finding } from "../../src/core/finding.ts";
 import type { PackagePlan, PlanRequest } from "../../src/core/plan.ts";
 import { reportOnly } from "../../src/core/report-only.ts";
+import { FRAMEWORKS } from "../../src/spec/npm-frameworks.ts";
+import { configurationIn } from "../../src/typescript/manifest/framework-files.ts";
 import type { PlanWithRequests } from "./manifest/catalog.ts";
 import { type PackageGroup, packageGroups } from "../../src/typescript/manifest/packages.ts";
 import { moduleResolver } from "../../src/typescript/program/resolve-module.ts";
@@ -15,7 +17,8 @@ export async function planTypeScript(request: PlanRequest): Promise<PackagePlan[
   for (const group of packageGroups(snapshot, moduleResolver(snapshot))) {
     const manifests = group.roots.map((root) => posix.join(root, "package.json"));
     if (![...group.sources, ...manifests].some(isWanted)) continue;
-    if (group.selected.length > 0) {
+    const isConfigured = (root: string): boolean => FRAMEWORKS.some((one) => configurationIn(snapshot, root, one));
+    if (group.selected.length > 0 || group.roots.some(isConfigured)) {
       plans.push(await planGroup(request, group));
       continue;
     }

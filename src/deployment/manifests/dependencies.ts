@@ -1,15 +1,17 @@
-import { posix } from "node:path";
 import type { Span } from "../../core/edits.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import type { Registry } from "../../spec/other-sdks.ts";
 import type { ManifestFormat } from "../files.ts";
 import { childAt, type Setting, valueAt, walk } from "../setting.ts";
+import { nearest } from "./lockfiles.ts";
 
 export interface Dependency extends Span {
   readonly registry: Registry;
   readonly name: string;
   /** A version or range as the registry writes it. Undefined for a git or path dependency, or one set elsewhere. */
   readonly version: string | undefined;
+  /** The manifest turns on only the SDK's client. */
+  readonly isOnlyClient?: boolean;
 }
 
 type Reader = (file: string, text: string, snapshot: Snapshot) => Dependency[] | Promise<Dependency[]>;
@@ -22,6 +24,7 @@ export const MANIFEST_READERS: Readonly<Record<ManifestFormat, Reader>> = {
   msbuild: nugetPackages,
   bundler: gems,
   composer: composerPackages,
+  swift: swiftPackages,
 };
 
 async function crates(file: string, text: string): Promise<Dependency[]> {
@@ -30,7 +33,15 @@ async function crates(file: string, text: string): Promise<Dependency[]> {
     .filter(({ setting, parents }) => parents[0]?.key === "dependencies" && !childAt(setting, "workspace"))
     .map(({ setting }) => {
       const name = valueAt(setting, "package") ?? setting.key;
-      return dependencyAt(setting, "crates", name, setting.values[0] ?? valueAt(setting, "version"));
+      const chosen = childAt(setting, "features")?.values ?? [];
+      const isOnlyClient =
+        valueAt(setting, "defaultfeatures") === "false" &&
+        chosen.includes("client") &&
+        !/server|macros/.test(chosen.join());
+      return {
+        ...dependencyAt(setting, "crates", name, setting.values[0] ?? valueAt(setting, "version")),
+        isOnlyClient,
+      };
     });
 }
 
@@ -84,15 +95,13 @@ async function nugetPackages(file: string, text: string, snapshot: Snapshot): Pr
   });
 }
 
-function gems(file: string, text: string, snapshot: Snapshot): Dependency[] {
-  const lock = snapshot.read(posix.join(posix.dirname(file), "Gemfile.lock")) ?? "";
-  const locked = new Map([...lock.matchAll(/^ {4}(\S+) \((.+)\)$/gm)].map(([, name, version]) => [name, version]));
+function gems(file: string, text: string): Dependency[] {
   const declaration =
     /^[ \t]*(?:gem|\w+\.add(?:_runtime)?_dependency)[ (]+["']([\w-]+)["']((?:,\s*\[?["'][^"'\n]*["'])*)/gm;
   return [...text.matchAll(declaration)].map((match) => {
     const [, name = "", constraints = ""] = match;
     const range = constraints.match(/[<>~=!\d][^"']*/g)?.join(", ");
-    return dependencyAt(spanOf(file, match), "rubygems", name, range ?? locked.get(name));
+    return dependencyAt(spanOf(file, match), "rubygems", name, range);
   });
 }
 
@@ -100,6 +109,13 @@ async function composerPackages(file: string, text: string): Promise<Dependency[
   const { readYaml } = await import("../formats/yaml.ts");
   const required = childAt(readYaml(file, text)[0], "require")?.children ?? [];
   return required.map((setting) => dependencyAt(setting, "packagist", setting.key, setting.values[0]));
+}
+
+function swiftPackages(file: string, text: string): Dependency[] {
+  const declaration = /^[^/\n]*?\.package\(\s*(?:name:[^,]*,\s*)?url:\s*"[^"]*?([\w-]+\/[\w-]+?)(?:\.git)?"([^)]*)\)/gm;
+  return [...text.matchAll(declaration)].map((match) =>
+    dependencyAt(spanOf(file, match), "swift", match[1] ?? "", /"(\d[^"]*)"/.exec(match[2] ?? "")?.[1]),
+  );
 }
 
 function dependencyAt({ file, start, end }: Span, registry: Registry, name: string, version?: string): Dependency {
@@ -118,10 +134,4 @@ function resolved(version: string | undefined, properties: readonly Setting[]): 
     (reference, name) => properties.find(({ key }) => key === name)?.values[0] ?? reference,
   );
   return filled?.includes("$") ? undefined : filled;
-}
-
-/** The text of the file with this name in the same folder, or the closest above. */
-function nearest(snapshot: Snapshot, from: string, name: string): string | undefined {
-  const folder = posix.dirname(from);
-  return snapshot.read(posix.join(folder, name)) ?? (folder === "." ? undefined : nearest(snapshot, folder, name));
 }

@@ -1,6 +1,7 @@
 import type { Finding } from "../../core/finding.ts";
 import { refuse } from "../../core/refusal.ts";
 import { RESUMPTION_HEADER, RETIRED_CODES, ROUTING_HEADERS } from "../../spec/revision.ts";
+import { reservedCodeFault } from "../../spec/reserved-codes.ts";
 import { type Analysis, finding } from "../model/analysis.ts";
 import { MCP_ERROR } from "../model/sdk-facts.ts";
 import { containerKeyedBy, finalUsesOf, isBehindEraCheck } from "../model/uses.ts";
@@ -84,8 +85,15 @@ export function detectErrorCodes(analysis: Analysis): Finding[] {
   const urls = model
     .nodes("call")
     .filter((call) => program.is(call.field("function"), /^mcp\..*UrlElicitationRequiredError$/));
+  const reserved = model.nodes("call").flatMap((call) => {
+    const isError = program.is(call.field("function"), /^mcp\.(.*\.)?(ErrorData|M[Cc][Pp]Error)$/);
+    const code = isError ? argumentOf(call, "code", 0) : undefined;
+    const fault = code && reservedCodeFault(program.constantOf(code), call.text);
+    return fault ? [finding("error-code", fault.severity, code, fault.message)] : [];
+  });
   return [
     ...missing,
+    ...reserved,
     ...urls
       .filter((call) => !isBehindEraCheck(program, call))
       .map((call) => {

@@ -1,6 +1,9 @@
+import { posix } from "node:path";
 import type { Finding } from "../../core/finding.ts";
 import { ROUTING_HEADERS, SESSION_HEADER } from "../../spec/revision.ts";
 import { frameworkEntries } from "../frameworks/frameworks.ts";
+import { routeHandlersOf } from "../frameworks/route-handlers.ts";
+import { functionsLeadingTo } from "../program/call-graph.ts";
 import { optionOf } from "../model/options.ts";
 import type { Program } from "../program/program.ts";
 import { descendants, fileOf, memberName, methodCall, spanOf } from "../program/syntax.ts";
@@ -25,6 +28,8 @@ interface ListKind {
 
 const ALLOWED: ListKind = { header: "access-control-allow-headers", options: ["allowedHeaders", "allowHeaders"] };
 const EXPOSED: ListKind = { header: "access-control-expose-headers", options: ["exposedHeaders", "exposeHeaders"] };
+/** In Next.js and SvelteKit, such a file is one route. */
+const ROUTE_FILE = /(^|\/)(app\/(.*\/)?route|\+server)\.[jt]sx?$/;
 const ROUTING = /^(use|all|get|post|put|delete|options|route)$/;
 
 export const detectCorsLists: Detector = (analysis) =>
@@ -73,6 +78,7 @@ function usesOf({ program, isTest }: Analysis, kind: ListKind): Set<ts.Node> {
 
 function servesHttp(analysis: Analysis): boolean {
   const { model, program, isTest } = analysis;
+  if (frameworkEntries(analysis).some(({ transport }) => transport === "http")) return true;
   if (model.entries.length > 0)
     return model.entries.some(({ transport }) => transport === "http" || transport === "sse");
   const dispatchesByHand = (tree: ts.SourceFile): boolean =>
@@ -150,27 +156,44 @@ function literalsOf(program: Program, expression: ts.Node): Spelt[] {
   ];
 }
 
-/** A list under `app.use("/admin", ...)`, where every entry point is under another path. */
-function guardsOtherRoute({ program, model }: Analysis, use: ts.Node): boolean {
-  const routeOf = (node: ts.Node): string | undefined => {
-    const pathOf = (call: ts.Node): unknown =>
-      ts.isCallExpression(call) &&
-      ROUTING.test(methodCall(call)?.name ?? "") &&
-      call.arguments[0] &&
-      program.constantOf(call.arguments[0]);
-    const route = ts.findAncestor(node, (ancestor) => typeof pathOf(ancestor) === "string");
-    return route && String(pathOf(route)).replace(/\/?[*{:(].*|\/$/, "");
-  };
-  const own = routeOf(use);
-  const places = model.entries
-    .filter(({ transport }) => transport !== "stdio")
-    .flatMap(({ node, handles }): readonly ts.Node[] => (handles.length > 0 ? handles : [node]));
-  const isElsewhere = (place: ts.Node): boolean =>
-    fileOf(place) === fileOf(use) && routeOf(place)?.startsWith(own ?? "") === false;
-  return (
-    own !== undefined &&
-    !/mcp/i.test(own) &&
-    (places.every(isElsewhere) || /^\/(\.well-known|oauth|health)/.test(own)) &&
-    places.length > 0
+/** The path that some code is limited to, by `app.get("/health", ...)` or `if (url.pathname === "/health")`. */
+function routeOf(program: Program, node: ts.Node): { path: string; isPrefix: boolean } | undefined {
+  for (let inner = node; inner.parent; inner = inner.parent) {
+    const { parent } = inner;
+    const method = ts.isCallExpression(parent) ? methodCall(parent)?.name : undefined;
+    const test = ts.isIfStatement(parent) && parent.thenStatement === inner ? parent.expression : undefined;
+    const compared = test && ts.isBinaryExpression(test) && /^===?$/.test(test.operatorToken.getText()) && test.right;
+    const given = ts.isCallExpression(parent) && ROUTING.test(method ?? "") ? parent.arguments[0] : compared;
+    const path = given ? program.constantOf(given) : undefined;
+    if (typeof path !== "string" || !(method || path.startsWith("/"))) continue;
+    return { path: path.replace(/\/?[*{:(].*|\/$/, ""), isPrefix: method === "use" || /[*{:(]/.test(path) };
+  }
+  return undefined;
+}
+
+/** A list on a route that no entry point is under. */
+function guardsOtherRoute(analysis: Analysis, use: ts.Node): boolean {
+  const { program, model } = analysis;
+  const places = [
+    ...model.entries
+      .filter(({ transport }) => transport !== "stdio")
+      .flatMap(({ node, handles }): readonly ts.Node[] => (handles.length > 0 ? handles : [node])),
+    ...routeHandlersOf(analysis),
+  ];
+  const file = fileOf(use);
+  if (places.length === 0 || /mcp/i.test(routeOf(program, use)?.path ?? "")) return false;
+  const callers = [...functionsLeadingTo(program, places)].flatMap((fn) => program.callersOf(fn));
+  const serves = [...places, ...callers].some((place) => fileOf(place) === file);
+  if (ROUTE_FILE.test(file) && !/mcp|\[/i.test(posix.dirname(file).split("/").at(-1) ?? "") && !serves) return true;
+
+  const own = routeOf(program, use);
+  if (!own) return false;
+  const routes = places.map(
+    (place) => routeOf(program, place) ?? callers.map((call) => routeOf(program, call)).find(Boolean),
   );
+  // A router may be mounted anywhere, so a prefix in another file may still lead to the entry point.
+  const isElsewhere = (place: ts.Node, index: number): boolean =>
+    (fileOf(place) === file || (!own.isPrefix && own.path !== "")) &&
+    routes[index]?.path.startsWith(own.path) === false;
+  return places.every(isElsewhere) || /^\/(\.well-known|oauth|health)/.test(own.path);
 }

@@ -3,6 +3,8 @@ import { type ReasonId, type Refusal, refuse } from "../../core/refusal.ts";
 import { spanOf } from "../program/syntax.ts";
 import type { ts } from "../program/ts.ts";
 import type { Analysis, Usage } from "../model/analysis.ts";
+import type { Entry } from "../model/entries.ts";
+import { servesLegacyBeside } from "../model/status.ts";
 import { entriesOf, isHttp } from "../model/survey.ts";
 
 /** The exports of the helper file that adapt a server, in the order in which they must be called on it. */
@@ -61,7 +63,15 @@ export function refusalAt(reason: ReasonId, node: ts.Node, detail: string): Refu
 /** The transports of a feature's servers. With no entry point in the package, either may be used. */
 function transportsOf(analysis: Analysis, { servers }: Feature): readonly Transport[] {
   const entries = entriesOf(analysis, servers);
-  return entries.length > 0 ? entries.map((entry) => (isHttp(entry) ? "http" : "stdio")) : EVERYWHERE;
+  // A server that only ever gets the 2025 clients of a route for both eras loses nothing.
+  const isSpare = (entry: Entry): boolean =>
+    analysis.options.legacy !== "drop" &&
+    servesLegacyBeside(analysis, entry) &&
+    !entry.diversion &&
+    entry.servers.length > 0;
+  return entries.length > 0
+    ? entries.filter((entry) => !isSpare(entry)).map((entry) => (isHttp(entry) ? "http" : "stdio"))
+    : EVERYWHERE;
 }
 
 /** The call that has put an adapter on a server. */

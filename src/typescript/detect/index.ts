@@ -4,9 +4,10 @@ import { detectHelpers } from "./helpers.ts";
 import { hostingFindings } from "./hosting.ts";
 import { detectLegacySdk } from "./legacy-sdk.ts";
 import { frameworkEntries } from "../frameworks/frameworks.ts";
+import { detectOwnSessions } from "../frameworks/own-sessions.ts";
 import { detectCorsLists } from "./cors-lists.ts";
 import { detectDraftReads } from "./draft-meta.ts";
-import { detectUrlElicitationErrors, detectWrongCodes } from "./thrown-codes.ts";
+import { detectReservedCodes, detectUrlElicitationErrors, detectWrongCodes } from "./thrown-codes.ts";
 import type { Analysis, Detector, UsageDetector } from "../model/analysis.ts";
 
 export const DETECTORS: readonly Detector[] = [
@@ -14,11 +15,16 @@ export const DETECTORS: readonly Detector[] = [
   hostingFindings,
   detectCorsLists,
   detectWrongCodes,
+  detectReservedCodes,
   detectDraftReads,
   detectHelpers,
 ];
 
-export const USAGE_DETECTORS: readonly UsageDetector[] = [detectUrlElicitationErrors, detectFeatures];
+export const USAGE_DETECTORS: readonly UsageDetector[] = [
+  detectUrlElicitationErrors,
+  detectOwnSessions,
+  detectFeatures,
+];
 
 /** Entry points that belong to a framework. One that "migrates" needs only the SDK step and the manifest. */
 export const FRAMEWORK_ENTRIES: readonly ((analysis: Analysis) => EntryPoint[])[] = [frameworkEntries];

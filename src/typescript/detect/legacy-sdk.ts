@@ -6,13 +6,18 @@ import { fileOf, spanOf } from "../program/syntax.ts";
 import { isV1ServerModule } from "../model/sdk-exports.ts";
 import { loadsOf, packageOf } from "../model/sdk-loads.ts";
 import type { Analysis, Detector } from "../model/analysis.ts";
-import { owningRoot } from "../manifest/package-roots.ts";
+import { owningRoot, rootFinder } from "../manifest/package-roots.ts";
 import { type Dependency, dependencyOf, floorOf } from "../manifest/dependencies.ts";
-import { frameworkFindings } from "../frameworks/frameworks.ts";
+import { servesLegacyBeside } from "../model/status.ts";
+import { functionsLeadingTo } from "../program/call-graph.ts";
+import { isSdkModule } from "../program/sdk-roles.ts";
+import { ts } from "../program/ts.ts";
+import { frameworkEntries, frameworkFindings } from "../frameworks/frameworks.ts";
 
 /** Version 1 in a manifest proves nothing by itself: a client or a dependency may need it. */
 export const detectLegacySdk: Detector = (analysis) => {
-  const onVersion1 = declarationsBehind(analysis, SDK_V1, isV1ServerModule).map(({ span }): Finding => ({
+  const declared = mustLeaveVersion1(analysis) ? declarationsBehind(analysis, SDK_V1, isV1ServerModule) : [];
+  const onVersion1 = declared.map(({ span }): Finding => ({
     ...span,
     rule: "legacy-sdk",
     severity: "error",
@@ -26,8 +31,51 @@ export const detectLegacySdk: Detector = (analysis) => {
       severity: "error",
       message: `The range ${range} allows a prerelease of ${SERVER_PACKAGE} from before ${REVISION} was final.`,
     }));
-  return [...frameworkFindings(analysis), ...onVersion1, ...onPrerelease];
+  return [
+    ...frameworkFindings(analysis),
+    ...onVersion1,
+    ...(declared.length > 0 ? appsOnVersion1(analysis) : []),
+    ...onPrerelease,
+  ];
 };
+
+/** Version 1 may stay where it only serves the 2025 clients that a modern entry point passes on. */
+export function mustLeaveVersion1(analysis: Analysis): boolean {
+  const { program, model, options, isTest } = analysis;
+  if (loadsOf(program, isV1ServerModule).every((load) => isTest(fileOf(load)))) return false;
+  const isOld = (site: ts.Node): boolean =>
+    !ts.isNewExpression(site) || isV1ServerModule(program.sdkExportOf(site.expression)?.module ?? `${SDK_V1}/server`);
+  const modern = model.entries.filter(({ isModern }) => isModern);
+  const others = model.entries.filter(({ isModern }) => !isModern);
+  const frameworks = frameworkEntries(analysis);
+  const testsEra = program.sdkCalls.some((call) => program.sdkExportOf(call.expression)?.path === "isLegacyRequest");
+  const isFallback =
+    modern.length + frameworks.length > 0 &&
+    (others.length > 0 || testsEra) &&
+    modern.every(({ servers }) => servers.length > 0 && !servers.every(isOld)) &&
+    frameworks.every(({ verdict }) => verdict === "ready") &&
+    others.every((entry) => servesLegacyBeside(analysis, entry) || (testsEra && entry.transport === "http"));
+  return options.legacy === "drop" || !isFallback;
+}
+
+/** The apps of a workspace that import no SDK themselves, and serve what another package builds with version 1. */
+function appsOnVersion1({ program, model, snapshot, roots, isTest }: Analysis): Finding[] {
+  if (roots.length < 2) return [];
+  const rootOf = rootFinder(snapshot);
+  const loading = new Set(
+    loadsOf(program, isSdkModule).flatMap((load) => (isTest(fileOf(load)) ? [] : rootOf(fileOf(load)))),
+  );
+  const sites = [...model.servers.map(({ site }) => site), ...model.entries.map(({ node }) => node)];
+  const starts = [...sites, ...[...functionsLeadingTo(program, sites)].flatMap((fn) => program.callersOf(fn))].filter(
+    (node) => !isTest(fileOf(node)) && !loading.has(rootOf(fileOf(node))),
+  );
+  return [...new Map(starts.toReversed().map((node) => [rootOf(fileOf(node)), node]))].map(([root, node]) => {
+    const own = dependencyOf(snapshot, root, SDK_V1);
+    const place = own && rootOf(own.span.file) === root ? own.span : spanOf(node);
+    const message = `This package builds its server on another's, which runs on ${SDK_V1} and serves 2025 only.`;
+    return { ...place, rule: "legacy-sdk", severity: "error", message };
+  });
+}
 
 export function allowsPrerelease(range: string): boolean {
   const floor = floorOf(range);

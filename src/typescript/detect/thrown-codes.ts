@@ -1,5 +1,6 @@
 import type { Finding } from "../../core/finding.ts";
 import { refuse } from "../../core/refusal.ts";
+import { reservedCodeFault } from "../../spec/reserved-codes.ts";
 import { ERROR_CODES, RETIRED_CODES } from "../../spec/revision.ts";
 import { functionsRunBy } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
@@ -47,7 +48,7 @@ function thrownErrors({ program, model, isTest }: Analysis): ThrownError[] {
     ),
   ].flatMap((error) => (error.arguments?.[0] ? [{ error, code: error.arguments[0] }] : []));
   const improvised = program.trees
-    .filter(({ text }) => /3200[1-4]|32042/.test(text))
+    .filter(({ text }) => /320\d\d/.test(text))
     .flatMap((tree) => descendants(tree, ts.isThrowStatement))
     .flatMap((error) => codesGivenTo(program, error.expression).map((code) => ({ error, code })));
   const all = [...constructed, ...improvised].filter(({ error }) => !isTest(fileOf(error)));
@@ -130,6 +131,12 @@ export const detectWrongCodes: Detector = (analysis) =>
         ? `A missing resource is now ${to}, and ${from} must not be sent.`
         : `${from} is the release candidate's code for this error. The final revision has ${to}.`,
   }));
+
+export const detectReservedCodes: Detector = (analysis) =>
+  thrownErrors(analysis).flatMap(({ error, code }): Finding[] => {
+    const fault = reservedCodeFault(analysis.program.constantOf(code), error.getText());
+    return fault ? [{ ...spanOf(code), rule: "error-code", ...fault }] : [];
+  });
 
 /** Asking the user to open a URL by throwing -32042 gives a modern client an internal error. */
 export const detectUrlElicitationErrors: UsageDetector = (analysis) => {

@@ -1,9 +1,13 @@
 import { functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
 import { latestValueOf } from "../program/latest-value.ts";
 import type { Program } from "../program/program.ts";
+import { bindingOf } from "../program/scopes.ts";
 import { hasRole } from "../program/sdk-roles.ts";
 import {
+  type AccessNode,
   contains,
+  isFunctionNode,
+  memberName,
   enclosingFunction,
   fileOf,
   type FunctionNode,
@@ -75,7 +79,9 @@ export function findEntries(program: Program, isTest: (path: string) => boolean)
       !owned.some((option) => mayBe(program, option, node)),
   );
   const legacy = transports.map((node) => transportEntry(source, node, connects));
-  const custom = connects.filter((call) => isCustom(program, call)).map((call) => customEntry(source, call));
+  const custom = connects
+    .filter((call) => isCustom(program, call) && !(modern.length > 0 && isNeverGiven(source, call.arguments[0])))
+    .map((call) => customEntry(source, call));
   return [...modern, ...legacy, ...custom];
 }
 
@@ -243,6 +249,25 @@ function isCustom(program: Program, call: ts.CallExpression): boolean {
   const pair = origin && ts.isBindingElement(origin) ? origin.parent : transport;
   const isInMemory = program.externalsOf(pair).some(({ path }) => path.startsWith("InMemoryTransport"));
   return !isInMemory && !values.some((value) => hasRole(value, "transport") && value.site);
+}
+
+/** Whether a transport is a parameter that no code of the package fills. Beside a modern entry point, that is none. */
+function isNeverGiven(source: Source, transport: ts.Node | undefined, seen = new Set<ts.Node>()): boolean {
+  const { program, calls } = source;
+  const parameter = transport && bindingOf(transport)?.declaration;
+  const owner = parameter && ts.isParameter(parameter) ? parameter.parent : undefined;
+  if (!owner || !ts.isMethodDeclaration(owner) || !isFunctionNode(owner)) return false;
+  if (seen.has(owner)) return true;
+  seen.add(owner);
+  const index = owner.parameters.findIndex((one) => one === parameter);
+  const mayRun = (access: AccessNode): boolean =>
+    memberName(access) === memberName(owner) &&
+    !source.isTest(fileOf(access)) &&
+    (program.functionsOf(access).includes(owner) || program.valuesOf(access.expression).length === 0);
+  return program.accesses.filter(mayRun).every((access) => {
+    const call = calls.find(({ expression }) => expression === access);
+    return call !== undefined && (call.arguments.length <= index || isNeverGiven(source, call.arguments[index], seen));
+  });
 }
 
 function customEntry(source: Source, call: ts.CallExpression): Entry {

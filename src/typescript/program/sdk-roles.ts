@@ -1,3 +1,4 @@
+import { isFrameworkTransport } from "../../spec/npm-frameworks.ts";
 import type { ts } from "./ts.ts";
 import { extendPath, type ExternalValue, type SdkRole, type SdkValue, type Value } from "./values.ts";
 
@@ -64,6 +65,8 @@ export function sdkValue(role: SdkRole, site: ts.Node | undefined): SdkValue {
 
 /** What `new X()` is, or without a site what is typed as `X`. */
 export function sdkInstance(type: Value, site: ts.Node | undefined): SdkValue | undefined {
+  if (type.kind === "external" && isFrameworkTransport(type))
+    return { ...sdkValue("transport", site), className: "WebStandardStreamableHTTPServerTransport" };
   const isHelper = type.kind === "external" && type.module === HELPER_MODULE;
   const role = isHelper || isSdkExport(type) ? ROLE_OF_TYPE.get(type.path) : undefined;
   return role && { ...sdkValue(role, site), className: (type as ExternalValue).path };

@@ -93,6 +93,16 @@ export function needsOf(before: Snapshot, root: string, modules: ReadonlyMap<str
   return needs;
 }
 
+/** The frameworks that a package loaded before the rewrite, and loads no longer. */
+export function replacedFrameworks(before: Analysis, root: string, modules: ReadonlyMap<string, boolean>): string[] {
+  const packagesOf = (loaded: Iterable<string>): string[] => [...loaded].map(packageOf).filter(frameworkNamed);
+  const [declared, kept] = [
+    FRAMEWORKS.some(({ name }) => dependencyOf(before.snapshot, root, name)),
+    packagesOf(modules.keys()),
+  ];
+  return declared ? packagesOf(modulesLoadedIn(before, root).keys()).filter((name) => !kept.includes(name)) : [];
+}
+
 /** A dependency that has version 1 as a peer, by the lockfile, or else by being an MCP package of unknown make. */
 export function dependentOnV1(snapshot: Snapshot, manifest: JsonFile, moved: ReadonlySet<string>): string | undefined {
   const names = SECTIONS.flatMap((section) => Object.keys(manifest.data[section] ?? {})).filter(

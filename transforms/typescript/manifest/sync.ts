@@ -16,7 +16,7 @@ import {
 import { allowsPrerelease } from "../../../src/typescript/detect/legacy-sdk.ts";
 import { upgradesFramework } from "../../../src/typescript/frameworks/frameworks.ts";
 import { unstableNeedsOf, withinMinor } from "./helper-range.ts";
-import { dependentOnV1, modulesLoadedIn, type Need, needsOf } from "./needs.ts";
+import { dependentOnV1, modulesLoadedIn, type Need, needsOf, replacedFrameworks } from "./needs.ts";
 import { compilerRangeFor } from "./compiler.ts";
 import { heedingPeers } from "./peers.ts";
 import { breakingChangeNote } from "./public-api.ts";
@@ -100,7 +100,10 @@ function moveToVersion2(
     needs.set(name, { ...adapter, floor, isStrict: false });
     notes.push(`${name} is held at version 1, since ${usedBy} would bring one that needs Node ${newestNeeds}.`);
   }
-  const dropsV1 = settleV1(draft, root, modules, needs, isNeededElsewhere(after, root));
+  const replaced = replacedFrameworks(before, root, modules).flatMap((one) => declarationsIn(snapshot, manifest, one));
+  const moved = new Set([...needs.keys(), ...replaced.map((one) => one.name)]);
+  const dropsV1 = settleV1(draft, root, modules, moved, isNeededElsewhere(after, root));
+  for (const { name: retired, section } of replaced) set(draft, section, retired, undefined);
   const unstable = unstableNeedsOf(before.snapshot, snapshot, root);
   declare(draft, root, needs, dropsV1, unstable.length > 0);
   if (unstable.length > 0) {
@@ -154,7 +157,7 @@ function settleV1(
   draft: Draft,
   root: string,
   modules: ReadonlyMap<string, boolean>,
-  needs: ReadonlyMap<string, Need>,
+  moved: ReadonlySet<string>,
   isShared: boolean,
 ): boolean {
   const { snapshot, manifest, notes } = draft;
@@ -162,7 +165,7 @@ function settleV1(
   const [first] = declared;
   if (!first) return false;
   const uses = [...modules].filter(([module]) => v1Subpath(module) !== undefined);
-  const dependent = dependentOnV1(snapshot, manifest, new Set(needs.keys()));
+  const dependent = dependentOnV1(snapshot, manifest, moved);
   const user = uses.some(([, onlyInTests]) => !onlyInTests)
     ? "the client code uses it"
     : isShared

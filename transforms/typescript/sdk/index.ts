@@ -1,6 +1,7 @@
+import { mustLeaveVersion1 } from "../../../src/typescript/detect/legacy-sdk.ts";
 import { upgradesFramework } from "../../../src/typescript/frameworks/frameworks.ts";
 import { fileOf } from "../../../src/typescript/program/syntax.ts";
-import { isV1ServerModule, v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
+import { v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
 import { loadsOf } from "../../../src/typescript/model/sdk-loads.ts";
 import { portDirectCalls } from "./test-contexts.ts";
 import { compareByMethod } from "./test-methods.ts";
@@ -9,6 +10,7 @@ import { refuseBlockers } from "./blockers.ts";
 import { declareCapabilities } from "./capabilities.ts";
 import { moveContext } from "./context.ts";
 import { moveErrors } from "./errors.ts";
+import { replaceFrameworkTransports } from "./framework-transports.ts";
 import { annotateReplacements, assertVaryingHandlers } from "./handler-types.ts";
 import { moveImports } from "./imports.ts";
 import { moveJsDocTypes } from "./jsdoc.ts";
@@ -25,8 +27,7 @@ import { planUpgrade, type Upgrade } from "./upgrade.ts";
 
 /** Moves a package's servers from version 1 of the SDK to version 2. They serve the same clients as before. */
 export const upgradeSdk: Step = (context) => {
-  const runsV1 = loadsOf(context.program, isV1ServerModule).some((load) => !context.isTest(fileOf(load)));
-  if (!runsV1 && !upgradesFramework(context)) return;
+  if (!mustLeaveVersion1(context) && !upgradesFramework(context)) return;
   const upgrade = planUpgrade(context);
   const adapter = adapterFor(upgrade);
   refuseBlockers(upgrade, adapter);
@@ -49,6 +50,7 @@ export const upgradeSdk: Step = (context) => {
   if (isAllZod4(adapter)) moveOptionalOutsideCompletable(upgrade);
   moveRequestHandlers(upgrade);
   moveRouteHandlers(upgrade);
+  replaceFrameworkTransports(upgrade);
   declareCapabilities(upgrade);
   noteDifferences(upgrade);
 };
