@@ -121,6 +121,16 @@ function make(): McpServer {
   });
 });
 
+test("a hoisted function that starts the server does not come after a change that is written above it", async () => {
+  const main = `start();
+delete process.env.TOKEN;
+function start(): void {
+  const server = buildServer(process.env.TOKEN ? () => "ann" : undefined);
+  void server.connect(new StdioServerTransport());
+}`;
+  expect((await migrate(project(main))).files["index.ts"]).toContain("connectEitherEra");
+});
+
 describe("shared-server on stdio", () => {
   const split = (delivery, rest = "branch()") => ({
     "package.json": JSON.stringify({ type: "module", dependencies: { "@modelcontextprotocol/server": "^2.6.0" } }),

@@ -1,5 +1,5 @@
-import { isMade, type Write, writesIn } from "../model/effects/writes.ts";
-import { functionsRunBy } from "../program/call-graph.ts";
+import { homesOf, isMade, type Write, writesIn } from "../model/effects/writes.ts";
+import { functionsRunBy, isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { remembered } from "../program/remembered.ts";
 import {
@@ -15,6 +15,8 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 
+const MAX_CALLS = 6;
+
 const writesOfFile = remembered((program, tree: ts.SourceFile): Write[] =>
   [tree, ...descendants(tree, isFunctionNode)].flatMap((owner) => writesIn(program, owner as FunctionNode)),
 );
@@ -25,16 +27,18 @@ export function laterWrite(program: Program, setUp: readonly ts.Node[]): ts.Node
   const reads = run.flatMap((owner) => ownDescendants(owner, isRead));
   const variables = new Set(reads.flatMap((read) => program.definitionOf(read) ?? []));
   const membersRead = new Map<unknown, Set<string | undefined>>();
-  for (const read of reads) {
+  for (const read of reads.filter((one) => !isPassedOn(program, one))) {
     // A call of a method may look at any member, and so may whatever is handed the object.
     const isOneMember = isAccess(read.parent) && read.parent.expression === read && !isCallee(read.parent);
     const name = isOneMember ? memberName(read.parent) : undefined;
     for (const object of objectsAt(program, read))
       membersRead.set(object, (membersRead.get(object) ?? new Set()).add(name));
   }
-  const isSeen = ({ target, object }: Write): boolean => {
+  const isSeen = (write: Write): boolean => {
+    const { target, object } = write;
     const variable = object ? undefined : program.definitionOf(target);
     if (!object) return variable !== undefined && variables.has(variable);
+    if (homesOf(program, write).length === 0) return false;
     const name = target === object ? undefined : memberName(unwrap(target));
     return objectsAt(program, object).some((one) => {
       const names = membersRead.get(one);
@@ -46,8 +50,14 @@ export function laterWrite(program: Program, setUp: readonly ts.Node[]): ts.Node
   return program.trees.flatMap((tree) => writesOfFile(program, tree)).find((one) => isSeen(one) && isLater(one))?.node;
 }
 
-function isRead(node: ts.Node): node is ts.Expression {
+function isRead(node: ts.Node): node is ts.Node {
+  if (ts.isObjectBindingPattern(node) || ts.isArrayBindingPattern(node)) return true;
   return isAccess(node) || (ts.isIdentifier(node) && !(isAccess(node.parent) && node.parent.expression !== node));
+}
+
+/** What the project's own function does with an argument is among the reads. */
+function isPassedOn(program: Program, { parent }: ts.Node): boolean {
+  return isCall(parent) && !isAccess(parent.expression) && program.calleesOf(parent).length > 0;
 }
 
 function isCallee(node: ts.Node): boolean {
@@ -71,17 +81,22 @@ function ownsNode(owner: ts.Node, node: ts.Node): boolean {
 }
 
 /** Whether each run of a node is over before a place is reached. */
-function runsBefore(program: Program, node: ts.Node, place: ts.Node, seen = new Set<ts.Node>()): boolean {
-  const owner = enclosingFunction(node);
-  if (!owner && node.getSourceFile() !== place.getSourceFile()) return isLoadedBy(program, node, place);
-  if (!owner || contains(owner, place)) return node.end <= place.pos;
-  if (seen.has(owner)) return true;
-  seen.add(owner);
-  const callers = program.callersOf(owner);
-  const isAsync = ownDescendants(owner, ts.isAwaitExpression).length > 0;
+function runsBefore(program: Program, node: ts.Node, place: ts.Node, depth = 0): boolean {
+  const [owner, home] = [enclosingFunction(node), enclosingFunction(place)];
+  const isOneFile = node.getSourceFile() === place.getSourceFile();
+  if (owner === home) return isOneFile ? node.end <= place.pos : isLoadedBy(program, node, place);
+  if (depth === MAX_CALLS) return false;
+
+  const isAsync = !!owner && ownDescendants(owner, ts.isAwaitExpression).length > 0;
   const isOver = (call: ts.Node): boolean =>
-    (!isAsync || ts.isAwaitExpression(call.parent)) && runsBefore(program, call, place, seen);
-  return callers.length > 0 && callers.every(isOver);
+    (!isAsync || ts.isAwaitExpression(call.parent)) && runsBefore(program, call, place, depth + 1);
+  const runs = owner ? program.callersOf(owner) : [];
+  if (runs.length > 0 && runs.every(isOver)) return true;
+  if (!home) return false;
+  const starts = program.callersOf(home);
+  if (starts.length > 0) return starts.every((call) => runsBefore(program, node, call, depth + 1));
+  // A callback runs after it is written down, and an export after its module has.
+  return ts.isExpression(home) ? runsBefore(program, node, home, depth + 1) : !owner && isOneFile;
 }
 
 /** A module has run before one that imports something of it. */

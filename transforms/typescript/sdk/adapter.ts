@@ -74,13 +74,13 @@ function takesOnlyFields(upgrade: Upgrade): boolean {
     const known = program.resolve(node);
     return ts.isObjectLiteralExpression(known) || (isAccess(known) && memberName(known) === "shape");
   };
+  const endsInShape = (path: string): boolean => path.endsWith("shape");
   const isPlain = (registration: Registration): boolean => {
     const { call, kind, method } = registration;
     if (kind !== "tool" && kind !== "prompt") return true;
     const schemas = schemasOf(program, registration);
     // `tool()` takes nothing but fields, though some give it a whole schema.
-    if (method === kind)
-      return schemas.flatMap((node) => zodPathsOf(program, node)).every((path) => path.endsWith("shape"));
+    if (method === kind) return schemas.every((node) => isFields(node) || zodPathsOf(program, node).every(endsInShape));
     const settings = call.arguments[1] && unwrap(call.arguments[1]);
     const isInSight = settings && ts.isObjectLiteralExpression(settings) && settings.properties.every(memberName);
     return !!isInSight && schemas.every(isFields);
