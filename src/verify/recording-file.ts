@@ -42,7 +42,7 @@ const step = z.discriminatedUnion("method", [
 ]);
 
 const run = z.object({
-  answers: z.array(answer.extend({ questions: z.array(z.string()).optional() })),
+  answers: z.array(answer.extend({ questions: z.array(z.string()).optional(), isOfProject: z.boolean().optional() })),
   mishap: z.enum(["late", "died", "limited", "refused"]).optional(),
   sent: z.array(z.object({ step: z.number(), route: z.string(), fields: texts })),
   connections: z.object({ made: z.number(), mostAtOnce: z.number() }),

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { answerChanges, noticeChanges } from "../../src/verify/exercise/answers.ts";
 import { madeUp, madeUpInvalid } from "../../src/verify/exercise/arguments.ts";
 import { connectionChanges, requestChanges } from "../../src/verify/exercise/requests.ts";
-import { sentFrom, steadier } from "../../src/verify/exercise/steady.ts";
+import { projectTest, sentFrom, steadier } from "../../src/verify/exercise/steady.ts";
 import { portsToPlay } from "../../src/verify/stand-in/ports.ts";
 import { temporaryFolder } from "../support/index.ts";
 import { targetOf } from "./targets.ts";
@@ -111,6 +111,18 @@ describe("answers, of two old runs and two new ones", () => {
         runs.map((texts) => runOf(texts)),
       ),
     ).toEqual(expected);
+  });
+
+  test("a listing of the project's own files only warns", () => {
+    const tells = projectTest(targetOf({ cwd: temporaryFolder({ "package.json": "", "src/a.js": "" }) }));
+    const after = (text) => {
+      const now = { ...said(text), isOfProject: tells(text) };
+      return kinds(
+        answerChanges,
+        ["clean", "clean", now, now].map((each) => runOf([each])),
+      );
+    };
+    expect([after("M package.json M src/a.js"), after("see package.json")]).toEqual([["minor"], ["changed"]]);
   });
 
   test("invalid arguments must still fail, in any words", () => {

@@ -18,7 +18,8 @@ const MISHAPS: Record<Mishap, string> = {
 };
 
 /** Numbers under these names tell of the clock or the machine, and two starts may agree on them by chance. */
-const MEASURE = /hour|minute|second|time|elapsed|duration|latency|took|memory|heap|rss|cpu|(^|_)(ms|age|pid)$|Ms$/i;
+const MEASURE =
+  /hour|minute|second|time|elapsed|duration|latency|took|memory|heap|rss|cpu|load_?av|disk|[._](ms|age|pid)$/i;
 
 const SDK_REFUSAL = /-32602|validation error|invalid (arguments|params|input)|missing required/i;
 
@@ -96,8 +97,9 @@ export function answerChanges({ steps, runs }: Script, later: Runs): Change[] {
       const place = `${subjectOfStep(step)} ${at}`;
       const isChance = moving.get(place)?.has(index) === false || (unsteady.includes(at) && !beyondChance.includes(at));
       if (isChance || !confirmed.includes(at)) continue;
-      const isMeasure = MEASURE.test(at.split(".").at(-1) ?? "") && / was [\d.]+, and is [\d.]+$/.test(message);
-      if (!told.has(place + kind)) told.set(place + kind, { kind: isMeasure ? "minor" : kind, message });
+      const isMeasure = MEASURE.test(at) && / was [\d.]+, and is [\d.]+$/.test(message);
+      const isOfProject = at !== "" && (a.isOfProject ?? c.isOfProject);
+      if (!told.has(place + kind)) told.set(place + kind, { kind: isMeasure || isOfProject ? "minor" : kind, message });
     }
   }
   return [...told.values(), ...mishapChanges(steps, before, now)];

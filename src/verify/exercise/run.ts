@@ -23,12 +23,14 @@ import type { Server } from "../wire/server.ts";
 import { Silence, type Target } from "../wire/target.ts";
 import { withServer } from "../wire/with-server.ts";
 import { madeUp } from "./arguments.ts";
-import { type Sent, sentFrom, steadier } from "./steady.ts";
+import { projectTest, type Sent, sentFrom, steadier } from "./steady.ts";
 import type { Caller, Step } from "./steps.ts";
 
 export interface StepAnswer extends Answer {
   /** What the user was asked on the way. */
   readonly questions?: readonly string[];
+  /** It names files of the project. */
+  readonly isOfProject?: boolean;
 }
 
 /** Why a step has no answer. "refused" is a caller that cannot connect, and "limited" is HTTP 429. */
@@ -128,6 +130,7 @@ async function openStage(
   });
 
   const steady = steadier(target, server.url);
+  const tellsOfProject = projectTest(target);
   const answers: StepAnswer[] = [];
   const sent: Sent[] = [];
   const collect = (): unknown => sent.push(...standIn.take().map((each) => sentFrom(each, answers.length - 1, steady)));
@@ -149,9 +152,9 @@ async function openStage(
       if (error instanceof Silence) return "late";
       answer = failedWith(wordsOf(error));
     }
-    answers.push(
-      mapStrings({ ...answer, ...(asking.questions.length > 0 && { questions: asking.questions }) }, steady),
-    );
+    const questions = asking.questions.length > 0 ? asking.questions : undefined;
+    const isOfProject = tellsOfProject(JSON.stringify(answer)) || undefined;
+    answers.push(mapStrings({ ...answer, questions, isOfProject }, steady));
     collect();
     return undefined;
   }

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { readdirSync } from "node:fs";
 import { structureIn } from "../observation/differences.ts";
 import { withoutClock } from "../observation/observe.ts";
 import type { Received } from "../stand-in/stand-in.ts";
@@ -32,6 +33,7 @@ const PASSING: readonly (readonly [RegExp, string])[] = [
   [/(?<![\w:])\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?(?![\d:])/gi, "[time]"],
   [/\b\d+(\.\d+)? ?(ms|µs|s|secs?|(milli)?seconds?)\b/g, "[duration]"],
   [/(errors\.pydantic\.dev\/)[\d.]+/g, "$1[version]"],
+  [/[\w/.-]*mcp-migrate-bytecode-\w+/g, "[bytecode]"],
 ];
 
 export function steadier(target: Target, url: URL | undefined): Steady {
@@ -49,6 +51,14 @@ export function steadier(target: Target, url: URL | undefined): Steady {
     );
   };
   return steady;
+}
+
+/** A tool may list the project's files or their changes, and a migration changes those. */
+export function projectTest({ cwd }: Target): (text: string) => boolean {
+  const names = readdirSync(cwd, { withFileTypes: true })
+    .map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name))
+    .filter((name) => /.[./]/.test(name));
+  return (text) => names.filter((name) => text.includes(name)).length >= 2;
 }
 
 /** A credential that was not passed in may be written in the source. */

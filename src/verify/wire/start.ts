@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -20,7 +19,11 @@ export interface Starter {
 }
 
 /** Two starts should do the same, and only what the server's own code says. */
-const STEADY = { PYTHONHASHSEED: "0", FASTMCP_CHECK_FOR_UPDATES: "off", MCP_STATE_KEY: randomUUID() };
+const STEADY = {
+  PYTHONHASHSEED: "0",
+  FASTMCP_CHECK_FOR_UPDATES: "off",
+  MCP_STATE_KEY: "known-and-only-for-the-sandbox-key",
+};
 
 /** The repository, since a package may lean on its neighbours. */
 export function projectFolder({ cwd }: Pick<Target, "cwd">): string {
