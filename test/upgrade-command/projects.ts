@@ -19,7 +19,7 @@ esac
 
 /** A committed project that has our packages, and the environment in which its installs need no registry. */
 export function project(files: Files): { root: string; env: NodeJS.ProcessEnv } {
-  const root = repository({ ".gitignore": "node_modules\n*.log\n", ...files });
+  const root = repository({ ...files, ".gitignore": "node_modules\n*.log\n" });
   symlinkSync(realpathSync(join(REPOSITORY, "node_modules")), join(root, "node_modules"));
   const tools = temporaryFolder({ npm: NPM });
   chmodSync(join(tools, "npm"), 0o755);
