@@ -37,6 +37,9 @@ export interface Unit {
   readonly changed: readonly { readonly file: string; readonly isNew: boolean }[];
 }
 
+/** A server whose entry point the analysis did not find. Nothing switched it on, so it need only go on working. */
+const UNSEEN: Entry = { file: ".", transport: "unknown", verdict: "blocked" };
+
 /** The temporary folders that all packages share. */
 export const sharedFolders = (temporary: string): Pick<ToolchainRequest, "cache" | "tools"> => ({
   cache: join(temporary, "cache"),
@@ -148,7 +151,9 @@ function unitOf(plan: PackagePlan, root: string, index: number, planning: Planni
     isNew: before === undefined,
   }));
   const served = distinct(entries.flatMap((entry) => byTransport(entry, clues)));
-  const servers = serversOf({ ...clues, entries: served }, code, folder, planning);
+  const isToldOfServer = [...planning.unclaimed].some(({ command }) => command);
+  const seesNone = migration.packages.every(({ entryPoints }) => entryPoints.length === 0);
+  const servers = serversOf({ ...clues, entries: seesNone && isToldOfServer ? [UNSEEN] : served }, code, folder, planning);
   return [{ folder, shown: shownPath(project, root), ecosystem, toolchains, scratch, servers, code, changed }];
 }
 

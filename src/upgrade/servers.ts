@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseDotenv } from "dotenv";
+import { decode, withLf } from "../disk/saved-text.ts";
 import { record, type Recording, type Target, Unreachable, verify, type VerifyReport } from "../verify/index.ts";
 import type { Variables } from "./ecosystems/ecosystem.ts";
 import { type PlannedServer, sharedFolders } from "./plan.ts";
@@ -28,7 +29,9 @@ const MAX_SECOND_GUESSES = 5;
 /** Outside the sandbox a server runs as the user would run it, so no placeholder hides a value of theirs. */
 function withoutUsersOwn(placeholders: Variables, folder: string): Variables {
   const file = join(folder, ".env");
-  const own = { ...(existsSync(file) && parseDotenv(readFileSync(file))), ...process.env };
+  // It may be a virtual environment.
+  const isFile = statSync(file, { throwIfNoEntry: false })?.isFile();
+  const own = { ...(isFile && parseDotenv(withLf(decode(readFileSync(file)).text))), ...process.env };
   return Object.fromEntries(Object.entries(placeholders).filter(([name]) => !Object.hasOwn(own, name)));
 }
 

@@ -80,7 +80,7 @@ function serverItem(server: ReportedServer): Item[] {
       details: [
         `Started with ${startText(start)}`,
         ...checks
-          .filter((check) => check.result === "warn")
+          .filter((check) => check.result === "warn" && check.name !== "sticky-routing")
           .map(({ name, message }) => `Warning from ${name}: ${message}`),
       ],
     },

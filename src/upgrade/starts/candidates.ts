@@ -40,25 +40,19 @@ const IMPORT = /\b(?:from|import|require)\b.*/g;
 
 /** The name by which others import a file. */
 function moduleName(file: string): string {
-  return posix.basename(file.replace(/\.\w+$/, "").replace(/\/(index|__init__)$/, "")).replaceAll(/\W/g, ".");
+  return posix.basename(file.replace(/\.\w+$/, "").replace(/\/(index|__init__)$/, "")).replace(/.*\./, "");
 }
 
 /** The files through which one file imports another, both included. Undefined if it does not seem to. */
 function importChain(sources: Sources, from: string, to: string): string[] | undefined {
-  const imports = (file: string): string => sources.get(file)?.match(IMPORT)?.join("\n") ?? "";
-  const seen = new Set([from]);
-  let chains = [[from]];
-  for (let depth = 0; depth <= MAX_IMPORT_DEPTH; depth++) {
-    const found = chains.find(([last]) => last === to);
-    if (found) return found;
-    chains = chains.flatMap((chain) => {
-      const text = imports(chain[0] ?? "");
-      const next = [...sources.keys()].filter(
-        (file) => !seen.has(file) && new RegExp(`\\b${moduleName(file)}\\b`).test(text),
-      );
-      for (const file of next) seen.add(file);
-      return next.map((file) => [file, ...chain]);
-    });
+  const unseen = new Map([...sources.keys()].filter((file) => file !== from).map((file) => [file, moduleName(file)]));
+  const chains = [[from]];
+  for (const chain of chains) {
+    const [last = ""] = chain;
+    if (last === to) return chain;
+    if (chain.length > MAX_IMPORT_DEPTH) continue;
+    const words = new Set(sources.get(last)?.match(IMPORT)?.flatMap((line) => line.split(/[^\w-]+/)));
+    for (const [file, name] of unseen) if (words.has(name) && unseen.delete(file)) chains.push([file, ...chain]);
   }
   return undefined;
 }
