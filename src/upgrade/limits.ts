@@ -77,7 +77,9 @@ export function leftToDo({ units, migration }: Session, { entryPoints }: Evidenc
     ...new Set([
       ...units.flatMap(({ toolchains }) => toolchains.after.left ?? []),
       ...verifications.flatMap(({ checks }) =>
-        checks.filter(({ name, result }) => name === "sticky-routing" && result === "warn").map(({ message }) => message),
+        checks
+          .filter(({ name, result }) => name === "sticky-routing" && result === "warn")
+          .map(({ message }) => message),
       ),
       ...(pinned.length > 0 ? [`Review the sticky routing in ${pinned.join(", ")}.`] : []),
       ...(isHttp ? ["Once it is deployed, test it through your proxy: `mcp-migrate verify --url URL`."] : []),

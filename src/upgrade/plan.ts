@@ -153,7 +153,12 @@ function unitOf(plan: PackagePlan, root: string, index: number, planning: Planni
   const served = distinct(entries.flatMap((entry) => byTransport(entry, clues)));
   const isToldOfServer = [...planning.unclaimed].some(({ command }) => command);
   const seesNone = migration.packages.every(({ entryPoints }) => entryPoints.length === 0);
-  const servers = serversOf({ ...clues, entries: seesNone && isToldOfServer ? [UNSEEN] : served }, code, folder, planning);
+  const servers = serversOf(
+    { ...clues, entries: seesNone && isToldOfServer ? [UNSEEN] : served },
+    code,
+    folder,
+    planning,
+  );
   return [{ folder, shown: shownPath(project, root), ecosystem, toolchains, scratch, servers, code, changed }];
 }
 

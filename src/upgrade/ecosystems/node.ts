@@ -43,7 +43,7 @@ function checksOf(own: NodePackage, manager: Manager, hasCompiler: boolean): Che
   const checks = Object.entries(CHECK_SCRIPTS).flatMap(([name, choices]) => {
     const script = choices.find((choice) => {
       const line = scripts[choice];
-      return line && !NO_CHECK.test(line) && (choice !== "format" || line.includes("check"));
+      return line && line !== scripts.build && !NO_CHECK.test(line) && (choice !== "format" || line.includes("check"));
     });
     if (script) return [{ name, ...runScript(own, script, manager) }];
     // `eslint --fix` is a check without its flag.

@@ -51,7 +51,12 @@ function importChain(sources: Sources, from: string, to: string): string[] | und
     const [last = ""] = chain;
     if (last === to) return chain;
     if (chain.length > MAX_IMPORT_DEPTH) continue;
-    const words = new Set(sources.get(last)?.match(IMPORT)?.flatMap((line) => line.split(/[^\w-]+/)));
+    const words = new Set(
+      sources
+        .get(last)
+        ?.match(IMPORT)
+        ?.flatMap((line) => line.split(/[^\w-]+/)),
+    );
     for (const [file, name] of unseen) if (words.has(name) && unseen.delete(file)) chains.push([file, ...chain]);
   }
   return undefined;
