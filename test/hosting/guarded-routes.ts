@@ -58,6 +58,7 @@ app.use((req, res, next) => (isInitializeRequest(req.body) ? guard(req, res, nex
     main: stateless(`const isOpen = ["initialize", "notifications/initialized"].includes(req.body.method);
   if (!isOpen && req.get("x-key") !== "ann") return void res.sendStatus(401);`),
     headers: { "x-key": "ann" },
+    refusedCalls: [{ "x-key": "bob" }],
   },
 
   "a switch over the methods that are allowed": {
@@ -286,7 +287,7 @@ app.use((req, res, next) => (req.get("mcp-session-id") ? guard(req, res, next) :
     case "initialize":
       if (!req.get("x-key")) return void res.sendStatus(401);
   }`),
-    refusal: /^session-guard at case "initialize"/,
+    refusal: /^session-guard at if \(!req.get\("x-key"\)/,
   },
   "middleware that demands a session id": {
     main: `app.use("/mcp", (req, res, next) => {

@@ -37,7 +37,7 @@ export function buildServer(who?: () => string): McpServer {
 }
 `;
 
-const MANIFEST = {
+export const MANIFEST = {
   name: "desk",
   type: "module",
   dependencies: {

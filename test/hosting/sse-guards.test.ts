@@ -58,7 +58,7 @@ test.each([
     routes({
       above: `${GUARD}\napp.use((req, res, next) => {\nif (req.method !== "GET") return next();\nguard(req, res, next);\n});`,
     }),
-    "if (req.method",
+    "guard(req, res, next)",
   ],
   [
     "a check of GET above the branches",

@@ -161,3 +161,35 @@ express()
   const server = await serve(files, { command: ["node", "index.js"], path: "/mcp" });
   for (const era of ERAS) expect(await call(await server.connect(era), "who")).toBe("anyone");
 });
+
+test("a route and stdio that share one `connect` both serve both eras", async () => {
+  const before = project(`class Desk {
+  private readonly server = buildServer();
+
+  async open(transport: StdioServerTransport | StreamableHTTPServerTransport): Promise<void> {
+    await this.server.connect(transport);
+  }
+}
+
+if (process.env.STDIO) await new Desk().open(new StdioServerTransport());
+else
+  createServer(async (req, res) => {
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+    await new Desk().open(transport);
+    await transport.handleRequest(req, res);
+  }).listen(Number(process.env.PORT), "127.0.0.1");`);
+  const { files } = await migrate(before);
+  expect(await typeErrors(files)).toBe("");
+  for (const server of [await serve(files, HTTP), await serve(files, { command: HTTP.command, env: { STDIO: "1" } })])
+    for (const era of ERAS) expect(await call(await server.connect(era), "who")).toBe("anyone");
+});
+
+test("a package stays on its SDK if its own transport passes headers that a handler reads", async () => {
+  const passing = SOCKET_SERVER.replace(
+    "JSON.parse(String(data)))",
+    "JSON.parse(String(data)), { requestInfo: { headers: {} } })",
+  );
+  const reading = `\nbuildServer().registerTool("key", {}, async (extra) => ({ content: [], key: extra.requestInfo?.headers.key }));`;
+  expect(await refusalOf(project(passing + reading))).toMatch(/^custom-transport at await buildServer/);
+  expect((await migrate(project(SOCKET_SERVER + reading))).changed).not.toEqual({});
+});

@@ -35,8 +35,12 @@ export const Case = z.strictObject({
     )
     .default([]),
   refused: z.array(strings).default([]),
+  refusedCalls: z.array(strings).default([]),
 });
 type Case = z.infer<typeof Case>;
+
+/** A server that crashed, or that never answered, has not turned anyone away. */
+const TURNED_AWAY = /protocol version|server\/discover|2026-07-28|-3202\d|-32601|\(40[45]\)/i;
 
 const UPDATING = process.env.UPDATE_FIXTURES === "1";
 
@@ -68,10 +72,22 @@ async function observe(client: Client, calls: Case["calls"]) {
   };
 }
 
-async function expectGuards(server: Served, era: Era, { refused }: Case): Promise<void> {
-  for (const headers of refused) {
+/** A caller who is turned away gets no tool to run: not by knocking on, and not with any session that it was given. */
+async function expectGuards(server: Served, era: Era, { refused, refusedCalls, calls }: Case): Promise<void> {
+  for (const headers of [...refused, ...refusedCalls]) {
+    const caller = `a ${era} request with ${JSON.stringify(headers)}`;
     const { status } = await server.post(era, era === "modern" ? "tools/list" : "initialize", { headers });
-    expect([401, 403, 421], `a ${era} request with ${JSON.stringify(headers)}`).toContain(status);
+    if (refused.includes(headers)) expect([401, 403, 421], caller).toContain(status);
+    const [first] = calls;
+    if (!first) continue;
+    const greeting = era === "legacy" ? await server.post(era, "initialize", { headers }) : undefined;
+    const id = greeting?.headers?.["mcp-session-id"];
+    const params = { name: first.name, arguments: first.arguments ?? {} };
+    const answer = await server.post(era, "tools/call", {
+      params,
+      headers: { ...headers, ...(id && { "mcp-session-id": id }) },
+    });
+    expect(answer.status, `${caller}, on tools/call`).toBeGreaterThanOrEqual(400);
   }
 }
 
@@ -87,7 +103,7 @@ export async function expectSameServer(before: Files, after: Files, settings: Ca
   for (const era of ERAS.toReversed()) {
     const connecting = rewritten.connect(era, { ...settings, ssePath: era === "legacy" ? ssePath : undefined });
     if (!settings.serves.includes(era)) {
-      await expect(connecting, `a ${era} client`).rejects.toThrow();
+      await expect(connecting, `a ${era} client`).rejects.toThrow(TURNED_AWAY);
       continue;
     }
     expect(await observe(await connecting, settings.calls), `what a ${era} client sees`).toEqual(expected);

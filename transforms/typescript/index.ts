@@ -7,6 +7,7 @@ import { readFinalMeta } from "./small-fixes/draft-meta.ts";
 import { correctErrorCodes } from "./small-fixes/error-codes.ts";
 import { renewHelpers } from "./small-fixes/renew-helpers.ts";
 import { addCacheHints } from "./state/cache-hints.ts";
+import { sharePools } from "./state/share-pools.ts";
 import { addStateHandles } from "./state/state-handles.ts";
 
 export { keepServing, switchEntry } from "./hosting/switch-entry.ts";
@@ -22,6 +23,7 @@ export const PREPARING_STEPS: readonly Step[] = [
   correctErrorCodes,
   readFinalMeta,
   adaptHandlers,
+  sharePools,
   addStateHandles,
   addCacheHints,
 ];

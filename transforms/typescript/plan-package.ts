@@ -20,6 +20,9 @@ import { outdatedTestsOf } from "./own-tests/outdated.ts";
 import { frameworkTransports } from "../../src/typescript/frameworks/transports.ts";
 import type { Step } from "./step.ts";
 import { standsAlone, unreadFindings } from "../../src/typescript/detect/unread.ts";
+import { lastingWarnings } from "../../src/typescript/detect/session-objects.ts";
+import { lostRequestInfo } from "../../src/typescript/proofs/transport-checks.ts";
+import { lostEntry } from "../../src/typescript/proofs/verdict.ts";
 import { usagesBlocking, usagesOf } from "../../src/typescript/detect/usages.ts";
 
 /** From this release on, version 1 too throws when a server or a stateless transport is used a second time. */
@@ -54,7 +57,11 @@ export async function planPackage({ snapshot, options }: PlanRequest, group: Pac
     return { root, name: typeof name === "string" ? name : undefined };
   });
   const remaining = isChanged
-    ? [...findingsOf(outcome.analysis), ...unread, ...differences.map((one) => outcome.analysis.snapshot.latest(one))]
+    ? [
+        ...findingsOf(outcome.analysis),
+        ...unread,
+        ...[...differences, ...lastingWarnings(start)].map((one) => outcome.analysis.snapshot.latest(one)),
+      ]
     : findings;
   return {
     ...(members.find(({ root }) => root === hostRootOf(start)) ?? { root: "" }),
@@ -112,15 +119,17 @@ function heldBack(start: Analysis, obstacles: readonly Refusal[], { blocked }: O
 function migrate(analyser: Analyser, start: Analysis): Outcome {
   let progress: Progress = { analysis: start, notes: [] };
   for (const step of UPGRADE_STEPS) {
-    const next = analyser.runBesideTests(progress, step);
+    const next = keepingEntries(progress, analyser.runBesideTests(progress, step));
     if (isRefusal(next)) return leftAlone(start, [next]);
     progress = next;
   }
   const isUpgraded = progress.analysis !== start;
+  const loss = isUpgraded ? lostRequestInfo(start) : undefined;
+  if (loss) return leftAlone(start, [loss]);
 
   const refusals: Refusal[] = [];
   const attempt = (step: Step): void => {
-    const next = analyser.run(progress, step);
+    const next = keepingEntries(progress, analyser.run(progress, step));
     if (isRefusal(next)) refusals.push(next);
     else progress = next;
   };
@@ -133,10 +142,7 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
     isUpgraded &&
     (frameworkTransports(start).length > 0 ||
       start.roots.some((root) => mayHaveV1Before(start.snapshot, root, FIRST_WITHOUT_REUSE)));
-  // Of two transports that one `connect` takes, the one with sessions decides what 2025 clients keep.
-  const inTurn = (a: Entry, b: Entry): number =>
-    turnOf(a, entries) - turnOf(b, entries) || Number(b.hasSessions) - Number(a.hasSessions);
-  for (const original of entries.toSorted(inTurn)) {
+  for (const original of inTurn(entries)) {
     const find = (analysis: Analysis): Entry | undefined => sameEntry(analysis, original);
     const entry = find(progress.analysis);
     if (entry && needsSwitch(progress.analysis, entry) && sdkOnly) {
@@ -179,15 +185,27 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
   }
 }
 
-/**
- * A server that becomes a template does so before any handler takes it as it is. An SSE route comes after those
- * of Streamable HTTP, as it needs nothing more once one of them is switched on.
- */
-function turnOf({ transport, serverLifetime }: Entry, all: readonly Entry[]): number {
-  const isShared = serverLifetime === "process";
-  if (transport === "http") return isShared ? 0 : 3;
-  if (transport !== "sse") return 2;
-  return isShared && !all.some((other) => turnOf(other, []) === 3) ? 1 : 4;
+/** A step after which an entry point cannot be found is undone, or nothing would switch that entry point on. */
+function keepingEntries(progress: Progress, next: Progress | Refusal): Progress | Refusal {
+  const lost = isRefusal(next) ? undefined : lostEntry(progress.analysis, next.analysis);
+  return lost ? progress.analysis.snapshot.origin(lost) : next;
+}
+
+function inTurn(entries: readonly Entry[]): Entry[] {
+  const isShared = ({ serverLifetime }: Entry): boolean => serverLifetime === "process";
+  const hasOwnServers = entries.some((entry) => entry.transport === "http" && !isShared(entry));
+  const turns: ((entry: Entry) => boolean)[] = [
+    // A server that becomes a template does so before any handler takes it as it is.
+    (entry) => entry.transport === "http" && isShared(entry),
+    (entry) => entry.transport === "sse" && isShared(entry) && !hasOwnServers,
+    ({ transport }) => transport === "stdio" || transport === "custom",
+    ({ transport }) => transport === "http",
+    // An SSE route needs nothing more once one of Streamable HTTP is switched on.
+    ({ transport }) => transport === "sse",
+  ];
+  // Of two transports that one `connect` takes, the one with sessions decides what 2025 clients keep.
+  const sessionsFirst = entries.toSorted((a, b) => Number(b.hasSessions) - Number(a.hasSessions));
+  return [...new Set(turns.flatMap((isDue) => sessionsFirst.filter(isDue)))];
 }
 
 function blockersOf(analysis: Analysis, entry: Entry): Refusal[] {

@@ -20,3 +20,12 @@ export function effectIn<Effect>(table: EffectTable<Effect>, name: string): Effe
 export function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(patterns.map(({ source }) => `^(?:${source})$`).join("|"));
 }
+
+/** What becomes of a library's object if it is made for each request, and no longer for each session. */
+export type ObjectKind =
+  /** Nothing is lost. */
+  | "stateless"
+  /** It opens connections as they are needed, and callers may share it. */
+  | "pool"
+  /** A connection, a limiter, a lock, a file or a process: it would be started anew each time. */
+  | "state";

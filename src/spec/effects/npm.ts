@@ -1,6 +1,14 @@
-import { anyOf, type CallEffect, type EffectTable } from "./effect.ts";
+import { anyOf, type CallEffect, type EffectTable, type ObjectKind } from "./effect.ts";
 
 // A name is the module, a colon, and the way from its default export: "axios:create().request", "global:JSON.parse".
+
+/** The pure calls that give an answer for any value. The others may throw, and so may be someone's check. */
+export const NEVER_THROWS: RegExp = anyOf(
+  /global:(String|Number|Boolean|Date|Date\.now|Math\.\w+|JSON\.stringify|Array\.isArray|parse(Int|Float)|isNaN)/,
+  /global:(Object\.(keys|values|entries)|performance\.now|Promise\.(resolve|all|allSettled)|\w*Error)/,
+  /global:(Map|Set|Promise|Array\.from|Object\.(hasOwn|assign)|clear\w+|Date\(\)\.\w+|process\.(uptime|hrtime|memoryUsage).*)/,
+  /util:(inspect|format)|chalk:.*|(global:crypto\.|crypto:)random(UUID|Bytes)|uuid:(v[47]|validate)|nanoid:nanoid/,
+);
 
 export const NPM_CALLS: EffectTable<CallEffect> = [
   [
@@ -34,6 +42,40 @@ export const NPM_CALLS: EffectTable<CallEffect> = [
       /global:(process|performance|crypto|parse\w+|is\w+|\w+URI\w*|atob|btoa|structuredClone|clear\w+|require)\b.*/,
       /(path|url|os|util|crypto|buffer|querystring|assert|async_hooks|timers\/promises)[/:].*/,
       /(zod|zod-to-json-schema|ajv|chalk|semver|uuid|nanoid|minimatch|lodash|yaml|js-yaml|date-fns|dayjs|qs)[/:].*/,
+    ),
+  ],
+];
+
+/** What a library's constructor or factory makes. An object that no row knows may be anything. */
+export const NPM_OBJECTS: EffectTable<ObjectKind> = [
+  [
+    "pool",
+    anyOf(
+      /pg:Pool|(mysql2?(\/promise)?|mariadb):createPool|knex:(|knex)|postgres:|neo4j-driver:driver/,
+      /@prisma\/client:PrismaClient|mongodb:MongoClient|sequelize:(|Sequelize)|@neondatabase\/serverless:Pool/,
+      /(https?|undici):(Agent|Pool)/,
+    ),
+  ],
+  [
+    "state",
+    anyOf(
+      /pg:Client|(mysql2?(\/promise)?|mariadb|mongoose):(createConnection|connect)|mssql:(connect|ConnectionPool)/,
+      /(ioredis|redis|@redis\/client|better-sqlite3|sqlite3?|duckdb|@duckdb\/node-api|level|amqplib|mqtt|nats):.*/,
+      /(kafkajs|ws|socket\.io-client|ssh2|chokidar|puppeteer(-core)?|playwright(-core)?|tough-cookie):.*/,
+      /(rate-limiter-flexible|bottleneck|limiter|p-(limit|queue|throttle)|async-(mutex|lock|sema)|opossum):.*/,
+      /(@xenova|@huggingface)\/transformers:.*|onnxruntime-node:.*|(fetch-cookie|axios-cookiejar-support):.*/,
+      /(child_process|worker_threads|dgram):.*|(net|tls|http2):(connect|createConnection|createServer|Socket)/,
+      /fs(\/promises)?:(createWriteStream|open(Sync)?|mkdtemp(Sync)?)|global:(Worker|WebSocket|EventSource)/,
+      /winston:transports\.File|pino:(destination|transport)/,
+    ),
+  ],
+  [
+    "stateless",
+    anyOf(
+      /(axios|got|ky|ofetch|graphql-request|openapi-fetch|node-fetch|cross-fetch|undici):.*/,
+      /(openai|@anthropic-ai\/sdk|@google\/(genai|generative-ai)|stripe|octokit|@octokit\/\w+|@slack\/web-api):.*/,
+      /(@notionhq\/client|@linear\/sdk|twilio|resend|exa-js|@tavily\/core|@mendable\/firecrawl-js|dotenv):.*/,
+      /(fs(\/promises)?|events|module|jsonwebtoken|jose|turndown|cheerio|marked|fast-xml-parser):.*/,
     ),
   ],
 ];

@@ -1,4 +1,5 @@
 import type { Analysis, Usage } from "../model/analysis.ts";
+import { findCancellation } from "./cancellation.ts";
 import { findChangingLists } from "./changing-lists.ts";
 import { findIdentityReads } from "./client-identity.ts";
 import { type Feature, usageOf } from "./feature.ts";
@@ -33,6 +34,7 @@ export function featuresOf(analysis: Analysis): Feature[] {
     ...findChangingLists(survey),
     ...findSessionIds(survey),
     ...findServerState(survey),
+    ...findCancellation(survey),
     ...findLegacyTasks(survey),
     ...findDeprecations(survey),
     ...findSuspectedUses(survey),

@@ -16,9 +16,8 @@ import {
   resumptionReads,
   sessionStores,
 } from "../model/session-code.ts";
-import { middlewareOf } from "../proofs/middleware.ts";
+import { middlewareOf, refusalOfSessionless } from "../proofs/middleware.ts";
 import { RequestPath } from "../model/request-path.ts";
-import { refusalOfSessionless } from "../proofs/skipped-checks.ts";
 import { needsSwitch, servesLegacyBeside } from "../model/status.ts";
 
 const LEGACY_ENTRY: Readonly<Record<Entry["transport"], string>> = {
@@ -137,7 +136,7 @@ function headerFindings(analysis: Analysis, waiting: readonly Entry[]): Finding[
 
     const owner = enclosingFunction(node);
     const turnsAway =
-      owner && (middleware.has(owner) || owners.length > 0) ? refusalOfSessionless(way, owner) : undefined;
+      owner && (middleware.has(owner) || owners.length > 0) ? refusalOfSessionless(program, way, owner) : undefined;
     const matters = turnsAway !== undefined || concerned.some(({ hasSessions }) => hasSessions);
     const message = sends.includes(node)
       ? "2026-07-28 clients ignore `Mcp-Session-Id`, and never send it back."

@@ -5,6 +5,7 @@ import { hostingFindings } from "./hosting.ts";
 import { detectLegacySdk } from "./legacy-sdk.ts";
 import { frameworkEntries } from "../frameworks/frameworks.ts";
 import { detectOwnSessions } from "../frameworks/own-sessions.ts";
+import { detectSessionObjects } from "./session-objects.ts";
 import { detectCorsLists } from "./cors-lists.ts";
 import { detectDraftReads } from "./draft-meta.ts";
 import { detectReservedCodes, detectUrlElicitationErrors, detectWrongCodes } from "./thrown-codes.ts";
@@ -24,6 +25,7 @@ export const USAGE_DETECTORS: readonly UsageDetector[] = [
   detectUrlElicitationErrors,
   detectOwnSessions,
   detectFeatures,
+  detectSessionObjects,
 ];
 
 /** Entry points that belong to a framework. One that "migrates" needs only the SDK step and the manifest. */

@@ -76,7 +76,7 @@ export function findEntries(program: Program, isTest: (path: string) => boolean)
     (node) =>
       !isTest(fileOf(node)) &&
       program.sdkValuesOf(node, "transport").some(({ site }) => site === node) &&
-      !owned.some((option) => mayBe(program, option, node)),
+      !owned.some((option) => mayTake(program, option, node)),
   );
   const legacy = transports.map((node) => transportEntry(source, node, connects));
   const custom = connects
@@ -107,6 +107,24 @@ export function mayBe(program: Program, expression: ts.Node | undefined, site: t
   const isMadeThere = (value: Value): boolean =>
     value.kind === "sdk" && value.path === "" && value.site === site && value.role !== "session-id";
   return !!expression && program.valuesOf(expression).some(isMadeThere);
+}
+
+/** Whether an argument may be the transport that a `new` made, in spite of any `instanceof` that leads to the call. */
+export function mayTake(program: Program, given: ts.Node | undefined, site: ts.Node): boolean {
+  if (!given || !mayBe(program, ts.isExpression(given) ? latestValueOf(given) : given, site)) return false;
+  const className = program.sdkValuesOf(site, "transport")[0]?.className;
+  const isRuledOut = (branch: ts.Node): boolean => {
+    const choice = branch.parent;
+    const isTernary = choice && ts.isConditionalExpression(choice);
+    const test = isTernary ? choice.condition : choice && ts.isIfStatement(choice) ? choice.expression : undefined;
+    if (!test || test === branch || !ts.isBinaryExpression(test) || test.operatorToken.getText() !== "instanceof")
+      return false;
+    const tested =
+      bindingOf(test.left) && bindingOf(test.left) === bindingOf(given) && program.sdkExportOf(test.right)?.path;
+    const isThen = branch === (isTernary ? choice.whenTrue : (choice as ts.IfStatement).thenStatement);
+    return !!tested && isThen !== (tested === className);
+  };
+  return !ts.findAncestor(given, isRuledOut);
 }
 
 export function receiverOf(call: ts.CallExpression): ts.Expression {
@@ -175,9 +193,9 @@ function handsRequestTo(program: Program, call: ts.CallExpression, handler: ts.C
 function transportEntry(source: Source, node: ts.NewExpression, allConnects: readonly ts.CallExpression[]): Entry {
   const { program, calls } = source;
   const transport = TRANSPORT_OF_CLASS.get(program.sdkValuesOf(node, "transport")[0]?.className) ?? "http";
-  const connects = allConnects.filter(({ arguments: [given] }) => given && mayBe(program, latestValueOf(given), node));
+  const connects = allConnects.filter(({ arguments: [given] }) => mayTake(program, given, node));
   const diversion = calls.find(
-    (call) => connects.length === 0 && isDiversion(program, call) && mayBe(program, call.arguments[0], node),
+    (call) => connects.length === 0 && isDiversion(program, call) && mayTake(program, call.arguments[0], node),
   );
   const handles = calls.filter(
     (call) =>

@@ -25,12 +25,19 @@ export interface Assumptions {
   readonly isInitialize: boolean | undefined;
   /** Whether the tests for the era are decided too, for a modern request. */
   readonly isModern: boolean;
+  readonly oracle?: Oracle;
+}
+
+/** What else is known of the request. Its answers come first, but for those about `initialize`. */
+export interface Oracle {
+  readonly valueOf: (node: ts.Expression, path: RequestPath) => Known;
+  readonly equals: (subject: ts.Expression, text: string, path: RequestPath) => boolean | undefined;
 }
 
 const { SyntaxKind } = ts;
 const MAX_CALL_DEPTH = 3;
 
-/** What a route does with a request that has no session id. Only conditions that depend on that are decided. */
+/** What a route does with one kind of request: without an oracle, one that has no session id. The rest stays open. */
 export class RequestPath {
   readonly #program: Program;
   readonly #assumed: Assumptions;
@@ -107,16 +114,32 @@ export class RequestPath {
       /^(&&|\|\|)$/.test(parent.operatorToken.getText())
     ) {
       if (this.truthOf(parent.left) === (parent.operatorToken.kind === SyntaxKind.BarBarToken)) return true;
+    } else if (ts.isBinaryExpression(parent) && node === parent.right && parent.operatorToken.getText() === "??") {
+      if (this.valueOf(parent.left) === "present") return true;
+    } else if (ts.isCaseOrDefaultClause(node)) {
+      if (this.#passesBy(node)) return true;
     } else if (ts.isBlock(parent) || ts.isCaseOrDefaultClause(parent)) {
       if (parent.statements.some((earlier) => earlier.end <= node.pos && this.exits(earlier))) return true;
     }
     return this.isDead(parent);
   }
 
+  #passesBy(clause: ts.CaseOrDefaultClause): boolean {
+    const { clauses, parent } = clause.parent;
+    const matches = (one: ts.CaseOrDefaultClause): boolean | undefined => {
+      const text = ts.isCaseClause(one) && this.#program.constantOf(one.expression);
+      return typeof text === "string" ? this.#assumed.oracle?.equals(parent.expression, text, this) : undefined;
+    };
+    const above = clauses[clauses.indexOf(clause) - 1];
+    const fallsIn = above && !this.isDead(above) && !this.exits(above) && !above.statements.some(breaks);
+    return !fallsIn && (ts.isCaseClause(clause) ? matches(clause) === false : clauses.some(matches));
+  }
+
   #isNeverCalled(node: FunctionNode): boolean {
     if (this.#depth > 0) return false;
-    if (/^onsession(initialized|closed)$/.test(memberName(ts.isMethodDeclaration(node) ? node : node.parent) ?? ""))
-      return true;
+    const hook = memberName(ts.isMethodDeclaration(node) ? node : node.parent);
+    const { isModern, oracle } = this.#assumed;
+    if (hook === "onsessionclosed" || (hook === "onsessioninitialized" && (isModern || !oracle))) return true;
     const callers = this.#program.callersOf(node);
     if (callers.length > 0) return callers.every((call) => this.isDead(call));
     return ts.isExpression(node) && this.isDead(node.parent);
@@ -124,11 +147,13 @@ export class RequestPath {
 
   #evaluate(node: ts.Expression): Known {
     const program = this.#program;
-    if (isHeaderRead(program, node)) return "absent";
-    const { isInitialize } = this.#assumed;
+    const { isInitialize, oracle } = this.#assumed;
     if (isInitializeTest(program, node)) return isInitialize;
     if (isNegatedInitializeTest(program, node as ts.Node))
       return isInitialize === undefined ? undefined : !isInitialize;
+    const told = oracle?.valueOf(node, this);
+    if (told !== undefined) return told;
+    if (isHeaderRead(program, node)) return "absent";
     if (isInitialize && asksForPostBesideHandshake(program, node)) return true;
     if (ts.isIdentifier(node)) return this.#variable(node);
     if (ts.isAwaitExpression(node)) return this.valueOf(node.expression);
@@ -235,7 +260,8 @@ export class RequestPath {
     if (!last) return start;
     if (start !== "absent" || !isAssignment(last)) return undefined;
     if (live.every((write) => isAssignment(write) && this.isMissing(write.right))) return "absent";
-    const holdsTransport = this.#program.sdkValuesOf(last.right, "transport").length > 0;
+    const holdsTransport =
+      this.#program.sdkValuesOf(last.right, "transport").length > 0 || this.valueOf(last.right) === "present";
     return isOwnUse && holdsTransport && !this.isMissing(last.right) && this.#alwaysPrecedes(last, use)
       ? "present"
       : undefined;
@@ -253,11 +279,11 @@ export class RequestPath {
     if (ts.isParameter(declaration)) {
       const position = parametersOf(owner).indexOf(declaration);
       const callers = this.#program.callersOf(owner).filter((call) => !this.isDead(call));
-      return callers.length > 0 &&
-        !declaration.initializer &&
-        callers.every((call) => this.isMissing(call.arguments?.[position]))
-        ? "absent"
-        : undefined;
+      const passed = declaration.initializer ? [] : callers.map((call) => call.arguments?.[position]);
+      if (passed.length === 0) return undefined;
+      if (passed.every((argument) => this.isMissing(argument))) return "absent";
+      const [only, ...others] = new Set(passed.map((argument) => argument && this.valueOf(argument)));
+      return this.#assumed.oracle && others.length === 0 ? only : undefined;
     }
     if (!ts.isVariableDeclaration(declaration) || !ts.isVariableStatement(declaration.parent.parent)) return undefined;
     const { initializer } = declaration;
@@ -276,6 +302,10 @@ export class RequestPath {
     }
     return true;
   }
+}
+
+function breaks(statement: ts.Statement): boolean {
+  return ts.isBreakStatement(statement) || (ts.isBlock(statement) && statement.statements.some(breaks));
 }
 
 /** The `method === "POST"` of `method === "POST" && isInitializeRequest(body)`: a handshake always is one. */

@@ -6,6 +6,7 @@ import { type Entry, mayBe } from "./entries.ts";
 import type { Program } from "../program/program.ts";
 import { hasRole } from "../program/sdk-roles.ts";
 import {
+  contains,
   descendants,
   fileOf,
   type FunctionNode,
@@ -19,6 +20,10 @@ import {
 import { ts } from "../program/ts.ts";
 import type { Value } from "../program/values.ts";
 import type { Analysis } from "./analysis.ts";
+
+/** What tells the kind of a JSON-RPC message, or of a batch. */
+const OF_ANY_MESSAGE =
+  /^(body|method|jsonrpc|id|0|length|some|isArray|safeParse|success|prototype|hasOwnProperty|call)$/;
 
 /** Whether a node is written in one of some functions, directly or in a callback. */
 export function isInside(node: ts.Node, functions: ReadonlySet<FunctionNode>): boolean {
@@ -80,18 +85,16 @@ export function headerSends({ program, isTest }: Analysis): ts.CallExpression[] 
   });
 }
 
+/** The name, in lower case, by which `headers[name]` or `request.get(name)` would read a header. */
+export function headerNameAt(program: Program, node: ts.Node): string | undefined {
+  const isGetter = ts.isCallExpression(node) && node.arguments.length === 1;
+  const key = ts.isElementAccessExpression(node) ? node.argumentExpression : isGetter ? node.arguments[0] : undefined;
+  return key && program.constantOf(key)?.toString().toLowerCase();
+}
+
 export function resumptionReads(program: Program, { perRequest }: Entry): ts.Node[] {
-  const keyOf = (node: ts.Node): ts.Node | undefined =>
-    ts.isElementAccessExpression(node)
-      ? node.argumentExpression
-      : ts.isCallExpression(node) && node.arguments.length === 1
-        ? node.arguments[0]
-        : undefined;
   return [...perRequest].flatMap((owner) =>
-    descendants(owner, ts.isExpression).filter((node) => {
-      const key = keyOf(node);
-      return key && String(program.constantOf(key)).toLowerCase() === RESUMPTION_HEADER;
-    }),
+    descendants(owner, ts.isExpression).filter((node) => headerNameAt(program, node) === RESUMPTION_HEADER),
   );
 }
 
@@ -108,9 +111,25 @@ export function isInitializeTest(program: Program, node: ts.Node, depth = 0): bo
     !descendants(callee.body, isAccess).some((access) =>
       /^(handleRequest|connect|headers?|status)$/.test(memberName(access) ?? ""),
     ) &&
-    descendants(callee.body, ts.isExpression).some((inner) => isInitializeTest(program, inner, depth + 1));
+    descendants(callee.body, ts.isExpression).some((inner) => isInitializeTest(program, inner, depth + 1)) &&
+    descendants(callee.body, ts.isExpression).every((inner) => onlyTellsKind(program, callee, inner, depth));
   const callees = program.functionsOf(predicate);
   return callees.length > 0 && callees.every(isPredicate);
+}
+
+/** A function that asks more, as `isInitializeRequest(body) && isKnown(body.key)` does, is no such test. */
+function onlyTellsKind(program: Program, predicate: FunctionNode, node: ts.Expression, depth: number): boolean {
+  if (isAccess(node)) return OF_ANY_MESSAGE.test(memberName(node) ?? "0") || program.constantOf(node) !== undefined;
+  if (!ts.isCallExpression(node)) return !isNegatedInitializeTest(program, node) || returnsFalseUnder(node);
+  const callees = program.calleesOf(node).filter((callee) => !contains(predicate, callee));
+  const isBuiltIn = callees.length === 0 && (methodCall(node) || unwrap(node.expression).getText() === "Boolean");
+  const isShapeTest = callees.length > 0 && callees.every((callee) => descendants(callee, isAccess).length < 2);
+  return Boolean(isBuiltIn) || isShapeTest || isInitializeTest(program, node, depth + 1);
+}
+
+function returnsFalseUnder(test: ts.Node): boolean {
+  const branch = ts.findAncestor(test, ts.isIfStatement)?.thenStatement;
+  return branch !== undefined && /^\{?\s*return false\b/.test(branch.getText());
 }
 
 /** `body.method !== "initialize"`. */

@@ -110,7 +110,7 @@ export function dependsOn(root: ts.Node, test: (part: ts.Node) => boolean, seen 
   return isFound;
 }
 
-function localSourcesOf(node: ts.Node): ts.Expression[] {
+export function localSourcesOf(node: ts.Node): ts.Expression[] {
   const binding = bindingOf(node);
   if (!binding || ts.isSourceFile(binding.scope)) return [];
   const declaration = rootDeclaration(binding.declaration);

@@ -12,3 +12,9 @@ export function remembered<Key, Answer>(
     return answers.get(key) as Answer;
   };
 }
+
+/** The same for what follows from the program alone. */
+export function perProgram<Answer>(compute: (program: Program) => Answer): (program: Program) => Answer {
+  const answer = remembered<undefined, Answer>(compute);
+  return (program) => answer(program, undefined);
+}

@@ -1,11 +1,17 @@
-import { kindOfCall } from "../model/effects/call-kinds.ts";
-import { dependsOn } from "../program/reach.ts";
-import { type Entry, mayBe } from "../model/entries.ts";
+import { isPartOfRequest } from "../model/caller.ts";
+import { isActingTemplate, isAwaited, kindOfCall } from "../model/effects/call-kinds.ts";
+import type { Frame } from "../model/effects/frames.ts";
+import type { Entry } from "../model/entries.ts";
+import { SessionValues } from "../model/session-values.ts";
 import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { bindingOf } from "../program/scopes.ts";
+import { dependsOn } from "../program/reach.ts";
+import { bindingOf, isWritten } from "../program/scopes.ts";
 import {
   type CallNode,
+  contains,
+  descendants,
+  enclosingFunction,
   type FunctionNode,
   isAccess,
   isAssignment,
@@ -17,97 +23,234 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Value } from "../program/values.ts";
-import { holdsSessionId, sessionStores } from "../model/session-code.ts";
+import { Harmless } from "./harmless.ts";
 
 const LISTENS = /^(on|once|addEventListener)$/;
-const RUNS_CALLBACK = /^(forEach|map|catch|finally|then|setInterval|setTimeout)$/;
+const RUNS_CALLBACK = /^(forEach|map|filter|some|every|find|catch|finally|then|setInterval|setTimeout)$/;
+const OF_MAPS = /^(get|set|has|add|delete|clear|keys|values|entries|hasOwnProperty)$/;
 
-/** Tells the code that only keeps, finds, logs and closes an entry point's sessions, which nobody misses without them. */
+/** What the one who asks knows of a piece of code, beyond the grammar. */
+export interface Leeway {
+  /** Code that needs no judging, because it never runs or because it runs in both cases. */
+  readonly isExcused: (node: ts.Node, frame: Frame | undefined) => boolean;
+  /** A call, a write or a jump that is in order here. */
+  readonly allows: (node: ts.Node, frame: Frame | undefined) => boolean;
+  /** A test that the grammar lets pass, and that decides too much all the same. */
+  readonly forbids?: (node: ts.Node) => ts.Node | undefined;
+  /** Whether a function is part of the route, so that a stray in it is blamed, and not the call. */
+  readonly isOfRoute?: (callee: FunctionNode) => boolean;
+}
+
+const NO_LEEWAY: Leeway = { isExcused: () => false, allows: () => false };
+
+/** Where the walk stands: in which calls, and whether a whole function is being judged, so that it may return. */
+interface Place {
+  readonly frame: Frame | undefined;
+  readonly whole: FunctionNode | undefined;
+  /** Inside the project's logger, which may keep and write its lines as it likes. */
+  readonly isLogger: boolean;
+}
+
+const OUTSIDE: Place = { frame: undefined, whole: undefined, isLogger: false };
+
+/**
+ * The closed grammar of code that only keeps, finds, logs and closes an entry point's sessions, which nobody misses
+ * without them. Whatever it does not list is a stray: a reply, a `throw`, any other call or write.
+ */
 export class Plumbing {
-  readonly stores: ReadonlySet<Value>;
+  readonly sessions: SessionValues;
+  readonly harmless: Harmless;
   readonly #program: Program;
-  readonly #entry: Entry;
+  readonly #leeway: Leeway;
   readonly #entered = new Set<FunctionNode>();
 
-  constructor(program: Program, entry: Entry) {
+  constructor(program: Program, entry: Entry, leeway: Leeway = NO_LEEWAY) {
     this.#program = program;
-    this.#entry = entry;
-    this.stores = sessionStores(program, entry);
+    this.#leeway = leeway;
+    this.sessions = new SessionValues(program, entry);
+    this.harmless = new Harmless(program, this.sessions);
+  }
+
+  get stores(): ReadonlySet<Value> {
+    return this.sessions.stores;
   }
 
   isStore(node: ts.Node): boolean {
-    return this.#program.valuesOf(node).some((value) => this.stores.has(value));
+    return this.sessions.isStore(node);
   }
 
-  /** Whether all that a piece of code does is plumbing. Only inside a function that goes as a whole may it return. */
-  covers(node: ts.Node, mayJump = false): boolean {
-    if (isFunctionNode(node)) return true;
-    if (ts.isReturnStatement(node) && !mayJump) return false;
-    if (ts.isThrowStatement(node) || ts.isPostfixUnaryExpression(node)) return false;
-    if (isAssignment(node)) {
-      const { left, right } = node;
-      const isHook =
-        isAccess(left) &&
-        /^on(close|error)$/.test(memberName(left) ?? "") &&
-        mayBe(this.#program, left.expression, this.#entry.node);
-      return isHook ? this.coversCallback(right) : this.#isSessionData(left) && this.covers(right);
-    }
-    if (ts.isDeleteExpression(node)) return this.#isSessionData(node.expression);
-    if (isCall(node) && !this.#coversCall(node)) return false;
-    return !ts.forEachChild(node, (child) => !this.covers(child, mayJump));
+  covers(node: ts.Node): boolean {
+    return !this.strayIn(node);
   }
 
   coversCallback(callback: ts.Node): boolean {
-    const functions = isFunctionNode(callback) ? [callback] : this.#program.functionsOf(callback);
-    if (functions.length === 0)
-      return this.#program.externalsOf(callback).some(({ path }) => /^console\.|randomUUID$|^v4$/.test(path));
-    return functions.every((owner) => this.#entered.has(owner) || this.#enter(owner));
+    return !this.strayInCallback(callback);
   }
 
-  #enter(owner: FunctionNode): boolean {
+  /** The first part of some code that is no plumbing. */
+  strayIn(node: ts.Node, place: Place = OUTSIDE): ts.Node | undefined {
+    if (isFunctionNode(node) || ts.isTypeNode(node) || this.#leeway.isExcused(node, place.frame)) return undefined;
+    if (isCall(node) && this.#program.calleesOf(node).length === 0 && this.sessions.isKey(node)) return undefined;
+    return this.#strayAt(node, place) ?? ts.forEachChild(node, (child) => this.strayIn(child, place));
+  }
+
+  strayInCallback(callback: ts.Node, place: Place = OUTSIDE): ts.Node | undefined {
+    const program = this.#program;
+    const functions = isFunctionNode(callback) ? [callback] : program.functionsOf(callback);
+    if (functions.length > 0) return firstOf(functions, (owner) => this.#enter(owner, place));
+    const isKnown = program.externalsOf(callback).some(({ path }) => /^console\.|randomUUID$|^v4$|^nanoid$/.test(path));
+    return isKnown || unwrap(callback as ts.Expression).getText() === "undefined" ? undefined : callback;
+  }
+
+  #enter(owner: FunctionNode, place: Place): ts.Node | undefined {
+    if (this.#entered.has(owner)) return undefined;
     this.#entered.add(owner);
-    const isCovered = this.covers(owner.body, true);
+    const stray = firstOf([...owner.parameters, owner.body], (part) => this.strayIn(part, { ...place, whole: owner }));
     this.#entered.delete(owner);
-    return isCovered;
+    return stray;
   }
 
-  /** A store, something found in one, or a local variable for the id or the transport. */
-  #isSessionData(target: ts.Expression): boolean {
-    const node = unwrap(target);
-    const program = this.#program;
-    if (bindingOf(node)) return holdsSessionId(program, this.#entry, node) || mayBe(program, node, this.#entry.node);
-    return dependsOn(isAccess(node) ? node.expression : node, (part) => this.isStore(part));
+  #strayAt(node: ts.Node, place: Place): ts.Node | undefined {
+    if (this.#leeway.allows(node, place.frame)) return undefined;
+    if (ts.isThrowStatement(node) || isActingTemplate(node) || (ts.isReturnStatement(node) && !place.whole))
+      return node;
+    if (isCall(node)) return this.#strayInCall(node, place);
+    const target = targetOf(node);
+    if (target) return this.#strayInWrite(node, target, place);
+    if (!this.harmless.isSafeRead(node, place.frame)) return node;
+    const getters = isAccess(node) ? this.#program.sourcesOf(node).filter(isFunctionNode) : [];
+    if (getters.some((getter) => ts.isGetAccessor(getter) && this.#enter(getter, place))) return node;
+    return this.#choiceOfSessions(node, place.frame) ?? this.#leeway.forbids?.(node);
   }
 
-  #coversCall(call: CallNode): boolean {
+  /** `if (isKnown(req)) sessions.set(...)` decides who has a session, and so who is served. */
+  #choiceOfSessions(node: ts.Node, frame?: Frame): ts.Node | undefined {
+    const { test, branches = [] } = choiceAt(node) ?? {};
+    if (!test || !this.harmless.tellsOfCaller(test, frame)) return undefined;
+    const isLeft = (part: ts.Node): boolean => ts.isReturnStatement(part) && this.#keepsSessionsAfter(node);
+    const decides = (part: ts.Node): part is ts.Node =>
+      (this.changesSessions(part) || isLeft(part)) && !this.#leeway.isExcused(part, frame);
+    return branches.some((branch) => descendants(branch, decides).length > 0) ? test : undefined;
+  }
+
+  #keepsSessionsAfter(statement: ts.Node): boolean {
+    const isLater = (part: ts.Node): part is ts.Node => part.pos >= statement.end && this.changesSessions(part);
+    return descendants(enclosingFunction(statement) ?? statement, isLater).length > 0;
+  }
+
+  /** Files a session, takes one out, or closes it. */
+  changesSessions(node: ts.Node): boolean {
+    const { sessions } = this;
+    const target = targetOf(node);
+    if (target) return isAccess(target) && sessions.isStore(target.expression);
+    const { receiver, name = "" } = (isCall(node) && methodCall(node)) || {};
+    if (!receiver) return false;
+    return name === "close"
+      ? sessions.isTransport(receiver)
+      : /^(set|delete)$/.test(name) && sessions.isStore(receiver);
+  }
+
+  #strayInWrite(write: ts.Node, target: ts.Expression, place: Place): ts.Node | undefined {
+    const { sessions } = this;
+    const holder = isAccess(target) ? target.expression : undefined;
+    if (holder && isAssignment(write) && sessions.isTransport(holder))
+      return /^on(close|error)$/.test(memberName(target) ?? "") ? this.strayInCallback(write.right, place) : write;
+    const isOfSession = holder
+      ? dependsOn(holder, (part) => sessions.isStore(part) || sessions.isRecord(part))
+      : sessions.isAny(target);
+    return isOfSession || place.isLogger || this.#isScratch(holder ?? target, place, !holder) ? undefined : write;
+  }
+
+  /** A variable of the function that is being judged, or an object that it has just made. */
+  #isScratch(target: ts.Expression, { whole }: Place, isVariable: boolean): boolean {
+    const declaration = bindingOf(unwrap(target))?.declaration;
+    const isOfLoop = declaration && ts.isForStatement(declaration.parent.parent);
+    if (!declaration || !(isOfLoop || (whole && contains(whole.body, declaration)))) return false;
+    const made = this.#program.resolve(target);
+    return isVariable || ts.isObjectLiteralExpression(made) || ts.isArrayLiteralExpression(made);
+  }
+
+  #strayInCall(call: CallNode, place: Place): ts.Node | undefined {
     const program = this.#program;
-    const method = methodCall(call);
-    const name = method?.name ?? call.expression.getText();
+    const { receiver, name = call.expression.getText() } = methodCall(call) ?? {};
     const callbacks = call.arguments?.filter((argument) => program.functionsOf(argument).length > 0) ?? [];
-    const isCloseListener =
-      LISTENS.test(name) && /^(close|finish)$/.test(String(program.constantOf(call.arguments?.[0] ?? call)));
-    if (isCloseListener || (RUNS_CALLBACK.test(name) && callbacks.length > 0))
-      return callbacks.every((callback) => this.coversCallback(callback));
-    if (method && this.isStore(method.receiver)) return true;
-    if (
-      name === "unref" ||
-      (name === "close" && program.sdkMembersOf(call.expression, "transport", "server", "protocol").length > 0)
-    )
-      return true;
+    const callees = program
+      .calleesOf(call)
+      .filter((one) => !callbacks.some((given) => program.functionsOf(given).includes(one)));
     const kind = kindOfCall(program, call);
-    if (kind === "own") return program.calleesOf(call).every((callee) => this.coversCallback(callee));
-    if (kind === "log") return true;
-    // `res.json(...)` and `app.get(...)` are named like reads, but are there for their effect.
-    const isBuiltIn = program.externalsOf(call.expression).some(({ module }) => module === "global");
-    if (!isBuiltIn && !isOperand(call)) return false;
-    return kind === "read" || (kind === "pure" && !/^(push|add|set|delete|clear|splice|shift|pop)$/.test(name));
+    if (callees.length > 0) {
+      const isLogger = place.isLogger || kind === "log";
+      const frameOf = (callee: FunctionNode): Frame => ({ call, callee, outer: place.frame });
+      const stray = firstOf(callees, (callee) => this.#enter(callee, { ...place, isLogger, frame: frameOf(callee) }));
+      return stray && (callees.some((callee) => this.#leeway.isOfRoute?.(callee)) ? stray : call);
+    }
+    const isCloseListener =
+      LISTENS.test(name) && /^(close|finish|error)$/.test(String(program.constantOf(call.arguments?.[0] ?? call)));
+    if (isCloseListener || (RUNS_CALLBACK.test(name) && callbacks.length > 0))
+      return firstOf(callbacks, (callback) => this.strayInCallback(callback, place));
+    if (callbacks.length > 0) return call;
+    if (receiver && this.#isOnSession(call, receiver, name, place)) return undefined;
+    if (kind === "log") return this.#isReply(call, place) ? call : undefined;
+    if (place.isLogger && this.#writesLine(call, place)) return undefined;
+    return this.harmless.isSafeCall(call, place.frame) && !/^(push|add|set|delete|clear|splice|shift|pop)$/.test(name)
+      ? undefined
+      : call;
+  }
+
+  #isOnSession(call: CallNode, receiver: ts.Expression, name: string, place: Place): boolean {
+    const program = this.#program;
+    if (this.isStore(receiver)) return OF_MAPS.test(name);
+    if (name === "close") return program.sdkMembersOf(call.expression, "transport", "server", "protocol").length > 0;
+    const isTimer = program.externalsOf(receiver).some(({ path }) => /^set(Timeout|Interval)\(\)$/.test(path));
+    return isTimer || (name === "push" && this.#isScratch(receiver, place, false));
+  }
+
+  /** `res.error(401)` and `await limiter.info(key)` are only named like logs. */
+  #isReply(call: CallNode, { frame }: Place): boolean {
+    const receiver = methodCall(call)?.receiver;
+    if (!receiver || this.#program.externalsOf(call.expression).some(({ module }) => module === "global")) return false;
+    const isOfRoute = !isAccess(unwrap(receiver)) && isPartOfRequest(this.#program, { node: receiver, frame });
+    return isOfRoute || isAwaited(call);
+  }
+
+  /** What a logger does besides: it formats its line, keeps it, and appends it to a file or a stream. */
+  #writesLine(call: CallNode, { frame }: Place): boolean {
+    const program = this.#program;
+    const { receiver, name = "" } = methodCall(call) ?? {};
+    const modules = program.externalsOf(call.expression).map(({ module }) => module);
+    if (receiver && isPartOfRequest(program, { node: receiver, frame })) return false;
+    if (modules.length > 0 && modules.every((module) => /^fs(\/promises)?$/.test(module))) return true;
+    const isCheck = modules.some((module) => /^(assert|zod|ajv)/.test(module)) || name === "reject";
+    return name === "write" || (kindOfCall(program, call) === "pure" && !isCheck);
   }
 }
 
-/** Whether the code around a call goes on with its result, and does not just drop or return it. */
-function isOperand(call: CallNode): boolean {
-  let node: ts.Expression = outermost(call);
-  while (ts.isAwaitExpression(node.parent) || ts.isVoidExpression(node.parent)) node = outermost(node.parent);
-  const { parent } = node;
-  return !ts.isExpressionStatement(parent) && !ts.isReturnStatement(parent) && !ts.isArrowFunction(parent);
+/** What an assignment, an update or a `delete` changes. */
+export function targetOf(node: ts.Node): ts.Expression | undefined {
+  if (isAssignment(node)) return unwrap(node.left);
+  if (ts.isDeleteExpression(node)) return unwrap(node.expression);
+  const isUnary = ts.isPostfixUnaryExpression(node) || ts.isPrefixUnaryExpression(node);
+  return isUnary && isWritten(outermost(node.operand)) ? unwrap(node.operand) : undefined;
+}
+
+/** The test of an `if`, a `switch`, a `?` or a logical operator, and the code that it chooses from. */
+export function choiceAt(node: ts.Node): { test: ts.Expression; branches: ts.Node[] } | undefined {
+  if (ts.isIfStatement(node))
+    return { test: node.expression, branches: [node.thenStatement, node.elseStatement ?? []].flat() };
+  if (ts.isSwitchStatement(node)) return { test: node.expression, branches: [...node.caseBlock.clauses] };
+  if (ts.isConditionalExpression(node)) return { test: node.condition, branches: [node.whenTrue, node.whenFalse] };
+  return ts.isBinaryExpression(node) && /^(&&|\|\||\?\?)$/.test(node.operatorToken.getText())
+    ? { test: node.left, branches: [node.right] }
+    : undefined;
+}
+
+export function firstOf<Item, Found>(
+  items: Iterable<Item>,
+  find: (item: Item) => Found | undefined,
+): Found | undefined {
+  for (const item of items) {
+    const found = find(item);
+    if (found) return found;
+  }
+  return undefined;
 }

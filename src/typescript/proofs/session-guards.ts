@@ -1,15 +1,20 @@
-import { Refused } from "../../core/refusal.ts";
+import { demand } from "../../analysis/proof.ts";
+import { type Refusal, Refused } from "../../core/refusal.ts";
+import type { Analysis } from "../model/analysis.ts";
 import { kindOfCall } from "../model/effects/call-kinds.ts";
 import { isInLog, isOnlyLogged } from "../model/effects/uses.ts";
-import { type Entry, mayBe } from "../model/entries.ts";
-import { functionsLeadingTo, functionsRunBy, isCall } from "../program/call-graph.ts";
+import { writesIn } from "../model/effects/writes.ts";
+import type { Entry } from "../model/entries.ts";
+import { RequestPath } from "../model/request-path.ts";
+import { functionsAround, neverSeesPost } from "../model/route.ts";
+import { handlerFunctions, headerReads, holdsSessionId, initializeTests, isInside } from "../model/session-code.ts";
+import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import {
   contains,
   descendants,
-  type FunctionNode,
+  enclosingFunction,
   isAccess,
-  isFunctionNode,
   memberName,
   methodCall,
   ownDescendants,
@@ -17,28 +22,36 @@ import {
   unwrap,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
-import type { Analysis } from "../model/analysis.ts";
-import { closeHooksOf } from "./factory-plan.ts";
-import { handlerFunctions, headerReads, holdsSessionId, initializeTests, isInside } from "../model/session-code.ts";
-import { checkHandshakeOnly } from "./handshake-checks.ts";
-import { middlewareObstacle, middlewareOf, passesAsHandshake } from "./middleware.ts";
-import { RequestPath } from "../model/request-path.ts";
-import { refusalOfSessionless, skippedCheck } from "./skipped-checks.ts";
+import { Comparison } from "./comparison.ts";
+import { leapIn, middlewareObstacle, middlewareOf, passesAsHandshake, refusalOfSessionless } from "./middleware.ts";
+import { choiceAt, firstOf, Plumbing } from "./plumbing.ts";
+import { proveSkippedCode, type SkipProof } from "./skipped-code.ts";
 
-const OPENS_RESOURCE = /^(connect|launch\w*|spawn|fork|listen|open|create(Pool|Connection)|newContext|newPage)$/;
-const KEEPS_RUNNING = /^(setInterval|process\.(on|once)|watch|watchFile)$/;
-
-/** A modern request takes the way of a 2025 handshake where there are sessions, and of any other request where not. */
+/** A modern request takes the path of a 2025 handshake where there are sessions, and of any other request where not. */
 export function modernWay(program: Program, entry: Entry, isModern = false): RequestPath {
   return new RequestPath(program, { isInitialize: entry.hasSessions && !entry.sharesTransport, isModern });
+}
+
+/** The routes of an entry point that may get a POST. */
+export function compareRoutes(analysis: Analysis, entry: Entry): Comparison {
+  const { program } = analysis;
+  const around = [...functionsAround(program, entry.handles)];
+  const roots = around.filter((owner) => program.callersOf(owner).length === 0 && !neverSeesPost(program, owner));
+  return new Comparison(analysis, entry, roots, entry.hasSessions && !entry.sharesTransport);
+}
+
+/** What a transform must hold before it leads a modern request past any code of a route. */
+export function proveRoutes(analysis: Analysis, entry: Entry): SkipProof {
+  const isWaived = (refusal: Refusal): boolean => !!analysis.options.waivers?.waives(analysis.snapshot, refusal);
+  return demand(proveSkippedCode(compareRoutes(analysis, entry), isWaived));
 }
 
 /** Throws unless a request without a session meets every check, and gets every scope, that one with a session does. */
 export function checkSessionless(analysis: Analysis, entry: Entry): void {
   const { program } = analysis;
-  const way = modernWay(program, entry);
-  const live = entry.handles.filter((handle) => !way.isDead(handle));
-  if (live.length === 0 || (!entry.sharesTransport && way.isDead(entry.node))) {
+  const comparison = compareRoutes(analysis, entry);
+  const { modern, functions } = comparison;
+  if (entry.handles.every((handle) => modern.isDead(handle)) || (!entry.sharesTransport && modern.isDead(entry.node))) {
     const place = headerReads(analysis).find((read) => isInside(read, entry.perRequest)) ?? entry.node;
     throw new Refused(
       "own-sessions",
@@ -46,15 +59,27 @@ export function checkSessionless(analysis: Analysis, entry: Entry): void {
       "The route itself turns away every request that has no session id.",
     );
   }
-  const routes = functionsLeadingTo(program, live);
-  const skipped = skippedCheck(program, way, routes, live);
-  if (skipped) throw skipped;
+  proveRoutes(analysis, entry);
+  const obstacle = middlewareObstacle(analysis, entry, passesAsHandshake(analysis, entry));
+  if (obstacle) demand(obstacle);
 
-  const obstacle = middlewareObstacle(analysis, passesAsHandshake(analysis, entry));
-  if (obstacle) throw obstacle;
+  const everywhere = new Comparison(analysis, entry, [...functions, ...middlewareOf(analysis)], false);
+  const leap = firstOf(functions, (owner) => leapIn(comparison, owner)) ?? chosenFiling(comparison);
+  if (leap)
+    throw new Refused(
+      "session-guard",
+      spanOf(leap),
+      "This decides what only a session meets, so no 2026-07-28 request would.",
+    );
+  const shared = entry.hasSessions ? sharedKey(comparison, everywhere) : undefined;
+  if (shared)
+    throw new Refused(
+      "session-guard",
+      spanOf(shared),
+      "Each session has its own key here. All 2026-07-28 requests would share one.",
+    );
   checkHandlersNeedNoId(program, entry);
-  checkHandshakeOnly(analysis, entry);
-  if (entry.hasSessions && !entry.sharesTransport) checkHandshakeWork(program, entry, way, routes);
+  checkHandshakeUnread(program, comparison, everywhere);
 }
 
 /** Throws if a route whose sessions were removed still tells a handshake from other requests, or asks for an id. */
@@ -64,8 +89,74 @@ export function checkSessionsGone(analysis: Analysis, entry: Entry): void {
   const way = new RequestPath(program, { isInitialize: false, isModern: false });
   const rest =
     initializeTests(program, entry.perRequest).find((test) => !isOnlyLogged(program, test) && !way.isDead(test)) ??
-    functions.map((owner) => refusalOfSessionless(way, owner)).find(Boolean);
+    firstOf(functions, (owner) => refusalOfSessionless(program, way, owner));
   if (rest) throw new Refused("session-bookkeeping", spanOf(rest), "This test could not be taken out of the route.");
+}
+
+/** `if (isKnown(req)) sessions.set(id, transport)` runs for a modern request too, but that is served without. */
+function chosenFiling({ program, entry, functions, modern, handovers }: Comparison): ts.Node | undefined {
+  const plumbing = new Plumbing(program, entry);
+  const files = (node: ts.Node): node is ts.Node => plumbing.changesSessions(node);
+  const decidesFiling = (choice: ts.Node): choice is ts.Node => {
+    const { test, branches = [] } = choiceAt(choice) ?? {};
+    const isOpen = test && !modern.isDead(choice) && modern.truthOf(test) === undefined;
+    if (!isOpen || contains(choice, entry.node) || handovers.areIn(choice) || !plumbing.harmless.tellsOfCaller(test))
+      return false;
+    const owner = enclosingFunction(choice) ?? choice;
+    const isAnswered = entry.handles.some(
+      (one) => !modern.isDead(one) && contains(owner, one) && one.end <= choice.pos,
+    );
+    // Before the answer, a branch that leaves turns a modern request away too.
+    return branches.some((branch) =>
+      modern.exits(branch)
+        ? isAnswered && ownDescendants(owner, files).some(({ pos }) => pos >= choice.pos)
+        : descendants(branch, files).length > 0,
+    );
+  };
+  return firstOf(functions, (owner) => ownDescendants(owner, decidesFiling)[0]);
+}
+
+/** Where the missing id, or what stands in for it, becomes the key of something that lasts, as of a rate limit. */
+function sharedKey({ program, modern, sessions }: Comparison, { functions }: Comparison): ts.Node | undefined {
+  const isFromHeader = (node: ts.Node | undefined): boolean =>
+    !!node &&
+    program
+      .sdkValuesOf(node, "session-id")
+      .some(({ site }) => site && !ts.isNewExpression(site) && !sessions.isIdOfTransport(site) && sessions.isId(site));
+  const isKeyedCall = (node: ts.Node): node is ts.Node =>
+    isCall(node) &&
+    isFromHeader(node.arguments?.[0]) &&
+    kindOfCall(program, node) === "action" &&
+    !sessions.isStore(methodCall(node)?.receiver ?? node);
+  return firstOf(functions, (owner) => {
+    const writes = writesIn(program, owner).filter(({ node, isKeyed, target }) => {
+      const place = ts.isBinaryExpression(node)
+        ? unwrap(node.left)
+        : ts.isPostfixUnaryExpression(node)
+          ? node.operand
+          : node;
+      const key = ts.isCallExpression(place)
+        ? place.arguments[0]
+        : ts.isElementAccessExpression(place)
+          ? place.argumentExpression
+          : undefined;
+      return (
+        isKeyed &&
+        isFromHeader(key) &&
+        !sessions.isDirectory(target) &&
+        !ts.isDeleteExpression(node) &&
+        !isMintedToo(program, key)
+      );
+    });
+    return [...writes.map(({ node }) => node), ...ownDescendants(owner, isKeyedCall)].find(
+      (node) => !modern.isDead(node),
+    );
+  });
+}
+
+/** `const id = given ?? randomUUID()` is new for each request. */
+function isMintedToo(program: Program, key: ts.Node | undefined): boolean {
+  return !!key && program.sdkValuesOf(key, "session-id").some(({ site }) => site && ts.isNewExpression(site));
 }
 
 /** An id that reaches handlers from the route, by a closure, a parameter or a scope, would be undefined or new each time. */
@@ -87,63 +178,23 @@ function checkHandlersNeedNoId(program: Program, entry: Entry): void {
   }
 }
 
-/** What ran once for each session will run for each request. */
-function checkHandshakeWork(program: Program, entry: Entry, way: RequestPath, routes: ReadonlySet<FunctionNode>): void {
-  const handshakeRead = [...functionsRunBy(program, routes)]
-    .flatMap((owner) => ownDescendants(owner, isAccess))
-    .find((access) => {
-      const isParams = isAccess(unwrap(access.expression)) && memberName(unwrap(access.expression)) === "params";
-      return (
-        isParams &&
-        /^(clientInfo|capabilities|protocolVersion)$/.test(memberName(access) ?? "") &&
-        !way.isDead(access) &&
-        !isOnlyLogged(program, access)
-      );
-    });
-  if (handshakeRead)
+function checkHandshakeUnread(program: Program, { modern }: Comparison, { functions }: Comparison): void {
+  const isOfHandshake = (node: ts.Node): node is ts.Node => {
+    const holder = ts.isBindingElement(node) ? node.parent.parent : node;
+    const source = ts.isVariableDeclaration(holder)
+      ? holder.initializer
+      : isAccess(holder)
+        ? holder.expression
+        : undefined;
+    const params =
+      source && /^(clientInfo|capabilities|protocolVersion)$/.test(memberName(node) ?? "") && program.resolve(source);
+    return !!params && /\bparams\b/.test(params.getText()) && !modern.isDead(node) && !isOnlyLogged(program, node);
+  };
+  const read = firstOf(functions, (owner) => ownDescendants(owner, isOfHandshake)[0]);
+  if (read)
     throw new Refused(
       "handshake-hook",
-      spanOf(handshakeRead),
+      spanOf(read),
       "This is read from the body of `initialize`, which 2026-07-28 clients never send.",
     );
-
-  const branch = ts.findAncestor(
-    entry.node,
-    (node) =>
-      isFunctionNode(node) || (ts.isIfStatement(node.parent) && way.truthOf(node.parent.expression) !== undefined),
-  );
-  const builders = [...functionsLeadingTo(program, entry.servers)].filter(
-    (owner) => entry.perRequest.has(owner) && !routes.has(owner),
-  );
-  const opening = [branch ?? entry.node, ...functionsRunBy(program, [branch ?? entry.node, ...builders])];
-  const isCleanedUp =
-    closeHooksOf(program, entry).length > 0 ||
-    program.assignments.some(
-      ({ left, right }) =>
-        isAccess(left) &&
-        memberName(left) === "onclose" &&
-        mayBe(program, left.expression, entry.node) &&
-        descendants(right, isCall).some(
-          (call) => kindOfCall(program, call) === "own" || call.expression.getText().startsWith("clear"),
-        ),
-    );
-  for (const call of opening.flatMap((piece) => ownDescendants(piece, isCall))) {
-    if (
-      way.isDead(call) ||
-      entry.connects.some((connect) => contains(connect, call)) ||
-      program.calleesOf(call).length > 0
-    )
-      continue;
-    const path = program.externalsOf(call.expression)[0]?.path ?? "";
-    const name = methodCall(call)?.name ?? path;
-    const opensResource =
-      OPENS_RESOURCE.test(name) && program.sdkValuesOf(call.arguments?.[0] ?? call, "transport").length === 0;
-    if (opensResource || (!isCleanedUp && KEEPS_RUNNING.test(path))) {
-      throw new Refused(
-        "session-resource",
-        spanOf(call),
-        "This is started once for each session. Without sessions it would be started for each request.",
-      );
-    }
-  }
 }

@@ -1,14 +1,18 @@
+import type { Span } from "../../core/edits.ts";
+import { isPartOfRequest } from "../model/caller.ts";
 import { Refused } from "../../core/refusal.ts";
 import { callTaking } from "../program/reach.ts";
 import { type Entry, mayBe, receiverOf } from "../model/entries.ts";
 import { functionsRunBy } from "../program/call-graph.ts";
 import { declaredNames } from "../program/flow/modules.ts";
 import type { Program } from "../program/program.ts";
-import { bindingOf } from "../program/scopes.ts";
+import { meaningOf } from "../model/meaning.ts";
+import { bindingOf, writesOf } from "../program/scopes.ts";
 import {
   contains,
   descendants,
   enclosingFunction,
+  enclosingStatement,
   type FunctionNode,
   isAccess,
   memberName,
@@ -43,10 +47,21 @@ export interface SseRoutes {
   readonly body: string | undefined;
   /** What the routes do before they turn to the transport: checks, and building the server. */
   readonly checks: readonly ts.Statement[];
+  /** The call that hands a message to its stream. */
+  readonly post: ts.CallExpression;
+  /** The statements with which the messages' route reads a body itself. A handler does that on its own. */
+  readonly bodyReads: readonly ts.Node[];
 }
 
-export function refuseRoute(node: ts.Node, detail: string): never {
-  throw new Refused("sse-route", spanOf(node), detail);
+export function refuseRoute(place: ts.Node | Span, detail: string): never {
+  throw new Refused("sse-route", "file" in place ? place : spanOf(place), detail);
+}
+
+/** The headers and socket settings of an event stream. None of them ends a response or tests its caller. */
+export function keepsStreamOpen(program: Program, node: ts.Node): boolean {
+  const { receiver, name = "" } = (ts.isCallExpression(node) && methodCall(node)) || {};
+  const isSetting = /^(setHeader|flushHeaders|setTimeout|setKeepAlive|setNoDelay|hijack)$/.test(name);
+  return isSetting && !!receiver && isPartOfRequest(program, { node: receiver });
 }
 
 export function sseRoutes(program: Program, entry: Entry): SseRoutes {
@@ -78,9 +93,10 @@ export function sseRoutes(program: Program, entry: Entry): SseRoutes {
   const requestText = renamed(request ?? post);
 
   const streamChecks = checksIn(program, entry, stream, connect, []);
-  const known = new Set(streamChecks.map((check) => check.getText()));
-  const more = checksIn(program, entry, messages, post, body && !isParsedBefore ? [body] : []).filter(
-    (check) => !known.has(check.getText()),
+  const known = new Set(streamChecks.map((check) => meaningOf(program, check)));
+  const bodyReads = body && !isParsedBefore ? readsOf(program, body, messages) : [];
+  const more = checksIn(program, entry, messages, post, bodyReads).filter(
+    (check) => !known.has(meaningOf(program, check)),
   );
   const namesOf = ({ callback }: SseRoute): string =>
     callback?.parameters.map(({ name }) => name.getText().replace(/^_/, "")).join() ?? "";
@@ -94,7 +110,31 @@ export function sseRoutes(program: Program, entry: Entry): SseRoutes {
     response,
     body: isParsedBefore ? renamed(body) : fallbackBody,
     checks: [...more, ...streamChecks],
+    post,
+    bodyReads,
   };
+}
+
+/** The statements that give a variable the body, as long as they look at nothing else of the request. */
+function readsOf(program: Program, body: ts.Expression, { statement }: SseRoute): ts.Node[] {
+  const reads = new Set<ts.Node>();
+  const add = (use: ts.Node): void => {
+    const binding = bindingOf(use);
+    const places =
+      binding && contains(statement, binding.declaration) ? [binding.declaration, ...writesOf(binding)] : [];
+    const isLoop = (node: ts.Node): boolean => ts.isForOfStatement(node) && contains(statement, node);
+    for (const place of places.filter((one) => !ts.isParameter(one)))
+      reads.add(ts.findAncestor(place, isLoop) ?? enclosingStatement(place) ?? place);
+  };
+  descendants(body, ts.isIdentifier).forEach(add);
+  for (const read of reads) descendants(read, ts.isIdentifier).forEach(add);
+  const asksMore = (node: ts.Node): node is ts.Node =>
+    isAccess(node) &&
+    /^(headers?|get|query|url|auth|user|cookies|socket)$/.test(memberName(node) ?? "") &&
+    !/content-/i.test(node.parent.getText());
+  return [...reads].filter((read) =>
+    [read, ...functionsRunBy(program, [read])].every((code) => descendants(code, asksMore).length === 0),
+  );
 }
 
 /** Whether middleware, or code above the routes, has read the body. Throws if it may have left it as text. */
@@ -159,32 +199,21 @@ function routeAround(program: Program, node: ts.Node): SseRoute {
   };
 }
 
-/** The statements before a call, without those that only concern the stream, its id or the body. */
+/** The statements before a call that do not need the stream, its id or the body. The others are judged apart. */
 function checksIn(
   program: Program,
   entry: Entry,
   route: SseRoute,
   call: ts.CallExpression,
-  unwanted: readonly ts.Node[],
+  bodyReads: readonly ts.Node[],
 ): ts.Statement[] {
   const plumbing = new Plumbing(program, entry);
-  const dropped: ts.Node[] = unwanted.flatMap((node) => bindingOf(node)?.declaration ?? []);
+  const dropped = [...bodyReads];
   const isAboutStream = (node: ts.Node): boolean =>
     descendants(node, ts.isExpression).some((part) => {
       const declaration = bindingOf(part)?.declaration;
-      const isId = /^session_?id$/i.test(
-        isAccess(part)
-          ? (memberName(part) ?? "")
-          : ts.isStringLiteralLike(part) || ts.isIdentifier(part)
-            ? part.text
-            : "",
-      );
-      return (
-        isId ||
-        mayBe(program, part, entry.node) ||
-        plumbing.isStore(part) ||
-        (declaration && dropped.some((other) => contains(other, declaration)))
-      );
+      const isDropped = declaration && dropped.some((other) => contains(other, declaration));
+      return isDropped || plumbing.sessions.isAny(part) || plumbing.sessions.isId(part);
     });
 
   const collect = (statements: readonly ts.Statement[]): ts.Statement[] =>
@@ -199,14 +228,13 @@ function checksIn(
       }
       if (statement.pos > call.pos) return [];
       const isLogOrCleanUp = plumbing.covers(statement) && declaredNames(statement).length === 0;
-      const isStreamHeader =
-        /setHeader\(\s*["'](content-type|cache-control|connection|x-accel)|flushHeaders|setInterval/i.test(
-          statement.getText(),
-        );
-      if (!isAboutStream(statement) && !isLogOrCleanUp && !isStreamHeader) return [statement];
-      const isGuard = ts.isIfStatement(statement) && /\b40[13]\b|\b429\b/.test(statement.thenStatement.getText());
-      if (isGuard)
-        refuseRoute(statement.expression, "This check depends on the session, so a new route cannot repeat it.");
+      const isOfStream = descendants(statement, ts.isCallExpression).some(
+        (one) =>
+          (keepsStreamOpen(program, one) && !/access-control/i.test(one.getText())) ||
+          program.externalsOf(one.expression).some(({ path }) => path === "setInterval"),
+      );
+      if (!isAboutStream(statement) && !isLogOrCleanUp && !isOfStream && !dropped.includes(statement))
+        return [statement];
       dropped.push(statement);
       return [];
     });

@@ -1,4 +1,4 @@
-import { Refused } from "../../core/refusal.ts";
+import { type Refusal, refuse, Refused } from "../../core/refusal.ts";
 import { type Entry, mayBe } from "../model/entries.ts";
 import type { Program } from "../program/program.ts";
 import { descendants, fileOf, isAccess, isFunctionNode, memberName, methodCall, spanOf } from "../program/syntax.ts";
@@ -63,4 +63,22 @@ export function checkDuplex(program: Program, { node }: Entry): void {
       ? "This transport is not a lasting two-way channel."
       : "This transport comes from outside the package.";
   throw new Refused("custom-transport", spanOf(node), detail);
+}
+
+/** Version 1 took the caller's headers from a transport as `requestInfo`. Version 2 ignores that, so handlers would lose them. */
+export function lostRequestInfo({ program, model, isTest }: Analysis): Refusal | undefined {
+  const isRead = (node: ts.Node): node is ts.Node =>
+    (isAccess(node) || ts.isBindingElement(node)) && memberName(node) === "requestInfo";
+  const mayPass = ({ node }: Entry): boolean => {
+    const classes = program.valuesOf(node).flatMap((value) => (value.kind === "instance" ? value.node : []));
+    const delivers = (call: ts.CallExpression): boolean =>
+      /onmessage/.test(call.expression.getText()) && call.arguments.length > 1;
+    return classes.length === 0 || classes.some((type) => descendants(type, ts.isCallExpression).some(delivers));
+  };
+  const entry = model.entries.find((one) => one.transport === "custom" && mayPass(one));
+  const trees = entry ? program.trees.filter(({ fileName }) => !isTest(fileName)) : [];
+  const detail = "Handlers read the headers that this transport passes as `requestInfo`, which the new SDK ignores.";
+  return entry && trees.some((tree) => descendants(tree, isRead).length > 0)
+    ? refuse("custom-transport", spanOf(entry.node), detail)
+    : undefined;
 }

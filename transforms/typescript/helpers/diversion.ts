@@ -27,11 +27,12 @@ interface Diversion {
   legacyServer?: () => McpServer | Server | Promise<McpServer | Server>;
   /** The transport was made for this request, so it is closed if the request goes to the handler. */
   perRequest?: boolean;
+  maxRequestBodySize?: number;
 }
 
 /** In place of `server.connect(transport)`: the requests that the transport is given go to a stateless handler. */
 export function divertRequests(transport: NodeStreamableHTTPServerTransport, diversion: Diversion): void {
-  const { handler, legacyServer, perRequest } = diversion;
+  const { handler, legacyServer, perRequest, ...limits } = diversion;
   const serveSession = transport.handleRequest.bind(transport);
   let connecting: Promise<void> | undefined;
   transport.handleRequest = async (req, res, body) => {
@@ -40,7 +41,7 @@ export function divertRequests(transport: NodeStreamableHTTPServerTransport, div
       return serveSession(req, res, body);
     }
     try {
-      await toNodeHandler(handler)(req as NodeIncomingMessageLike, res, body);
+      await toNodeHandler(handler, limits)(req as NodeIncomingMessageLike, res, body);
     } finally {
       if (perRequest) await transport.close();
     }

@@ -35,30 +35,31 @@ export function admitModernRequests(context: StepContext, entry: Entry): void {
   const live = entry.handles.filter((handle) => !way.isDead(handle));
   const routes = functionsRunBy(program, functionsLeadingTo(program, live));
   checkNothingIsLeftBehind(context, entry, way);
-  const eraTestAt = (node: ts.Node): Code | undefined => {
-    const given = live
-      .map(({ arguments: passed }) => passed)
-      .find(
-        ([request]) => request && request.getSourceFile() === node.getSourceFile() && meansTheSameAt(request, node),
-      );
-    const body = isWebTransport(context, entry) ? optionOf(program, given?.[1], "parsedBody") : given?.[2];
-    const hasBody =
-      body && ts.isExpression(body) && meansTheSameAt(body, node) && isDeclaredBefore(context, body, node);
-    const request = given?.[0] ?? requestParameterAt(node);
-    return request && code`${writer.helper(node, "isModernHttpRequest")}(${request}${hasBody ? [", ", body] : ""})`;
-  };
-
-  widenTests(context, routes, way, eraTestAt);
+  widenTests(context, routes, way, (test) => eraTestAt(context, entry, test));
   // A modern client that still sends an id must not land in that session.
   for (const read of headerReads(context).filter(
     (node) => ts.isExpression(node) && isInside(node, routes) && !way.isDead(node) && !isOnlyLogged(program, node),
   )) {
-    const isModern = eraTestAt(read);
+    const isModern = eraTestAt(context, entry, read);
     const nothing =
       ts.isCallExpression(read) && methodCall(read)?.receiver.getText().endsWith("headers") ? "null" : "undefined";
     const isBare = ts.isVariableDeclaration(read.parent) || ts.isCallExpression(read.parent);
     if (isModern) writer.wrap(read, code`${isBare ? "" : "("}${isModern} ? ${nothing} : `, isBare ? "" : ")");
   }
+}
+
+/** `isModernHttpRequest(req, body)`, in the names that are in scope at a node. */
+export function eraTestAt(context: StepContext, entry: Entry, node: ts.Node): Code | undefined {
+  const { program, writer } = context;
+  const way = modernWay(program, entry);
+  const given = entry.handles
+    .filter((handle) => !way.isDead(handle))
+    .map(({ arguments: passed }) => passed)
+    .find(([request]) => request && request.getSourceFile() === node.getSourceFile() && meansTheSameAt(request, node));
+  const body = isWebTransport(context, entry) ? optionOf(program, given?.[1], "parsedBody") : given?.[2];
+  const hasBody = body && ts.isExpression(body) && meansTheSameAt(body, node) && isDeclaredBefore(context, body, node);
+  const request = given?.[0] ?? requestParameterAt(node);
+  return request && code`${writer.helper(node, "isModernHttpRequest")}(${request}${hasBody ? [", ", body] : ""})`;
 }
 
 /** The same for middleware, where that lets only a handshake through without a session. */

@@ -5,6 +5,7 @@ import type { Program } from "../../../src/typescript/program/program.ts";
 import { bindingOf, scopesOf, writesOf } from "../../../src/typescript/program/scopes.ts";
 import { descendants, isAssignment, isFunctionNode, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
+import type { Plumbing } from "../../../src/typescript/proofs/plumbing.ts";
 import type { CodeWriter } from "../../../src/typescript/writer/code-writer.ts";
 import { isInList, withComments } from "../../../src/typescript/writer/layout.ts";
 
@@ -13,13 +14,15 @@ export class Folder {
   readonly #program: Program;
   readonly #writer: CodeWriter;
   readonly #way: RequestPath;
+  readonly #plumbing: Plumbing;
   /** Code that another rewrite replaces, or that is folded already. */
   readonly #done: Set<ts.Node>;
 
-  constructor(program: Program, writer: CodeWriter, way: RequestPath, replaced: Iterable<ts.Node>) {
+  constructor(program: Program, writer: CodeWriter, way: RequestPath, plumbing: Plumbing, replaced: Iterable<ts.Node>) {
     this.#program = program;
     this.#writer = writer;
     this.#way = way;
+    this.#plumbing = plumbing;
     this.#done = new Set(replaced);
   }
 
@@ -37,7 +40,7 @@ export class Folder {
     const kept = this.#survivorOf(node);
     if (kept) this.#writer.replace(node, kept);
     if (ts.isObjectLiteralExpression(node) && isInLog(this.#program, node)) {
-      for (const member of node.properties.filter((property) => this.#mentionsSession(property)))
+      for (const member of node.properties.filter((one) => this.#mentionsSession(one) && this.#plumbing.covers(one)))
         this.#writer.removeItem(node.properties, member);
     } else if (kept) this.fold(kept);
     else ts.forEachChild(node, (child) => this.fold(child));
@@ -88,9 +91,9 @@ export class Folder {
     if (isAssignment(expression)) return ts.isIdentifier(expression.left) && way.isMissing(expression.right);
     const [first] = ts.isCallExpression(expression) ? expression.arguments : [];
     if (!first || !isInLog(this.#program, first)) return way.isFoldedAway(expression);
-    return (expression as ts.CallExpression).arguments.some(
-      (argument) => !ts.isObjectLiteralExpression(argument) && this.#mentionsSession(argument),
-    );
+    const isOfSession = (argument: ts.Node): boolean =>
+      !ts.isObjectLiteralExpression(argument) && this.#mentionsSession(argument);
+    return (expression as ts.CallExpression).arguments.some(isOfSession) && this.#plumbing.covers(statement);
   }
 
   #branchTaken(statement: ts.IfStatement): ts.Statement | undefined {

@@ -1,4 +1,5 @@
-import { Refused } from "../../../src/core/refusal.ts";
+import { mayHaveV1Before } from "../../../src/typescript/manifest/dependencies.ts";
+import { tangled } from "../../../src/typescript/proofs/transport-checks.ts";
 import { buildsServer, readsOnlySettledValues, withoutAwait } from "../../../src/typescript/proofs/factory-plan.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { mayHoldOption, optionOf } from "../../../src/typescript/model/options.ts";
@@ -10,7 +11,6 @@ import {
   enclosingFunction,
   memberName,
   outermost,
-  spanOf,
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
@@ -26,26 +26,46 @@ export const SERVER_MODULE = "@modelcontextprotocol/server";
 export const NODE_MODULE = "@modelcontextprotocol/node";
 
 const HOST_OPTION = /^(enableDnsRebindingProtection|allowedHosts|allowedOrigins)$/;
+const KNOWN_TO_LIMIT_BODIES = "1.32.3";
+const BODY_LIMIT =
+  "The new SDK reads request bodies of up to 4 MiB, where SDK 1.26 had no limit. `maxRequestBodySize` raises it, on `createMcpHandler` and on `toNodeHandler`.";
 const SHARED_OPTION = /^(keepAliveMs|maxRequestBodySize)$/;
 
 export function isWebTransport({ program }: Analysis, { node }: Entry): boolean {
   return program.sdkValuesOf(node, "transport").some(({ className }) => className?.startsWith("WebStandard"));
 }
 
+/** The value of `enableJsonResponse`, unless it is sure to be off. */
+export function jsonOptionOf({ program }: Analysis, { node, transport }: Entry): ts.Node | undefined {
+  const options = transport === "http" && ts.isNewExpression(node) ? node.arguments?.[0] : undefined;
+  const option = optionOf(program, options, "enableJsonResponse");
+  return option && program.constantOf(option) !== false ? option : undefined;
+}
+
 /** Whether a Fetch route cleans up once it has its response, which was complete by then and must not become a stream. */
-export function needsWholeAnswers(context: Analysis, entry: Entry): boolean {
+function needsWholeAnswers(context: Analysis, entry: Entry): boolean {
   const isLast = (handle: ts.CallExpression): boolean => {
     const { parent } = outermost(ts.isAwaitExpression(handle.parent) ? handle.parent : handle);
     const hasFinally = (node: ts.Node): boolean | "quit" =>
       ts.isFunctionLike(node) ? "quit" : ts.isTryStatement(node) && node.finallyBlock !== undefined;
     return (ts.isReturnStatement(parent) || ts.isArrowFunction(parent)) && !ts.findAncestor(handle, hasFinally);
   };
-  return isWebTransport(context, entry) && answersInJson(context, entry) && !entry.handles.every(isLast);
+  return isWebTransport(context, entry) && !!jsonOptionOf(context, entry) && !entry.handles.every(isLast);
 }
 
-export function answersInJson({ program }: Analysis, { node }: Entry): boolean {
-  const option = optionOf(program, ts.isNewExpression(node) ? node.arguments?.[0] : undefined, "enableJsonResponse");
-  return option !== undefined && program.constantOf(option) !== false;
+/** The Node adapter has a limit of its own, beside the handler's. */
+export function bodyLimitOf(context: StepContext, entry: Entry): ts.Node[] {
+  const limit = carriedOptions(context, entry, /^maxRequestBodySize$/);
+  const readsBody = entry.handles.some(({ arguments: passed }) => passed.length < 3);
+  const mayBeOld = context.roots.some((root) => mayHaveV1Before(context.snapshot, root, KNOWN_TO_LIMIT_BODIES));
+  if (limit.length === 0 && readsBody && mayBeOld) context.note(BODY_LIMIT);
+  return limit;
+}
+
+export function nodeHandlerCode(context: StepContext, entry: Entry, at: ts.Node, handler: Code): Code {
+  const limit = bodyLimitOf(context, entry);
+  const options = limit.length > 0 ? code`, ${objectOf(limit)}` : "";
+  return code`${context.writer.importName(at, NODE_MODULE, "toNodeHandler")}(${handler}${options})`;
 }
 
 /** The options of the old transport that go on working: members of its literal, or the whole of anything else. */
@@ -75,33 +95,40 @@ export function handlerCode(
   servesLegacy: boolean,
 ): Code {
   const { writer, program, snapshot, options } = context;
-  const publishes = program.calls.some((call) =>
-    [call.expression, ...call.arguments].some((part) => program.helperOf(part) === "publishChanges"),
-  );
-  const hasBus = publishes && snapshot.paths.some(isHelperFile);
-  const checks = carriedOptions(context, entry);
-  const foreign = [...checks, ...carriedOptions(context, entry, SHARED_OPTION)].find(
-    (option) => !meansTheSameAt(option, at),
-  );
-  if (foreign)
-    throw new Refused(
-      "tangled-route",
-      spanOf(foreign),
-      "This option of the transport is not in scope where the server is connected.",
+  const uses = (helper: string): boolean =>
+    program.calls.some((call) =>
+      [call.expression, ...call.arguments].some((part) => program.helperOf(part) === helper),
     );
+  const hasBus = uses("publishChanges") && snapshot.paths.some(isHelperFile);
+  const isForBoth = servesLegacy && options.legacy !== "drop";
+  const checks = carriedOptions(context, entry);
+  const json = isForBoth ? jsonOptionOf(context, entry) : undefined;
+  const jsonSetting = json && (program.constantOf(json) === true ? "true" : json);
+  const foreign = [...checks, ...carriedOptions(context, entry, SHARED_OPTION), jsonSetting].find(
+    (option) => typeof option === "object" && !meansTheSameAt(option, at),
+  );
+  if (typeof foreign === "object")
+    throw tangled(foreign, "This option of the transport is not in scope where the server is connected.");
 
   const settings = [
-    ...(servesLegacy && options.legacy !== "drop" ? [] : ['legacy: "reject"']),
+    ...(isForBoth ? [] : ['legacy: "reject"']),
     ...(needsWholeAnswers(context, entry) ? ['responseMode: "json"'] : []),
-    ...(hasBus ? [`bus: ${writer.helper(at, "changeBus")}`] : []),
+    // With nothing to publish, a stream would only hold a connection, or a serverless invocation, open.
+    ...(hasBus ? [`bus: ${writer.helper(at, "changeBus")}`] : entry.hasSessions ? [] : ["maxSubscriptions: 0"]),
     ...carriedOptions(context, entry, SHARED_OPTION),
     "onerror: console.error",
   ];
-  const handler = code`${writer.importName(at, SERVER_MODULE, "createMcpHandler")}(${factory}, ${objectOf(settings)})`;
   const [only] = checks;
-  if (!only) return handler;
-  const limits = ts.isExpression(only) ? only : objectOf(checks);
-  return code`${writer.helper(at, "checkingHosts")}(${handler}, ${limits})`;
+  const wrappers: [name: string, isNeeded: boolean, setting?: Code | undefined][] = [
+    ["answeringInJson", !!jsonSetting, jsonSetting],
+    ["withEndableCalls", uses("endOpenCalls")],
+    ["checkingHosts", !!only, only && ts.isExpression(only) ? only : objectOf(checks)],
+  ];
+  return wrappers.reduce<Code>(
+    (inner, [name, isNeeded, setting]) =>
+      isNeeded ? code`${writer.helper(at, name)}(${inner}${setting ? [", ", setting] : ""})` : inner,
+    code`${writer.importName(at, SERVER_MODULE, "createMcpHandler")}(${factory}, ${objectOf(settings)})`,
+  );
 }
 
 /** The call that builds a `connect`'s server, where that is all there is to it, and the statement that holds it. */
@@ -140,7 +167,12 @@ export function placeForHandler(
   route: ts.Node,
   creation: ts.Node,
 ): ts.Statement | undefined {
-  const eager = [...carriedOptions(context, entry), ...carriedOptions(context, entry, SHARED_OPTION)];
+  const json = jsonOptionOf(context, entry);
+  const eager = [
+    ...carriedOptions(context, entry),
+    ...carriedOptions(context, entry, SHARED_OPTION),
+    ...(json && context.program.constantOf(json) === undefined ? [json] : []),
+  ];
   const callee = ts.isCallExpression(creation) ? [creation.expression] : [];
   const isReadyAt = (place: ts.Statement, node: ts.Node): boolean =>
     descendants(node, ts.isIdentifier).every((use) => {

@@ -1,5 +1,8 @@
 import { Refused } from "../../../src/core/refusal.ts";
 import type { RequestPath } from "../../../src/typescript/model/request-path.ts";
+import { handshakePath, sessionPath } from "../../../src/typescript/model/request-kinds.ts";
+import { isOnlyForPost } from "../../../src/typescript/model/route.ts";
+import { SessionValues } from "../../../src/typescript/model/session-values.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { functionsLeadingTo, isCall } from "../../../src/typescript/program/call-graph.ts";
 import { bindingOf } from "../../../src/typescript/program/scopes.ts";
@@ -19,6 +22,13 @@ import { withComments } from "../../../src/typescript/writer/layout.ts";
 import { isWebTransport } from "./handler.ts";
 
 type Branch = ts.Block | ts.CaseOrDefaultClause;
+
+/** The statements with which a block answers the other methods, and a call that shows how it names the response. */
+interface Ending {
+  readonly block: ts.Node;
+  readonly ending: ts.Statement[];
+  readonly handle: ts.CallExpression;
+}
 
 /** GET and DELETE only ever looked a session up. Gives the statements that it replaces. */
 export function answerOtherMethods(context: StepContext, entry: Entry, way: RequestPath): ts.Node[] {
@@ -60,13 +70,16 @@ export function answerOtherMethods(context: StepContext, entry: Entry, way: Requ
     }
   }
 
-  return [...deadEnds].flatMap(([block, handle]) => {
-    const isDecided = (node: ts.Node): boolean =>
-      ownDescendants(node, ts.isExpression).some((part) => way.valueOf(part) !== undefined);
+  const isDecided = (node: ts.Node): boolean =>
+    ownDescendants(node, ts.isExpression).some((part) => way.valueOf(part) !== undefined);
+  const endings = [...deadEnds].map(([block, handle]): Ending => {
     const statements = withoutPost(block);
-    const ending = statements
-      .slice(statements.findIndex(isDecided))
-      .filter((statement) => !ts.isBreakStatement(statement));
+    const ending = statements.slice(statements.findIndex(isDecided)).filter((one) => !ts.isBreakStatement(one));
+    return { block, ending, handle };
+  });
+  const isNew = ({ block }: Ending): boolean =>
+    !endings.some((other) => contains(other.block, block) && other.ending.some((one) => contains(one, block)));
+  return [...endings, ...errorsForGet(context, entry, way).filter(isNew)].flatMap(({ block, ending, handle }) => {
     const [first, owner] = [ending[0], enclosingFunction(block)];
     if (!first || !owner) return [];
     const response = (
@@ -79,10 +92,31 @@ export function answerOtherMethods(context: StepContext, entry: Entry, way: Requ
     const answer = isWeb
       ? 'return new Response(null, { status: 405, headers: { Allow: "POST" } });'
       : `${response}.writeHead(405, { Allow: "POST" }).end();${leaves}`;
-    writer.replace(withComments(first, ending.at(-1)), answer);
+    const isBare = first === block;
+    writer.replace(withComments(first, ending.at(-1)), isBare ? `{\n  ${answer.replace("\n", "\n  ")}\n}` : answer);
     markUnusedParameters(context, owner, ending, response?.split(".")[0]);
     return ending;
   });
+}
+
+/** The branches that tell a GET that it has no session. Now none has, and a 2025 client takes only 405 for no error. */
+function errorsForGet({ program }: StepContext, entry: Entry, way: RequestPath): Ending[] {
+  const sessions = new SessionValues(program, entry);
+  const [post, get] = [handshakePath(program, sessions), handshakePath(program, sessions, "GET")];
+  const inSession = sessionPath(program, sessions, { hasId: true, verb: "GET" });
+  return entry.handles
+    .flatMap((handle) => {
+      const route = enclosingFunction(handle);
+      const isCutOff = route && !inSession.isDead(handle) && !isOnlyForPost(program, route);
+      const choices =
+        isCutOff && entry.handles.every((one) => get.isDead(one)) ? ownDescendants(route, ts.isIfStatement) : [];
+      return choices
+        .flatMap(({ thenStatement, elseStatement }) => [thenStatement, elseStatement ?? []].flat())
+        .filter((block) => !ts.isIfStatement(block) && !way.isDead(block) && way.exits(block))
+        .filter((block) => !get.isDead(block) && post.isDead(block) && inSession.isDead(block))
+        .map((block) => ({ block, ending: ts.isBlock(block) ? [...block.statements] : [block], handle }));
+    })
+    .filter(({ block }, index, all) => all.findIndex((other) => other.block === block) === index);
 }
 
 /** Whether a request that leaves a block may still come to be served further down. */

@@ -9,7 +9,7 @@ import {
   sessionStores,
 } from "../../../src/typescript/model/session-code.ts";
 import { middlewareOf, passesAsHandshake } from "../../../src/typescript/proofs/middleware.ts";
-import { modernWay } from "../../../src/typescript/proofs/session-guards.ts";
+import { modernWay, proveRoutes } from "../../../src/typescript/proofs/session-guards.ts";
 import { RequestPath } from "../../../src/typescript/model/request-path.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { isCall } from "../../../src/typescript/program/call-graph.ts";
@@ -33,6 +33,8 @@ import {
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { StepContext } from "../step.ts";
+import { servesLegacyBeside } from "../../../src/typescript/model/status.ts";
+import { joined } from "../../../src/typescript/writer/code.ts";
 import { Folder } from "./fold.ts";
 import { answerOtherMethods } from "./other-methods.ts";
 
@@ -46,6 +48,16 @@ function stillNeeded(node: ts.Node, detail: string): Refused {
 export function removeSessions(context: StepContext, entry: Entry): void {
   const { program, options } = context;
   const way = modernWay(program, entry, options.legacy === "drop");
+  // Beside a modern entry point, this code is no longer on any modern request's path.
+  const {
+    statements: guards = [],
+    place,
+    waived,
+  } = servesLegacyBeside(context, entry) ? {} : proveRoutes(context, entry);
+  if (guards[0] && options.legacy !== "drop")
+    throw stillNeeded(guards[0], "Without sessions, the handshake of 2025 clients would have to pass this check too.");
+  if (waived && options.legacy !== "drop") throw stillNeeded(waived, "2025 clients still need this.");
+  if (place) context.writer.insertBefore(place, joined(guards, "\n"));
   const plumbing = new Plumbing(program, entry);
   const gone = [
     ...answerOtherMethods(context, entry, way),
@@ -71,7 +83,7 @@ function foldAll(
   gone: readonly ts.Node[],
 ): void {
   const { program, writer } = context;
-  const folder = new Folder(program, writer, way, gone);
+  const folder = new Folder(program, writer, way, plumbing, gone);
   const functions = owners.filter((owner) => !gone.some((node) => contains(node, owner)));
   const effect = functions.map((owner) => skippedEffect(program, way, plumbing, owner)).find(Boolean);
   if (effect) throw stillNeeded(effect, "This is done while a session is looked up.");

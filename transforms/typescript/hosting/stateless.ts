@@ -19,7 +19,7 @@ import { ts } from "../../../src/typescript/program/ts.ts";
 import type { StepContext } from "../step.ts";
 import { type Code, code } from "../../../src/typescript/writer/code.ts";
 import { factoryFrom, meansTheSameAt } from "./factory.ts";
-import { creationOf, handlerCode, isWebTransport, NODE_MODULE, placeForHandler } from "./handler.ts";
+import { creationOf, handlerCode, isWebTransport, nodeHandlerCode, placeForHandler } from "./handler.ts";
 import { closeListenerAround, statementOfCall } from "./statements.ts";
 
 /** Puts `createMcpHandler` in the place of a transport that is only made, connected, given requests and closed. */
@@ -42,7 +42,7 @@ export function replaceTransport(context: StepContext, entry: Entry): void {
   const isOnlyConnected = creation && creation.uses.length === serverCloses.length && !entry.sharesTransport;
   const place = isOnlyConnected ? placeForHandler(context, entry, connect, creation.call) : undefined;
   const isWeb = isWebTransport(context, entry);
-  const toNode = (handler: Code): Code => code`${writer.importName(connect, NODE_MODULE, "toNodeHandler")}(${handler})`;
+  const toNode = (handler: Code): Code => nodeHandlerCode(context, entry, connect, handler);
 
   let serve: Code;
   if (creation && place) {

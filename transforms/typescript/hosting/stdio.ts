@@ -81,7 +81,10 @@ export function serveOneServer(context: StepContext, entry: Entry): void {
       // With 2025 clients turned away, the factory is called once.
       serveDirectly(context, entry, connect, code`() => ${receiverOf(connect)}`);
     } else {
-      const server = copied ? code`${writer.helper(connect, "onlyCopyOf")}(${connected(connect)})` : serverOf(connect);
+      const receiver = unwrap(receiverOf(connect));
+      const isCopy = ts.isCallExpression(receiver) && /copyOf$/i.test(program.helperOf(receiver.expression) ?? "");
+      const server =
+        copied && !isCopy ? code`${writer.helper(connect, "onlyCopyOf")}(${connected(connect)})` : serverOf(connect);
       const wire = hasCallbacks(context, entry)
         ? code`${writer.helper(connect, "keepingCallbacks")}(${transport})`
         : transport;

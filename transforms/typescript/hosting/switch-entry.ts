@@ -2,61 +2,41 @@ import { isRefusal } from "../../../src/analysis/proof.ts";
 import { type Refusal, refuse } from "../../../src/core/refusal.ts";
 import { type Analyser, type Progress } from "../analyser.ts";
 import { isInside } from "../../../src/typescript/model/session-code.ts";
-import { checkSessionless, checkSessionsGone } from "../../../src/typescript/proofs/session-guards.ts";
-import { needsSwitch, rejectsLegacy, servesLegacyBeside } from "../../../src/typescript/model/status.ts";
+import { checkSessionless } from "../../../src/typescript/proofs/session-guards.ts";
+import { rejectsLegacy, servesLegacyBeside } from "../../../src/typescript/model/status.ts";
 import { isTemplate } from "../../../src/typescript/proofs/templates.ts";
+import { faultOfVerdict } from "../../../src/typescript/proofs/verdict.ts";
 import { checkDuplex, checkUnpatched } from "../../../src/typescript/proofs/transport-checks.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { spanOf } from "../../../src/typescript/program/syntax.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
-import type { StepContext } from "../step.ts";
-import { usagesBehind } from "../../../src/typescript/detect/usages.ts";
-import { admitInMiddleware } from "./admit-modern.ts";
 import { widenAllowLists } from "./allow-lists.ts";
 import { rejectLegacy, removeLegacyServer } from "./drop.ts";
 import { buildOnEachConnect, copyInFactory, copyOnEachConnect } from "./fresh-servers.ts";
-import { answersInJson, needsWholeAnswers } from "./handler.ts";
-import { branchOnEra, divertAtTransport } from "./keep-sessions.ts";
+import { httpStrategies, type Strategy } from "./http-strategies.ts";
 import { removeSessions } from "./remove-sessions.ts";
 import { removeSseRoutes } from "./remove-sse.ts";
 import { addModernRoute } from "./sse.ts";
-import { replaceTransport } from "./stateless.ts";
+import { keepShutdownEffect } from "./shutdown.ts";
 import { serveFromFactory, serveOneServer, serveSharedServer } from "./stdio.ts";
-
-type EntryStep = (context: StepContext, entry: Entry) => void;
-
-/** Steps that all must pass, each on the result of the one before. */
-type Way = readonly EntryStep[];
-
-const SESSIONS_GONE =
-  "2025 clients are now served without sessions: they get no session id, GET and DELETE answer 405, and streams cannot be resumed. The 2025 specification allows all of that.";
-const FRAMING =
-  "Answers to 2025 clients are now framed as an event stream, even where `enableJsonResponse` was set. The 2025 specification has clients accept both.";
-
-const noting =
-  (text: string): EntryStep =>
-  ({ note }) =>
-    note(text);
 
 /** Gives an entry point as it stands in an analysis. */
 type FindEntry = (analysis: Analysis) => Entry | undefined;
 
-const FRESH_SERVER_WAYS: Way[] = [[buildOnEachConnect], [copyOnEachConnect]];
+const FRESH_SERVER: Strategy[] = [[buildOnEachConnect], [copyOnEachConnect]];
 
-/** Makes one entry point serve 2026-07-28. The plainest ways come first, and the most general last. */
+/** Makes one entry point serve 2026-07-28. The plainest strategies come first, and the most general last. */
 export function switchEntry(analyser: Analyser, start: Progress, find: FindEntry): Progress | Refusal[] {
   let progress = start;
   const entry = find(start.analysis);
-  for (const ways of entry ? stagesFor(start.analysis, entry) : []) {
-    const outcome = firstThatPasses(analyser, progress, find, ways);
-    // The most general way says best what is wrong.
+  for (const strategies of entry ? stagesFor(start.analysis, entry) : []) {
+    const outcome = firstThatPasses(analyser, progress, find, strategies);
+    // The most general strategy says best what is wrong.
     if (Array.isArray(outcome)) return outcome.slice(-1);
     progress = outcome;
   }
-  const left = find(progress.analysis);
-  if (!left || !needsSwitch(progress.analysis, left)) return progress;
-  const refusal = refuse("failed-check", spanOf(left.node), "After the rewrite, this would still serve as it did.");
-  return [progress.analysis.snapshot.origin(refusal)];
+  const fault = entry && faultOfVerdict(start.analysis, progress.analysis, entry, find(progress.analysis));
+  return fault ? [start.analysis.snapshot.origin(fault)] : progress;
 }
 
 /**
@@ -73,16 +53,21 @@ export function keepServing(analyser: Analyser, progress: Progress, find: FindEn
     entry?.serverLifetime === "process" &&
     !entry.sharesTransport &&
     entry.connects.some((connect) => isInside(connect, entry.perRequest));
-  const outcome = reconnects ? firstThatPasses(analyser, progress, find, FRESH_SERVER_WAYS) : progress;
+  const outcome = reconnects ? firstThatPasses(analyser, progress, find, FRESH_SERVER) : progress;
   if (!Array.isArray(outcome)) return outcome;
   return (entry?.transport === "http" && outcome.at(-1)) || progress;
 }
 
-function firstThatPasses(analyser: Analyser, start: Progress, find: FindEntry, ways: Way[]): Progress | Refusal[] {
+function firstThatPasses(
+  analyser: Analyser,
+  start: Progress,
+  find: FindEntry,
+  strategies: Strategy[],
+): Progress | Refusal[] {
   const refusals: Refusal[] = [];
-  for (const way of ways) {
+  for (const strategy of strategies) {
     let outcome: Progress | Refusal = start;
-    for (const step of way) {
+    for (const step of strategy) {
       if (isRefusal(outcome)) break;
       const entry = find(outcome.analysis);
       if (entry) outcome = analyser.run(outcome, (context) => step(context, entry));
@@ -93,52 +78,31 @@ function firstThatPasses(analyser: Analyser, start: Progress, find: FindEntry, w
   return refusals;
 }
 
-/** Each stage lists its ways. */
-function stagesFor(analysis: Analysis, entry: Entry): Way[][] {
+/** Each stage lists its strategies. */
+function stagesFor(analysis: Analysis, entry: Entry): Strategy[][] {
   const isDropping = analysis.options.legacy === "drop";
   if (entry.isModern) {
-    const sharing: Way[][] = entry.serverLifetime === "process" ? [[[serveSharedServer], [copyInFactory]]] : [];
+    const sharing: Strategy[][] = entry.serverLifetime === "process" ? [[[serveSharedServer], [copyInFactory]]] : [];
     return [...sharing, ...(isDropping && !rejectsLegacy(analysis, entry) ? [[[rejectLegacy]]] : [])];
   }
-  if (entry.transport === "stdio") return [CONNECTION_WAYS];
-  if (entry.transport === "custom") return [[[({ program }, custom) => checkDuplex(program, custom)]], CONNECTION_WAYS];
+  if (entry.transport === "stdio") return [ONE_CONNECTION];
+  if (entry.transport === "custom") return [[[({ program }, custom) => checkDuplex(program, custom)]], ONE_CONNECTION];
   if (servesLegacyBeside(analysis, entry))
     return [[entry.transport === "sse" ? [removeSseRoutes] : [removeSessions, removeLegacyServer]]];
 
   const hasTemplate = entry.servers.some((site) => isTemplate(analysis.program, site));
-  const freshServers: Way[][] = entry.serverLifetime === "process" || hasTemplate ? [FRESH_SERVER_WAYS] : [];
+  const freshServers: Strategy[][] = entry.serverLifetime === "process" || hasTemplate ? [FRESH_SERVER] : [];
   if (entry.transport === "sse")
-    return [...freshServers, [isDropping ? [addModernRoute, removeSseRoutes] : [addModernRoute]]];
-  return [[[checkUnpatched, checkSessionless, widenAllowLists]], ...freshServers, httpWays(analysis, entry)];
-}
-
-const CONNECTION_WAYS: Way[] = [[serveFromFactory], [serveOneServer]];
-
-function httpWays(analysis: Analysis, entry: Entry): Way[] {
-  const { legacy } = analysis.options;
-  const divertAll: EntryStep = (context, current) => divertAtTransport(context, current, false);
-  const divertModern: EntryStep = (context, current) => divertAtTransport(context, current, true);
-  const framing = answersInJson(analysis, entry) && legacy !== "drop" ? [noting(FRAMING)] : [];
-  // The handler would stream its answers to 2025 clients.
-  const keepsTransport = needsWholeAnswers(analysis, entry) && legacy !== "drop";
-  if (!entry.hasSessions && keepsTransport) return [[divertModern]];
-  if (!entry.hasSessions)
     return [
-      [...framing, replaceTransport],
-      [...framing, divertAll],
+      [[keepShutdownEffect]],
+      ...freshServers,
+      [isDropping ? [addModernRoute, removeSseRoutes] : [addModernRoute]],
     ];
-
-  const keeping: Way[] = [
-    [admitInMiddleware, branchOnEra],
-    [admitInMiddleware, divertModern],
+  return [
+    [[checkUnpatched, widenAllowLists, checkSessionless, keepShutdownEffect]],
+    ...freshServers,
+    httpStrategies(analysis, entry),
   ];
-  if (legacy === "drop")
-    return [
-      [removeSessions, checkSessionsGone, replaceTransport],
-      [removeSessions, checkSessionsGone, divertAll],
-    ];
-  if (legacy === "keep" || keepsTransport || usagesBehind(analysis, entry).some(({ needsSession }) => needsSession))
-    return keeping;
-  const removing = [noting(SESSIONS_GONE), ...framing, removeSessions, checkSessionsGone];
-  return [[...removing, replaceTransport], [...removing, divertAll], ...keeping];
 }
+
+const ONE_CONNECTION: Strategy[] = [[serveFromFactory], [serveOneServer]];

@@ -1,0 +1,80 @@
+import { isCall } from "../program/call-graph.ts";
+import type { Program } from "../program/program.ts";
+import { dependsOn, isWithin } from "../program/reach.ts";
+import {
+  type CallNode,
+  contains,
+  enclosingFunction,
+  isAccess,
+  isAssignment,
+  isFunctionNode,
+  memberName,
+  methodCall,
+  ownDescendants,
+  unwrap,
+  walk,
+} from "../program/syntax.ts";
+import { ts } from "../program/ts.ts";
+import { isWorthFollowing } from "./effects/call-kinds.ts";
+import { homesOf, type Write, writesIn } from "./effects/writes.ts";
+import type { Entry } from "./entries.ts";
+import { SessionValues } from "./session-values.ts";
+
+/** The calls into libraries that some code of a route makes each time it runs, itself or through the project's functions. */
+export function libraryCallsIn(program: Program, pieces: readonly ts.Node[], entry: Entry): CallNode[] {
+  const calls: CallNode[] = [];
+  const run = new Set(pieces);
+  const sessions = new SessionValues(program, entry);
+  for (const piece of run) {
+    walk(piece, (node) => {
+      if (isFunctionNode(node) || node === entry.node) return false;
+      if (!isCall(node) || !isWorthFollowing(program, node) || runsOnce(program, node, entry, sessions)) return true;
+      const callees = program.calleesOf(node);
+      const classes = ts.isNewExpression(node) ? program.valuesOf(node).filter(({ kind }) => kind === "instance") : [];
+      const fields = classes.flatMap((value) => (value.kind === "instance" ? fieldsOf(value.node) : []));
+      for (const next of [...callees.flatMap(({ parameters, body }) => [...parameters, body]), ...fields])
+        run.add(next);
+      if (callees.length === 0 && classes.length === 0) calls.push(node);
+      return true;
+    });
+  }
+  return calls;
+}
+
+function fieldsOf({ members }: ts.ClassLikeDeclaration): ts.Expression[] {
+  const isOfInstance = (member: ts.Declaration): boolean =>
+    !(ts.getCombinedModifierFlags(member) & ts.ModifierFlags.Static);
+  return members.filter(ts.isPropertyDeclaration).flatMap((field) => (isOfInstance(field) && field.initializer) || []);
+}
+
+/** `shared ??= open()`, or a call under a test of something lasting that is then set to its result, or to `true`. */
+function runsOnce(program: Program, call: CallNode, { perRequest }: Entry, sessions: SessionValues): boolean {
+  const owner = enclosingFunction(call);
+  const receiver = methodCall(call)?.receiver;
+  const isKept = ({ stored, target }: Write): boolean =>
+    !!stored &&
+    (program.constantOf(stored) === true ||
+      dependsOn(stored, (part) => part === call) ||
+      [stored, target].some((kept) => kept.getText() === receiver?.getText()));
+  const writes = (owner ? writesIn(program, owner) : []).filter(isKept).filter((write) => {
+    const homes = homesOf(program, write);
+    return !sessions.isStore(write.target) && homes.length > 0 && homes.every((home) => !isWithin(home, perRequest));
+  });
+  if (!owner || writes.length === 0) return false;
+  const isDefaulting = ({ node }: { node: ts.Node }): boolean =>
+    isAssignment(node) && /^(\?\?|\|\|)=$/.test(node.operatorToken.getText()) && contains(node.right, call);
+  const isWritten = (part: ts.Node): boolean =>
+    writes.some(({ target }) => {
+      const [written, binding] = [unwrap(target), program.definitionOf(part)];
+      if (binding) return binding === program.definitionOf(written);
+      return isAccess(part) && isAccess(written) && memberName(part) === memberName(written);
+    });
+  const isGate = (node: ts.Node): node is ts.Node => {
+    if (ts.isBinaryExpression(node) && /^(\?\?|\|\|)$/.test(node.operatorToken.getText()))
+      return contains(node.right, call) && dependsOn(node.left, isWritten);
+    if (!ts.isIfStatement(node) || !dependsOn(node.expression, isWritten)) return false;
+    const leaves = node.end <= call.pos && ownDescendants(node.thenStatement, ts.isReturnStatement).length > 0;
+    return leaves || (contains(node, call) && node.expression.end <= call.pos);
+  };
+  return writes.some(isDefaulting) || ownDescendants(owner, isGate).length > 0;
+}

@@ -1,0 +1,107 @@
+import { NEVER_THROWS } from "../../spec/effects/npm.ts";
+import { isPartOfRequest, tellsOfCaller } from "../model/caller.ts";
+import { kindOfCall } from "../model/effects/call-kinds.ts";
+import { argumentFor, type Frame } from "../model/effects/frames.ts";
+import { isHeaderRead, isInitializeTest } from "../model/session-code.ts";
+import type { SessionValues } from "../model/session-values.ts";
+import { soleValueOf } from "../program/definitions.ts";
+import { isCall } from "../program/call-graph.ts";
+import type { Program } from "../program/program.ts";
+import { bindingOf } from "../program/scopes.ts";
+import { type CallNode, descendants, isAccess, isFunctionNode, methodCall, unwrap } from "../program/syntax.ts";
+import { ts } from "../program/ts.ts";
+
+/** The methods of texts, lists and numbers that only give a value. */
+const OF_VALUES =
+  /^(slice|substring|substr|at|trim\w*|pad\w+|split|join|concat|includes|(starts|ends)With|indexOf|to(String|Fixed|ISOString|LowerCase|UpperCase))$/;
+
+const ERA_TEST = /^(isLegacyRequest|toWebRequest|isModernHttpRequest)$/;
+
+/** Tells the expressions that cannot throw for one caller and not for another, and so are nobody's check. */
+export class Harmless {
+  readonly #program: Program;
+  readonly #sessions: SessionValues;
+
+  constructor(program: Program, sessions: SessionValues) {
+    this.#program = program;
+    this.#sessions = sessions;
+  }
+
+  /** Whether a value depends on the request, other than on its session and on whether it is a handshake. */
+  tellsOfCaller(node: ts.Node, frame?: Frame): boolean {
+    const program = this.#program;
+    const isExempt = (part: ts.Node): boolean =>
+      isFunctionNode(part) ||
+      isHeaderRead(program, part) ||
+      isInitializeTest(program, part) ||
+      ((ts.isIdentifier(part) || isAccess(part)) && this.#sessions.isAny(part));
+    return tellsOfCaller(program, node, isExempt, frame);
+  }
+
+  /** For `req.user.name`, `const { name } = req.user` and `...req.user.roles`, which throw without a user. */
+  isSafeRead(node: ts.Node, frame: Frame | undefined): boolean {
+    const isPattern = ts.isVariableDeclaration(node) && !ts.isIdentifier(node.name);
+    const isRead = (isAccess(node) && !node.questionDotToken) || ts.isSpreadElement(node) || ts.isForOfStatement(node);
+    const subject = isPattern ? node.initializer : isRead ? node.expression : undefined;
+    return !subject || ts.isOptionalChain(subject) || this.#isThere(subject, frame);
+  }
+
+  /** For a call into a library that changes nothing. */
+  isSafeCall(call: CallNode, frame: Frame | undefined): boolean {
+    const program = this.#program;
+    const externals = program.externalsOf(call.expression);
+    const { receiver, name = "" } = methodCall(call) ?? {};
+    if (isHeaderRead(program, call) || isInitializeTest(program, call)) return true;
+    if (ERA_TEST.test(program.helperOf(call.expression) ?? program.sdkExportOf(call.expression)?.path ?? ""))
+      return true;
+    if (externals.length > 0 && externals.every(({ module, path }) => NEVER_THROWS.test(`${module}:${path}`)))
+      return true;
+    if (receiver && /^(get|header)$/.test(name) && isPartOfRequest(program, { node: receiver, frame }))
+      return call.arguments?.length === 1;
+    const givesValue = OF_VALUES.test(name) || (!!receiver && this.#isPlainData(receiver));
+    return givesValue && kindOfCall(program, call) === "pure";
+  }
+
+  #isPlainData(node: ts.Expression): boolean {
+    const made = this.#program.resolve(node);
+    return ts.isArrayLiteralExpression(made) || ts.isRegularExpressionLiteral(made) || this.#sessions.isId(node);
+  }
+
+  #isThere(start: ts.Expression, frame: Frame | undefined): boolean {
+    const node = unwrap(start);
+    if (!this.tellsOfCaller(node, frame) || isPartOfRequest(this.#program, { node, frame }) || isTestedAbove(node))
+      return true;
+    if (ts.isBinaryExpression(node))
+      return !/^(&&|\|\||\?\?)$/.test(node.operatorToken.getText()) || this.#isThere(node.right, frame);
+    if (isCall(node)) return this.#program.externalsOf(node.expression).length > 0 || isOfValue(node);
+    const binding = bindingOf(node);
+    if (!binding) return !isAccess(node) && !ts.isConditionalExpression(node) && !ts.isAwaitExpression(node);
+    const { declaration } = binding;
+    const passed = ts.isParameter(declaration) ? argumentFor(declaration, frame) : undefined;
+    if (passed) return !!passed.given && this.#isThere(passed.given, passed.at);
+    const value = soleValueOf(binding);
+    return value !== undefined && this.#isThere(value, frame);
+  }
+}
+
+function isOfValue(call: CallNode): boolean {
+  return OF_VALUES.test(methodCall(call)?.name ?? "");
+}
+
+/** `req.user && req.user.name`, and the same with `if` or `?`. */
+function isTestedAbove(node: ts.Expression): boolean {
+  const testOver = (inner: ts.Node): ts.Node | undefined => {
+    const { parent } = inner;
+    if (ts.isIfStatement(parent) && inner === parent.thenStatement) return parent.expression;
+    if (ts.isConditionalExpression(parent) && inner === parent.whenTrue) return parent.condition;
+    return ts.isBinaryExpression(parent) && inner === parent.right && parent.operatorToken.getText() === "&&"
+      ? parent.left
+      : undefined;
+  };
+  const isUnderTest = (inner: ts.Node): boolean | "quit" => {
+    if (isFunctionNode(inner) || !inner.parent) return "quit";
+    const test = testOver(inner);
+    return !!test && descendants(test, ts.isExpression).some((part) => part.getText() === node.getText());
+  };
+  return ts.findAncestor(node, isUnderTest) !== undefined;
+}

@@ -1,0 +1,165 @@
+import { builtinModules } from "node:module";
+import { isRefusal } from "../../analysis/proof.ts";
+import { orRefusal } from "../../analysis/step.ts";
+import { effectIn } from "../../spec/effects/effect.ts";
+import { NPM_OBJECTS } from "../../spec/effects/npm.ts";
+import type { Analysis } from "../model/analysis.ts";
+import { isPartOfRequest, tellsOfCaller } from "../model/caller.ts";
+import { effectOf, isAwaited, kindOfCall } from "../model/effects/call-kinds.ts";
+import { onlyReads } from "../model/effects/http-method.ts";
+import { type Entry, mayBe, receiverOf } from "../model/entries.ts";
+import { SessionValues } from "../model/session-values.ts";
+import { libraryCallsIn } from "../model/set-up.ts";
+import { needsSwitch, servesLegacyBeside } from "../model/status.ts";
+import { functionsLeadingTo, functionsRunBy, isCall } from "../program/call-graph.ts";
+import type { Program } from "../program/program.ts";
+import { isWithin } from "../program/reach.ts";
+import {
+  type CallNode,
+  descendants,
+  isAccess,
+  isFunctionNode,
+  memberName,
+  methodCall,
+  outermost,
+  walk,
+} from "../program/syntax.ts";
+import { ts } from "../program/ts.ts";
+import { compareRoutes } from "./session-guards.ts";
+import { sseRoutes } from "./sse-routes.ts";
+
+/** Something that is made or done once for each session, and that is not known to bear being repeated for each request. */
+export interface PerSession {
+  readonly call: CallNode;
+  readonly kind: "pool" | "state" | "unknown";
+}
+
+// Where the table does not know a library, these names accuse. Their absence acquits nothing.
+const OPENS =
+  /^(connect|launch\w*|spawn|fork|listen|open|create(Pool|Connection|Session)|new(Context|Page)|subscribe)$/;
+const HOLDS_STATE = /limit|throttl|mutex|semaphore|lock$|queue|pool|breaker|bucket$|jar$|connection$/i;
+const SIGNS_IN = /log[-_]?in|sign[-_]?in|oauth2?\/token|(create|start|open)_?session/i;
+const KEEPS_RUNNING = /^(setInterval|process\.(on|once)|watch|watchFile)$/;
+/** Awaited, these still ask nobody else. */
+const WORKS_ALONE = /^(jose|jsonwebtoken|bcrypt(js)?|argon2|raw-body|co-body)$/;
+
+export function madePerSession(analysis: Analysis, entry: Entry): PerSession[] {
+  const { program } = analysis;
+  const isChanging = entry.hasSessions && !entry.sharesTransport && needsSwitch(analysis, entry);
+  if (!isChanging || servesLegacyBeside(analysis, entry)) return [];
+  const routes = functionsLeadingTo(program, [entry.node]);
+  const builders = [...functionsLeadingTo(program, entry.servers)].filter(
+    (one) => entry.perRequest.has(one) && !routes.has(one),
+  );
+  const factory = functionsRunBy(program, builders);
+  const sessions = new SessionValues(program, entry);
+  const pieces = entry.transport === "sse" ? repeatedOfStream(analysis, entry) : handshakeOnly(analysis, entry);
+  const isCleanedUp = cleansUp(program, entry);
+  return libraryCallsIn(program, pieces, entry).flatMap((call) => {
+    const receiver = methodCall(call)?.receiver;
+    const isOfRoute = receiver && (sessions.isAny(receiver) || isPartOfRequest(program, { node: receiver }));
+    if (isOfRoute || entry.connects.some((one) => one === call) || entry.handles.some((one) => one === call)) return [];
+    const kind = kindOf(program, call, isWithin(call, factory), isCleanedUp);
+    return kind ? { call, kind } : [];
+  });
+}
+
+/** The code that a handshake runs and a call in a session does not. */
+function handshakeOnly(analysis: Analysis, entry: Entry): ts.Node[] {
+  const { functions, legacy, modern } = compareRoutes(analysis, entry);
+  const session = legacy.get("session");
+  // Where the paths cannot be told apart, the server is still built once for each session.
+  const pieces = new Set<ts.Node>(entry.servers.length > 0 ? buildsOf(analysis.program, entry) : []);
+  for (const owner of [...functions].filter((one) => !session?.isDead(one))) {
+    walk(owner.body, (node) => {
+      if (isFunctionNode(node) || modern.isDead(node)) return false;
+      if (session?.isDead(node)) pieces.add(node);
+      return !pieces.has(node);
+    });
+  }
+  return [...pieces];
+}
+
+function buildsOf(program: Program, { servers, perRequest, node }: Entry): ts.Node[] {
+  const routes = functionsLeadingTo(program, [node]);
+  return [...functionsLeadingTo(program, servers)]
+    .filter((owner) => perRequest.has(owner) && !routes.has(owner))
+    .map(({ body }) => body);
+}
+
+/** What a new route beside HTTP+SSE would repeat. One of Streamable HTTP makes a new route needless. */
+function repeatedOfStream({ program, model }: Analysis, entry: Entry): ts.Node[] {
+  if (model.entries.some(({ transport }) => transport === "http")) return [];
+  const routes = orRefusal(() => sseRoutes(program, entry));
+  return [...(isRefusal(routes) ? [] : routes.checks), ...entry.connects.map(receiverOf)];
+}
+
+/** Whether the end of a session stops something, as the end of a request then will. */
+function cleansUp(program: Program, { node, servers }: Entry): boolean {
+  const isEnd = (hook: ts.Expression): boolean =>
+    isAccess(hook) &&
+    memberName(hook) === "onclose" &&
+    [node, ...servers].some((one) => mayBe(program, hook.expression, one));
+  const stops = (call: CallNode): boolean =>
+    kindOfCall(program, call) === "own" || /\b(clear\w+|off|removeListener|close)$/.test(call.expression.getText());
+  return program.assignments.some(
+    ({ left, right }) => isEnd(left) && descendants(program.resolve(right), isCall).some(stops),
+  );
+}
+
+function kindOf(
+  program: Program,
+  call: CallNode,
+  isInFactory: boolean,
+  isCleanedUp: boolean,
+): PerSession["kind"] | undefined {
+  const externals = program.externalsOf(call.expression);
+  const name = methodCall(call)?.name ?? externals[0]?.path ?? "";
+  const effect = kindOfCall(program, call);
+  const makers = externals.filter(({ path }) => !path.includes("()"));
+  const known = makers.map(({ module, path }) => effectIn(NPM_OBJECTS, `${module}:${path}`));
+  if (known.includes("state")) return "state";
+  if (known.includes("pool")) return "pool";
+  if (program.sdkValuesOf(methodCall(call)?.receiver ?? call, "client").length > 0)
+    return name === "connect" ? "state" : undefined;
+  if (program.sdkMembersOf(call.expression, "server", "protocol", "transport", "registration").length > 0)
+    return undefined;
+  if (externals.some(({ path }) => KEEPS_RUNNING.test(path))) return isCleanedUp ? undefined : "state";
+  if (externals.length > 0 && externals.every((value) => /^(pure|log)$/.test(effectOf(value) ?? ""))) return undefined;
+  if (OPENS.test(name)) return "state";
+
+  const isLocal = ({ module }: { module: string }): boolean =>
+    module === "global" || builtinModules.includes(module) || WORKS_ALONE.test(module);
+  const isSent =
+    !externals.some(isLocal) && !ts.isNewExpression(call) && /^(action|read)$/.test(effect) && isWaitedFor(call);
+  if (effect === "fetch" || (isSent && call.expression.kind !== ts.SyntaxKind.ImportKeyword))
+    return kindOfRemoteCall(program, call, isInFactory);
+  const unknown = makers.filter((maker, index) => !known[index] && !isLocal(maker));
+  const isKept = !ts.isExpressionStatement(outermost(call).parent);
+  if (unknown.length === 0 || !isKept) return undefined;
+  return unknown.some(({ module, path }) => HOLDS_STATE.test(module) || HOLDS_STATE.test(path)) ? "state" : "unknown";
+}
+
+function isWaitedFor(call: CallNode): boolean {
+  const { parent } = outermost(call);
+  return isAwaited(call) || (isAccess(parent) && memberName(parent) === "then");
+}
+
+/** One that checks the caller must be repeated for each request. A login, or a download for all callers, must not. */
+function kindOfRemoteCall(program: Program, call: CallNode, isInFactory: boolean): PerSession["kind"] {
+  const [target] = call.arguments ?? [];
+  const words = [
+    call.expression,
+    ...(target ? [program.resolve(target)] : []),
+    ts.findAncestor(call, isFunctionNode)?.name,
+  ];
+  if (words.some((word) => word && SIGNS_IN.test(word.getText()))) return "state";
+  const isFetch =
+    program.externalsOf(call.expression).some(({ module }) => /^(axios|got|ky)$/.test(module)) ||
+    kindOfCall(program, call) === "fetch";
+  if (!isFetch) return "unknown";
+  const isRead =
+    methodCall(call)?.name === "get" ||
+    (!/^(post|put|patch)$/.test(methodCall(call)?.name ?? "") && onlyReads(program, call, undefined));
+  return tellsOfCaller(program, call, isFunctionNode) && (isRead || !isInFactory) ? "unknown" : "state";
+}
