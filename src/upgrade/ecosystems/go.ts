@@ -5,7 +5,7 @@ import { directivesOf } from "../../go/manifest/go-mod.ts";
 import type { Ecosystem, Step, Toolchain, ToolchainRequest } from "./ecosystem.ts";
 import { type Folder, isOnPath } from "./folder.ts";
 
-const SOURCE = /\.go$/;
+const SOURCE = /^(?!(.*\/)?(vendor|testdata)\/).*\.go$/;
 
 interface Command {
   readonly importPath: string;
@@ -21,7 +21,7 @@ function commandsOf(folder: Folder, entryFiles: readonly string[]): Command[] {
   const packageOf = (file: string): string => posix.join(module?.words[0]?.text ?? "", posix.dirname(file));
   const sources = folder
     .files()
-    .filter((file) => SOURCE.test(file) && !isTestFile(file, "") && !/(^|\/)(vendor|testdata)\//.test(file));
+    .filter((file) => SOURCE.test(file) && !isTestFile(file, ""));
   const distances = new Map(entryFiles.map((file) => [packageOf(file), 0]));
   for (const [path, distance] of distances) {
     const importers = sources.filter((file) => folder.read(file)?.includes(`"${path}"`)).map(packageOf);
@@ -46,7 +46,7 @@ function toolchain({ folder, stage, entryFiles, isConfined, scratch, cache, tool
   const fetch = stage === "after" || !folder.has("go.sum") ? ["tidy", ...(isWorkspace ? ["-e"] : [])] : ["download"];
   const install: Step = { command: ["go", "mod", ...fetch, ...removable], cwd, env: modules, downloads: true };
   const go = (verb: string, ...words: string[]): Step => ({
-    command: ["go", verb, ...(isVendored && stage === "after" ? ["-mod=readonly"] : []), ...words],
+    command: ["go", verb, ...(isVendored ? ["-mod=readonly"] : []), ...words],
     cwd,
   });
   const commands = commandsOf(folder, entryFiles);
@@ -54,7 +54,7 @@ function toolchain({ folder, stage, entryFiles, isConfined, scratch, cache, tool
     join(scratch, `server-${index}${process.platform === "win32" ? ".exe" : ""}`);
   return {
     manager: "go",
-    install: isVendored && stage === "before" ? [] : [install],
+    install: [install],
     build: commands.map(({ importPath }, index) => go("build", "-o", programOf(index), importPath)),
     checks: [
       { name: "lint", ...go("vet", "./...") },
@@ -68,7 +68,8 @@ function toolchain({ folder, stage, entryFiles, isConfined, scratch, cache, tool
       source: `the main package of ${file}`,
     })),
     path: [],
-    env: isConfined ? { ...modules, GOCACHE: join(cache, "go-build"), GOPROXY: "off" } : {},
+    // The sandbox may not show all of a repository, whose state Go would stamp into the program.
+    env: isConfined ? { ...modules, GOCACHE: join(cache, "go-build"), GOPROXY: "off", GOFLAGS: "-buildvcs=false" } : {},
     worksInPlace: false,
     left: isVendored ? ["Renew vendor/ with `go mod vendor`. The proof used the module cache."] : [],
   };
