@@ -37,6 +37,8 @@ export interface Launcher {
   readonly env?: Variables;
   /** The source file that it runs, relative to the package, if that is known. */
   readonly file?: string;
+  /** The files through which it reaches its entry points, where imports do not name files. */
+  readonly files?: readonly string[];
   /** What documented commands call it: the package's name, a program's, a module's or a file's. */
   readonly aliases: readonly string[];
   /** Where it was found, as in "bin in package.json". */

@@ -1,4 +1,4 @@
-import { join, posix } from "node:path";
+import { join, posix, sep } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { isTestFile } from "../../core/test-files.ts";
 import { directivesOf } from "../../go/manifest/go-mod.ts";
@@ -11,27 +11,33 @@ interface Command {
   readonly importPath: string;
   /** The file with its `main` function. */
   readonly file: string;
-  /** How many imports lie between it and an entry point. */
-  readonly distance: number;
+  /** Those of the packages on its way to the entry points. */
+  readonly files: readonly string[];
+  /** What `go install` would call it. */
+  readonly name: string;
 }
 
-/** The `main` packages that lead to an entry point, the nearest first. */
+/** The `main` packages that lead to an entry point, the smallest first. */
 function commandsOf(folder: Folder, entryFiles: readonly string[]): Command[] {
   const module = directivesOf("go.mod", folder.read("go.mod") ?? "").find(({ verb }) => verb === "module");
   const packageOf = (file: string): string => posix.join(module?.words[0]?.text ?? "", posix.dirname(file));
-  const sources = folder
-    .files()
-    .filter((file) => SOURCE.test(file) && !isTestFile(file, ""));
-  const distances = new Map(entryFiles.map((file) => [packageOf(file), 0]));
-  for (const [path, distance] of distances) {
-    const importers = sources.filter((file) => folder.read(file)?.includes(`"${path}"`)).map(packageOf);
-    for (const importer of importers) if (!distances.has(importer)) distances.set(importer, distance + 1);
+  const sources = folder.files().filter((file) => SOURCE.test(file) && !isTestFile(file, ""));
+  const importers = new Map<string, string[]>();
+  const leading = new Set(entryFiles.map(packageOf));
+  for (const path of leading) {
+    importers.set(path, sources.filter((file) => folder.read(file)?.includes(`"${path}"`)).map(packageOf));
+    for (const importer of importers.get(path) ?? []) leading.add(importer);
   }
   return sources
-    .filter((file) => /^package main\b[^]*^func main\(/m.test(folder.read(file) ?? ""))
-    .map((file) => ({ importPath: packageOf(file), file, distance: distances.get(packageOf(file)) ?? Infinity }))
-    .filter(({ distance }) => distance < Infinity)
-    .toSorted((a, b) => a.distance - b.distance);
+    .filter((file) => leading.has(packageOf(file)) && /^package main\b[^]*^func main\(/m.test(folder.read(file) ?? ""))
+    .map((file) => {
+      const importPath = packageOf(file);
+      const own = new Set([importPath]);
+      for (const path of own) for (const [other, users] of importers) if (users.includes(path)) own.add(other);
+      const files = sources.filter((each) => own.has(packageOf(each)));
+      return { importPath, file, files, name: posix.basename(importPath.replace(/\/v\d+$/, "")) };
+    })
+    .toSorted((a, b) => a.files.length - b.files.length);
 }
 
 function toolchain({ folder, stage, entryFiles, isConfined, scratch, cache, tools }: ToolchainRequest): Toolchain {
@@ -50,24 +56,25 @@ function toolchain({ folder, stage, entryFiles, isConfined, scratch, cache, tool
     cwd,
   });
   const commands = commandsOf(folder, entryFiles);
-  const programOf = (index: number): string =>
-    join(scratch, `server-${index}${process.platform === "win32" ? ".exe" : ""}`);
+  // Two commands may have one name.
+  const binOf = (index: number): string => join(scratch, index === 0 ? "bin" : `bin-${index}`);
   return {
     manager: "go",
     install: [install],
-    build: commands.map(({ importPath }, index) => go("build", "-o", programOf(index), importPath)),
+    build: commands.map(({ importPath }, index) => go("build", "-o", binOf(index) + sep, importPath)),
     checks: [
       { name: "lint", ...go("vet", "./...") },
       { name: "tests", ...go("test", "./...") },
     ],
     formatter: { handles: SOURCE, check: ["gofmt", "-d"], write: ["gofmt", "-w"] },
-    launchers: commands.map(({ importPath, file }, index) => ({
-      command: [programOf(index)],
+    launchers: commands.map(({ importPath, file, files, name }, index) => ({
+      command: [join(binOf(index), name)],
       file,
-      aliases: [importPath, posix.basename(importPath), `./${posix.dirname(file)}`, file],
+      files,
+      aliases: [importPath, name, `./${posix.dirname(file)}`, file],
       source: `the main package of ${file}`,
     })),
-    path: [],
+    path: commands.map((_, index) => binOf(index)),
     // The sandbox may not show all of a repository, whose state Go would stamp into the program.
     env: isConfined ? { ...modules, GOCACHE: join(cache, "go-build"), GOPROXY: "off", GOFLAGS: "-buildvcs=false" } : {},
     worksInPlace: false,

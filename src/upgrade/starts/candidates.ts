@@ -74,10 +74,11 @@ function argumentsFor({ aliases }: Launcher, { words = [], args }: Mention): rea
 /** With the files that lead to the entry point. Where the package has others like it, a launcher must lead to this one. */
 function launchersOf(entry: Entry, { entries, launchers, sources }: Clues): { launcher: Launcher; files: string[] }[] {
   const rivals = entries.filter((other) => other.file !== entry.file && other.transport === entry.transport);
-  const traced = launchers.map((launcher) => ({
-    launcher,
-    chain: launcher.file === undefined ? undefined : importChain(sources, launcher.file, entry.file),
-  }));
+  const chainOf = ({ file, files }: Launcher): string[] | undefined => {
+    if (files) return files.includes(entry.file) ? [...files] : undefined;
+    return file === undefined ? undefined : importChain(sources, file, entry.file);
+  };
+  const traced = launchers.map((launcher) => ({ launcher, chain: chainOf(launcher) }));
   const leading = traced.filter(({ chain }) => chain && !rivals.some(({ file }) => chain.includes(file)));
   const others = rivals.length > 0 ? [] : traced.filter(({ chain }) => !chain);
   return [...leading, ...others].map(({ launcher, chain }) => ({
