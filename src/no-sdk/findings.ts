@@ -11,7 +11,7 @@ import {
   missingResultFields,
   pushesOf,
 } from "./server/conformance.ts";
-import { isInLog, quote } from "./server/effects.ts";
+import { isInLog, quote } from "./model/effects.ts";
 import { type Entry, findSseEndpoint } from "./server/entries.ts";
 import {
   CHANGE_NOTIFICATIONS,
@@ -19,9 +19,9 @@ import {
   HANDSHAKE_METHODS,
   INITIALIZE,
   SERVER_REQUESTS,
-} from "./server/methods.ts";
+} from "./model/methods.ts";
 import type { Server } from "./server/server.ts";
-import { namesHeader } from "./server/session-ids.ts";
+import { namesHeader } from "./model/session-ids.ts";
 
 function finding(rule: RuleId, severity: Severity, at: Node, message: string, refusal?: Refusal): Finding {
   return { rule, severity, ...headOf(at), message, ...(refusal && { refusal }) };
@@ -109,7 +109,7 @@ function sessionUseFindings({ uses, tests }: Server): Finding[] {
   });
 }
 
-function legacyFindings({ branches, tests, hooks, discover, flow }: Server): Finding[] {
+function legacyFindings({ branches, tests, hooks, flow }: Server): Finding[] {
   const { ids } = tests;
   const handlers = branches.filter(
     ({ method, site }) => HANDSHAKE_METHODS.includes(method) && site.operator !== "!=" && site.operator !== "not in",
@@ -128,7 +128,7 @@ function legacyFindings({ branches, tests, hooks, discover, flow }: Server): Fin
     return isInLog(read, flow) || (holders.length > 0 && holders.every((node) => isInLog(node, flow)));
   };
   return [
-    ...(discover ? [] : hooks).map((refusal): Finding => ({
+    ...hooks.map((refusal): Finding => ({
       rule: "initialize-handler",
       severity: "error",
       file: refusal.file,

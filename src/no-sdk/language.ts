@@ -24,8 +24,6 @@ export interface Host {
 
 /** What the analysis needs from a language. */
 export interface Reader {
-  /** Whether `headers["name"]` may throw for a missing header. */
-  readonly subscriptsThrow: boolean;
   /** The package's files, and the helper file if it has one. A file that does not parse is left out. */
   load(snapshot: Snapshot): Files;
   hostAt(place: Node, flow: Flow): Host | undefined;

@@ -15,7 +15,7 @@ import {
   textOf,
   unwrap,
 } from "../../src/no-sdk/code/tree.ts";
-import { isPure, quote, readsClock } from "../../src/no-sdk/server/effects.ts";
+import { isPure, quote, readsClock } from "../../src/no-sdk/model/effects.ts";
 import { Editor } from "./editor.ts";
 import { importBeside } from "./imports.ts";
 import type { Rewrite } from "./rewrite.ts";

@@ -17,10 +17,10 @@ import {
   textOf,
   type Variable,
 } from "../../src/no-sdk/code/tree.ts";
-import type { Branch } from "../../src/no-sdk/server/dispatch.ts";
-import { FEATURE_METHODS, INITIALIZE } from "../../src/no-sdk/server/methods.ts";
+import type { Branch } from "../../src/no-sdk/model/dispatch.ts";
+import { FEATURE_METHODS, INITIALIZE } from "../../src/no-sdk/model/methods.ts";
 import type { Server } from "../../src/no-sdk/server/server.ts";
-import { alwaysLeaves } from "../../src/no-sdk/server/world.ts";
+import { alwaysLeaves } from "../../src/no-sdk/model/world.ts";
 import { Editor } from "./editor.ts";
 import { marginOf, startsLine, startWithComments } from "./layout.ts";
 import { type Rewrite, untraced } from "./rewrite.ts";

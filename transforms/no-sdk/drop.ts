@@ -17,10 +17,10 @@ import {
   textOf,
 } from "../../src/no-sdk/code/tree.ts";
 import type { Value } from "../../src/no-sdk/code/values.ts";
-import { isInLog, isLog, isPure, quote } from "../../src/no-sdk/server/effects.ts";
-import { INITIALIZE, isLegacyMethod } from "../../src/no-sdk/server/methods.ts";
+import { isInLog, isLog, isPure, quote } from "../../src/no-sdk/model/effects.ts";
+import { INITIALIZE, isLegacyMethod } from "../../src/no-sdk/model/methods.ts";
 import { type Server, verbsOf } from "../../src/no-sdk/server/server.ts";
-import { World } from "../../src/no-sdk/server/world.ts";
+import { World } from "../../src/no-sdk/model/world.ts";
 import type { Draft } from "./draft.ts";
 import { foldEras, foldSessionIds } from "./fold.ts";
 import { marginOf } from "./layout.ts";

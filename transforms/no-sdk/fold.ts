@@ -12,8 +12,8 @@ import {
   statementsOf,
   unwrap,
 } from "../../src/no-sdk/code/tree.ts";
-import { isLegacyMethod } from "../../src/no-sdk/server/methods.ts";
-import { alwaysLeaves, World } from "../../src/no-sdk/server/world.ts";
+import { isLegacyMethod } from "../../src/no-sdk/model/methods.ts";
+import { alwaysLeaves, World } from "../../src/no-sdk/model/world.ts";
 import { marginOf } from "./layout.ts";
 import type { Rewrite } from "./rewrite.ts";
 

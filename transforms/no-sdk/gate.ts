@@ -21,11 +21,11 @@ import {
 } from "../../src/no-sdk/code/tree.ts";
 import { argumentFor } from "../../src/no-sdk/code/calls.ts";
 import type { Host } from "../../src/no-sdk/language.ts";
-import { isLog, isSerialisation } from "../../src/no-sdk/server/effects.ts";
+import { isLog, isSerialisation } from "../../src/no-sdk/model/effects.ts";
 import type { Entry } from "../../src/no-sdk/server/entries.ts";
-import { isLegacyMethod } from "../../src/no-sdk/server/methods.ts";
+import { isLegacyMethod } from "../../src/no-sdk/model/methods.ts";
 import { responseValues } from "../../src/no-sdk/server/replies.ts";
-import { World } from "../../src/no-sdk/server/world.ts";
+import { World } from "../../src/no-sdk/model/world.ts";
 import { LINE_WIDTH, lineStartOf, startWithComments } from "./layout.ts";
 import { type Rewrite, untraced } from "./rewrite.ts";
 

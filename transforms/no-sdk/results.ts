@@ -14,10 +14,10 @@ import {
   unwrap,
 } from "../../src/no-sdk/code/tree.ts";
 import { draftSpellings, missingResourceCodes } from "../../src/no-sdk/server/conformance.ts";
-import { isSerialisation } from "../../src/no-sdk/server/effects.ts";
-import { FEATURE_METHODS } from "../../src/no-sdk/server/methods.ts";
+import { isSerialisation } from "../../src/no-sdk/model/effects.ts";
+import { FEATURE_METHODS } from "../../src/no-sdk/model/methods.ts";
 import { findReplies, type Reply } from "../../src/no-sdk/server/replies.ts";
-import { World } from "../../src/no-sdk/server/world.ts";
+import { World } from "../../src/no-sdk/model/world.ts";
 import { clientCode } from "./client.ts";
 import { type Rewrite, untraced } from "./rewrite.ts";
 

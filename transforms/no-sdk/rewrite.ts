@@ -17,7 +17,7 @@ import {
   visibleAt,
 } from "../../src/no-sdk/code/tree.ts";
 import type { Reader } from "../../src/no-sdk/language.ts";
-import { baseOf } from "../../src/no-sdk/server/effects.ts";
+import { baseOf } from "../../src/no-sdk/model/effects.ts";
 import type { Server } from "../../src/no-sdk/server/server.ts";
 import type { Dialect, HelperUse } from "./dialect.ts";
 import { Editor } from "./editor.ts";

@@ -16,8 +16,8 @@ import {
   statementsOf,
   textOf,
 } from "../../src/no-sdk/code/tree.ts";
-import { isInLog } from "../../src/no-sdk/server/effects.ts";
-import type { Slot } from "../../src/no-sdk/server/handshake.ts";
+import { isInLog } from "../../src/no-sdk/model/effects.ts";
+import type { Slot } from "../../src/no-sdk/model/handshake.ts";
 import type { SessionUse } from "../../src/no-sdk/server/session-uses.ts";
 import { fromMeta } from "./client.ts";
 import { importBeside } from "./imports.ts";

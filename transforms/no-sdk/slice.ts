@@ -12,7 +12,7 @@ import {
   unwrap,
   type Variable,
 } from "../../src/no-sdk/code/tree.ts";
-import { baseOf, isLog, isMutation, isReplying, quote } from "../../src/no-sdk/server/effects.ts";
+import { baseOf, isLog, isMutation, isReplying, quote } from "../../src/no-sdk/model/effects.ts";
 import type { Server } from "../../src/no-sdk/server/server.ts";
 import { Refused } from "../../src/core/refusal.ts";
 import { headOf } from "../../src/no-sdk/code/tree.ts";
@@ -63,7 +63,7 @@ export function sliceAnswer(server: Server, editor: Editor, region: Node): Set<V
     );
   const isWeak = (statement: Node): boolean => {
     const value = child(statement, "value");
-    const callee = value && isReplying(unwrap(value)) && flow.calls.from(unwrap(value)).length === 0;
+    const callee = value && isReplying(unwrap(value), flow);
     const setsReply = flow
       .valuesOf(child(child(value, "target"), "object"))
       .some(({ origin }) => origin.kind === "parameter");

@@ -16,7 +16,7 @@ import {
   textOf,
   type Variable,
 } from "../../src/no-sdk/code/tree.ts";
-import { isPure } from "../../src/no-sdk/server/effects.ts";
+import { isPure } from "../../src/no-sdk/model/effects.ts";
 import type { Rewrite } from "./rewrite.ts";
 
 /** How often each variable, parameter and member is mentioned, by a key that outlasts edits. */

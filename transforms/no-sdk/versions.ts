@@ -1,6 +1,6 @@
 import { Refused } from "../../src/core/refusal.ts";
 import { headOf, textOf } from "../../src/no-sdk/code/tree.ts";
-import { quote } from "../../src/no-sdk/server/effects.ts";
+import { quote } from "../../src/no-sdk/model/effects.ts";
 import { findMetaFilter, findVersionChecks } from "../../src/no-sdk/server/versions.ts";
 import { type Rewrite, untraced } from "./rewrite.ts";
 

@@ -1,3 +1,4 @@
+import type { Libraries } from "../../spec/effects/libraries.ts";
 import {
   alternativesOf,
   calledName,
@@ -20,19 +21,22 @@ const COPYING = new Set(["freeze", "Set", "set", "frozenset", "tuple", "list"]);
 
 /** The files of one package. `resolve` gives the file of a module, or of its submodule `member`. */
 export interface Files {
+  readonly libraries: Libraries;
   readonly sources: readonly Source[];
   readonly resolve: (specifier: string, from: string, member?: string) => string | undefined;
 }
 
 /** Follows names through imports to what is written in the source, without running any function. */
 export class Modules {
+  readonly libraries: Libraries;
   readonly sources: readonly Source[];
   readonly #resolve: Files["resolve"];
   readonly #byFile: ReadonlyMap<string, Source>;
   readonly #exports = new Map<Node, Map<string, Node[]>>();
   readonly #constants = new Map<Node, Constant | undefined>();
 
-  constructor({ sources, resolve }: Files) {
+  constructor({ libraries, sources, resolve }: Files) {
+    this.libraries = libraries;
     this.sources = sources;
     this.#resolve = resolve;
     this.#byFile = new Map(sources.map((source) => [source.file, source]));

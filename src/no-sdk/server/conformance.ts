@@ -1,13 +1,13 @@
 import { DISCOVER, CACHEABLE_METHODS, ERROR_CODES, RETIRED_CODES, REVISION } from "../../spec/revision.ts";
 import { calledName, child, isTopLevel, type Node, nodesIn, ownerOf, positionalArguments } from "../code/tree.ts";
-import { isInLog } from "./effects.ts";
+import { isInLog } from "../model/effects.ts";
 import type { Entry } from "./entries.ts";
-import { keysOf } from "./handshake.ts";
-import { CHANGE_NOTIFICATIONS, FEATURE_METHODS, SERVER_REQUESTS } from "./methods.ts";
-import { rootOf } from "./receivers.ts";
+import { keysOf } from "../model/handshake.ts";
+import { CHANGE_NOTIFICATIONS, FEATURE_METHODS, SERVER_REQUESTS } from "../model/methods.ts";
+import { rootOf } from "../model/receivers.ts";
 import type { Server } from "./server.ts";
-import { namesHeader } from "./session-ids.ts";
-import { World } from "./world.ts";
+import { namesHeader } from "../model/session-ids.ts";
+import { World } from "../model/world.ts";
 
 /** The release candidate's numbers for the errors that are now -32020 to -32022. */
 const DRAFT_CODES: ReadonlyMap<unknown, number> = new Map([

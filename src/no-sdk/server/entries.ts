@@ -10,7 +10,7 @@ import {
   positionalArguments,
 } from "../code/tree.ts";
 import type { Host, Reader } from "../language.ts";
-import { type Receiver, rootOf } from "./receivers.ts";
+import { type Receiver, rootOf } from "../model/receivers.ts";
 import type { Server } from "./server.ts";
 
 const SOCKET_READS = /^(recv|receive|receive_text|receive_json|iter_text|iter_json)$/;
@@ -24,7 +24,7 @@ export interface Entry extends Receiver {
 export function entriesOfServer(server: Server, reader: Reader): Entry[] {
   const { flow } = server;
   const readsStdin = flow.nodes.some(
-    ({ name, kind }) => name === "stdin" || (kind === "name" && name === "input" && reader.subscriptsThrow),
+    ({ name, kind }) => name === "stdin" || (kind === "name" && name === "input" && flow.modules.libraries.subscriptsThrow),
   );
   const offersSse = findSseEndpoint(server) !== undefined;
   return server.receivers.map((receiver): Entry => {

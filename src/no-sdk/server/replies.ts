@@ -1,7 +1,7 @@
 import { child, childrenAs, contains, type Node, ownNodes } from "../code/tree.ts";
 import type { Value } from "../code/values.ts";
-import { isInLog } from "./effects.ts";
-import { keysOf } from "./handshake.ts";
+import { isInLog } from "../model/effects.ts";
+import { keysOf } from "../model/handshake.ts";
 import type { Server } from "./server.ts";
 
 /** A place where a result goes into a JSON-RPC response. */

@@ -9,23 +9,21 @@ import {
   calledName,
   child,
   childrenAs,
-  enclosing,
   entriesOf,
   type Node,
-  nodesIn,
   ownerOf,
   positionalArguments,
 } from "../code/tree.ts";
 import type { Value } from "../code/values.ts";
-import { type Branch, type Dispatch, findDispatches } from "./dispatch.ts";
-import { findSlots, isHandshakeAnswer, keysOf, type Slot } from "./handshake.ts";
-import { findHooks } from "./hooks.ts";
-import { FEATURE_METHODS, HANDSHAKE_METHODS, INITIALIZE, isLegacyMethod, NAMED_AFTER_METHOD } from "./methods.ts";
-import { findReceivers, type Receiver, rootOf } from "./receivers.ts";
-import { findSessionIds, passesSessionHeader, type SessionIds } from "./session-ids.ts";
+import { type Branch, type Dispatch, findDispatches } from "../model/dispatch.ts";
+import { findSlots, isHandshakeAnswer, keysOf, type Slot } from "../model/handshake.ts";
+import { FEATURE_METHODS, HANDSHAKE_METHODS, INITIALIZE, isLegacyMethod, NAMED_AFTER_METHOD } from "../model/methods.ts";
+import { findReceivers, type Receiver, rootOf } from "../model/receivers.ts";
+import { findSessionIds, passesSessionHeader, type SessionIds } from "../model/session-ids.ts";
 import { SessionTests } from "./session-tests.ts";
 import { findSessionUses, type SessionUse } from "./session-uses.ts";
-import { World } from "./world.ts";
+import { type Assumptions, World } from "../model/world.ts";
+import { findSkippedWork } from "../proofs/skipped.ts";
 
 /** Stands for any method that no branch names. */
 const OTHER_METHOD = "other/method";
@@ -50,6 +48,7 @@ export interface Server extends Dispatch {
   readonly discover: Branch | undefined;
   readonly tests: SessionTests;
   readonly uses: readonly SessionUse[];
+  /** What a modern request would skip, and must not. Empty in a server that was written for both eras. */
   readonly hooks: readonly Refusal[];
 }
 
@@ -105,75 +104,47 @@ function answersItself({ live, flow }: Server): boolean {
 
 function describeServer(dispatch: Dispatch, ids: SessionIds, reader: Reader): Server {
   const { flow, branches } = dispatch;
-  const receivers = findReceivers(dispatch, (method) => FEATURE_METHODS.has(method));
   // Middleware may look at the method too.
   const starts = findReceivers(dispatch, () => true).map(rootOf);
   const roots = [...new Set([...starts, ...sessionRoots(ids, starts, flow)])];
-  const requests = new Set([
-    ...branches.map(({ method }) => method).filter((method) => !isLegacyMethod(method)),
-    OTHER_METHOD,
-  ]);
-  const modernWith = (tests: SessionTests): Map<string, Set<Node>> => {
-    const given = {
-      isModern: true,
-      isPost: true,
-      decides: (test: Node) => tests.decide(test),
-      skips: (call: Node) => tests.callsKeeper(call),
-    };
-    return new Map([...requests].map((method) => [method, new World(dispatch, { ...given, method }).reach(roots)]));
-  };
-  const union = (sets: Iterable<ReadonlySet<Node>>): Set<Node> => new Set([...sets].flatMap((set) => [...set]));
-  const [handshake = new Set<Node>(), ...acknowledgement] = HANDSHAKE_METHODS.map((method) =>
-    new World(dispatch, { method, isModern: false, isPost: true }).reach(roots),
-  );
-  const opening = union([
-    handshake,
-    ...acknowledgement.filter((_, index) => branches.some(({ method }) => method === HANDSHAKE_METHODS[index + 1])),
-  ]);
+  const reach = (given: Assumptions): Set<Node> => new World(dispatch, given).reach(roots);
+  const named = new Set(branches.map(({ method }) => method));
+  const requests = [...named, OTHER_METHOD].filter((method) => !isLegacyMethod(method));
+  const openers = HANDSHAKE_METHODS.filter((method) => method === INITIALIZE || named.has(method));
+  const opened = openers.map((method) => reach({ method, isModern: false, isPost: true }));
+  const [handshake = new Set<Node>()] = opened;
+  const opening = union(opened);
 
   // The flags that the handshake sets are only known once its code is, and then tell more code apart.
-  const withoutFlags = union(modernWith(new SessionTests(dispatch, ids, [], OTHER_METHOD)).values());
-  const legacyCall = new World(dispatch, { method: OTHER_METHOD, isModern: false, isPost: true }).reach(roots);
-  const modernCall = new World(dispatch, { method: OTHER_METHOD, isModern: true, isPost: true }).reach(roots);
-  const fromMeta = findSlots(
-    [...modernCall].filter((node) => !legacyCall.has(node)),
-    modernCall,
-    ids,
-    flow,
-  );
-  const isRefreshed = ({ isRead }: Slot): boolean =>
-    fromMeta.some((slot) => flow.nodes.some((node) => isRead(node) && slot.isRead(node)));
-  const slots = findSlots(
-    [...opening].filter((node) => !withoutFlags.has(node)),
-    opening,
-    ids,
-    flow,
-  ).filter((slot) => !isRefreshed(slot));
+  const flagless = new SessionTests(dispatch, ids, [], OTHER_METHOD);
+  const later = union(requests.map((method) => reach(modernRequest(method, flagless))));
+  const slots = slotsOf(opening, later, reach, ids, flow);
   const tests = new SessionTests(dispatch, ids, slots, OTHER_METHOD);
-  const modern = modernWith(tests);
+  const modern = new Map(requests.map((method) => [method, reach(modernRequest(method, tests))]));
   const live = union(modern.values());
   const only = new Set([...opening].filter((node) => !live.has(node)));
 
-  const hasInitialize = branches.some(({ method }) => method === INITIALIZE);
-  const candidates = [...handshake]
-    .filter((node) => hasInitialize && !live.has(node))
-    .flatMap((node) => flow.valuesOf(node));
+  const own = named.has(INITIALIZE) ? [...handshake].filter((node) => !live.has(node)) : [];
   const answer =
-    candidates.find(({ origin }) => isHandshakeAnswer(origin, flow))?.origin ??
+    own.flatMap((node) => flow.valuesOf(node)).find(({ origin }) => isHandshakeAnswer(origin, flow))?.origin ??
     [...only].find((node) => isHandshakeAnswer(node, flow));
   const answerPath = answer ? pathTo(answer, only, live, dispatch) : [];
   const answering = new Set([...answerPath, ...(answer ? carriersOf(answer, handshake, flow) : [])]);
-  const ownOnly = new Set(
-    [...only].filter(
-      (node) =>
-        !legacyCall.has(node) ||
-        !nodesIn(node).some((one) => one.kind === "call") ||
-        writesStore(node, ids, legacyCall),
-    ),
+  const discover = branches.find(
+    ({ method, site, handlers }) => method === DISCOVER && (handlers.length > 0 || modern.get(DISCOVER)?.has(site)),
   );
+  const skippedWork = (): Refusal[] =>
+    findSkippedWork({
+      dispatch,
+      ids,
+      roots,
+      opening: openers.map((method) => openingMessage(method, tests)),
+      modern: requests.filter((method) => FEATURE_METHODS.has(method)).map((method) => modernRequest(method, tests)),
+      own: { answering, slots, isRecord: (node) => tests.isRecord(node) },
+    });
   return {
     ...dispatch,
-    receivers,
+    receivers: findReceivers(dispatch, (method) => FEATURE_METHODS.has(method)),
     roots,
     modern,
     live,
@@ -181,21 +152,47 @@ function describeServer(dispatch: Dispatch, ids: SessionIds, reader: Reader): Se
     answer,
     answerPath,
     answering,
-    discover: branches.find(
-      ({ method, site, handlers }) => method === DISCOVER && (handlers.length > 0 || modern.get(DISCOVER)?.has(site)),
-    ),
+    discover,
     tests,
     uses: findSessionUses(live, tests, flow, reader),
-    hooks: findHooks({ bypassed: only, only: ownOnly }, answering, dispatch, tests),
+    hooks: discover ? [] : skippedWork(),
   };
 }
 
-/** Whether a node stands beside the making of a session that any method may cause. */
-function writesStore(node: Node, ids: SessionIds, legacyCall: ReadonlySet<Node>): boolean {
-  const block = enclosing(node, "block");
-  return ids.stores.some(({ writes }) =>
-    writes.some((write) => legacyCall.has(write) && enclosing(write, "block") === block),
-  );
+function union(sets: Iterable<ReadonlySet<Node>>): Set<Node> {
+  return new Set([...sets].flatMap((set) => [...set]));
+}
+
+/** It is served as if its session were valid. */
+function modernRequest(method: string, tests: SessionTests): Assumptions {
+  const [decides, skips] = [(test: Node) => tests.decide(test), (call: Node) => tests.callsKeeper(call)];
+  return { method, isModern: true, isPost: true, decides, skips };
+}
+
+/** `initialize` names no session, and what follows it names a valid one. */
+function openingMessage(method: string, tests: SessionTests): Assumptions {
+  if (method !== INITIALIZE) return { ...modernRequest(method, tests), isModern: false };
+  const decides = (test: Node): boolean | undefined =>
+    tests.ids.isSent(test) && !tests.slotAt(test) && !tests.caller.decides(test) ? false : undefined;
+  return { method, isModern: false, isPost: true, decides };
+}
+
+/** What the handshake stores and no modern request stores again. */
+function slotsOf(
+  opening: ReadonlySet<Node>,
+  later: ReadonlySet<Node>,
+  reach: (given: Assumptions) => Set<Node>,
+  ids: SessionIds,
+  flow: Flow,
+): Slot[] {
+  const legacyCall = reach({ method: OTHER_METHOD, isModern: false, isPost: true });
+  const modernCall = reach({ method: OTHER_METHOD, isModern: true, isPost: true });
+  const ofModern = [...modernCall].filter((node) => !legacyCall.has(node));
+  const fromMeta = findSlots(ofModern, modernCall, ids, flow);
+  const isRefreshed = ({ isRead }: Slot): boolean =>
+    fromMeta.some((slot) => flow.nodes.some((node) => isRead(node) && slot.isRead(node)));
+  const ofHandshake = [...opening].filter((node) => !later.has(node));
+  return findSlots(ofHandshake, opening, ids, flow).filter((slot) => !isRefreshed(slot));
 }
 
 function pathTo(answer: Node, only: ReadonlySet<Node>, live: ReadonlySet<Node>, { flow, branches }: Dispatch): Node[] {

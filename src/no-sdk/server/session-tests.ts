@@ -2,6 +2,7 @@ import { META_KEYS } from "../../spec/revision.ts";
 import type { Flow } from "../code/flow.ts";
 import {
   alternativesOf,
+  ancestorsOf,
   atomsOf,
   calledName,
   child,
@@ -15,11 +16,13 @@ import {
   unwrap,
 } from "../code/tree.ts";
 import type { Value } from "../code/values.ts";
-import type { Dispatch } from "./dispatch.ts";
-import { isLog, isPure, readsClock } from "./effects.ts";
-import { recordValues, type Slot } from "./handshake.ts";
-import type { SessionIds } from "./session-ids.ts";
-import { World } from "./world.ts";
+import type { Dispatch } from "../model/dispatch.ts";
+import { readsClock } from "../model/effects.ts";
+import { recordValues, type Slot } from "../model/handshake.ts";
+import type { SessionIds } from "../model/session-ids.ts";
+import { World } from "../model/world.ts";
+import { Caller } from "../proofs/caller.ts";
+import { Plumbing } from "../proofs/plumbing.ts";
 
 const MAX_LOCALS = 4;
 
@@ -31,6 +34,8 @@ export class SessionTests {
   /** A request with a valid session, and one with no session header. */
   readonly valid: World;
   readonly absent: World;
+  readonly caller: Caller;
+  readonly #plumbing: Plumbing;
   readonly #dispatch: Dispatch;
   readonly #flow: Flow;
   readonly #keepers = new Map<Node, boolean>();
@@ -46,6 +51,18 @@ export class SessionTests {
       ids.isId(test) && !this.slotAt(test) ? false : undefined;
     this.valid = new World(dispatch, { method, isModern: true, isPost: true, decides: decideValid });
     this.absent = new World(dispatch, { method, isModern: true, isPost: true, decides: decideAbsent });
+    const isInFunction = (node: Node): boolean => ownerOf(node).kind === "function" && ownerOf(node).name !== "constructor";
+    this.caller = new Caller(dispatch, ids, isInFunction, (node) => this.isRecord(node));
+    this.#plumbing = new Plumbing(dispatch, ids, this.caller, {
+      keeps: (write) => this.isTouch(write) || ids.sends.includes(write),
+      isSettled: (callee) => this.#isKeeper(callee),
+      carriesAnswer: () => false,
+    });
+  }
+
+  /** Whether a modern request may do without code that a request in a valid session runs. */
+  maySkip(code: Node): boolean {
+    return !this.#plumbing.breachIn(this.valid.within(code));
   }
 
   slotAt(node: Node): Slot | undefined {
@@ -117,7 +134,11 @@ export class SessionTests {
   /** A call to a function that does nothing but keep sessions, such as `manager.get(id)` or `requireSession(req)`. */
   callsKeeper(call: Node): boolean {
     const links = this.#flow.calls.from(call);
-    return links.length > 0 && links.every(({ callee, isDirect }) => isDirect && this.#isKeeper(callee));
+    return (
+      links.length > 0 &&
+      links.every(({ callee, isDirect }) => isDirect && this.#isKeeper(callee)) &&
+      childrenAs(call, "argument").every((argument) => this.maySkip(argument))
+    );
   }
 
   /** Whether an expression is a constant, or is worked out from what the client sent. */
@@ -185,15 +206,16 @@ export class SessionTests {
       return false;
     const isPlain = (result: Node): boolean => result.kind === "literal" || this.isAllSession(result);
     const isHarmless = (node: Node): boolean => {
-      if (node.role === "test") return this.isAllSession(node);
-      if (node.kind === "assign")
-        return child(node, "target")?.kind === "name" ? !this.slotAt(node) : this.isTouch(node);
-      if (node.kind !== "call") return true;
-      if (ids.storeAt(node)) return this.#flow.accessOf(node)?.kind !== "write" || readsClock(node);
-      return this.callsKeeper(node) || ids.reads.includes(node) || isPure(node, this.#flow) || isLog(node, this.#flow);
+      if (node.role === "test") return this.isAllSession(node) && !this.caller.decides(node);
+      if (node.kind === "switch" || node.kind === "throw") return node.kind === "throw" && isCaught(node);
+      if (node.kind === "logical") return !this.caller.decides(child(node, "left"));
+      const writes = ids.storeAt(node) && this.#flow.accessOf(node)?.kind === "write";
+      return !writes || readsClock(node.kind === "call" ? node : (node.parent ?? node));
     };
+    const isCaught = (node: Node): boolean => ancestorsOf(node).some(({ operator }) => operator === "catch");
+    const isBare = childrenAs(fn, "decorator").every(({ name }) => /^(staticmethod|classmethod|property)$/.test(name ?? ""));
     const results = this.valid.resultsOf(fn).flatMap((result) => (result ? alternativesOf(result) : []));
-    return results.every(isPlain) && this.valid.within(fn).every(isHarmless);
+    return results.every(isPlain) && isBare && this.valid.within(fn).every(isHarmless) && this.maySkip(fn);
   }
 
   /** `client = params.clientInfo`, which a test reads to see whether the handshake took place. */

@@ -5,27 +5,23 @@ import {
   atomsOf,
   calledName,
   child,
+  childrenAs,
   contains,
-  enclosing,
   isTarget,
   type Node,
   nodesIn,
   outermost,
   ownerOf,
-  positionalArguments,
-  receiverOf,
   statementOf,
   statementsOf,
   unwrap,
 } from "../code/tree.ts";
-import type { Value } from "../code/values.ts";
 import type { Reader } from "../language.ts";
-import { isInLog, isLog, isMutation, quote } from "./effects.ts";
-import type { Slot } from "./handshake.ts";
+import { isInLog, isLog, quote } from "../model/effects.ts";
+import type { Slot } from "../model/handshake.ts";
+import { SessionState } from "./session-state.ts";
 import type { SessionTests } from "./session-tests.ts";
-import { alwaysLeaves } from "./world.ts";
-
-const MAKES_ID = /^(randomUUID|uuid4|v4|nanoid|token_hex|token_urlsafe)$/;
+import { alwaysLeaves } from "../model/world.ts";
 
 /** A place where a modern request would meet the session, and what it needs there instead. */
 export type SessionUse = { readonly node: Node } & (
@@ -42,26 +38,146 @@ export type SessionUse = { readonly node: Node } & (
 );
 
 /** `live` is what runs for modern requests. */
-export function findSessionUses(
-  live: ReadonlySet<Node>,
-  tests: SessionTests,
-  flow: Flow,
-  { subscriptsThrow, isHelper }: Reader,
-): SessionUse[] {
+export function findSessionUses(live: ReadonlySet<Node>, tests: SessionTests, flow: Flow, reader: Reader): SessionUse[] {
   const { ids } = tests;
   if (ids.reads.length + ids.sends.length + tests.slots.length === 0) return [];
-  const uses: SessionUse[] = [];
-  const state = stateValues(tests.records);
-  const blocked = (node: Node, detail: string): SessionUse[] => [
-    { kind: "blocked", node, reason: "session-state", detail },
-  ];
+  return new Search(live, tests, flow, reader).run();
+}
 
-  const isPlumbing = (statement: Node, whole: Node): boolean => {
+function blocked(node: Node, detail: string, reason: ReasonId = "session-state"): SessionUse[] {
+  return [{ kind: "blocked", node, reason, detail }];
+}
+
+/** Goes through the code from the outside in, so that each use is the largest that makes sense. */
+class Search {
+  readonly #live: ReadonlySet<Node>;
+  readonly #tests: SessionTests;
+  readonly #flow: Flow;
+  readonly #reader: Reader;
+  readonly #state: SessionState;
+  /** Code in which no further use is sought. */
+  readonly #covered: Node[] = [];
+  /** Tests that decide on upkeep alone, and so admit nobody. */
+  readonly #asides = new Set<Node>();
+
+  constructor(live: ReadonlySet<Node>, tests: SessionTests, flow: Flow, reader: Reader) {
+    this.#live = live;
+    this.#tests = tests;
+    this.#flow = flow;
+    this.#reader = reader;
+    this.#state = new SessionState(tests, flow, reader.isHelper);
+  }
+
+  run(): SessionUse[] {
+    const uses: SessionUse[] = [];
+    const outerFirst = [...this.#live].toSorted(
+      (a, b) => a.start - b.start || b.end - a.end || ancestorsOf(a).length - ancestorsOf(b).length,
+    );
+    for (const node of outerFirst) {
+      if (this.#reader.isHelper(node) || this.#covered.some((done) => contains(done, node))) continue;
+      const found = this.#usesAt(node);
+      uses.push(...found.flatMap((use) => this.#proved(use)));
+      this.#covered.push(...found.map((use) => use.node));
+    }
+    return uses.filter((use) => nodesIn(use.node).some((node) => this.#live.has(node)) && !this.#isUnread(use));
+  }
+
+  /** What a modern request passes by must come out the same for every caller that has a session. */
+  #proved(use: SessionUse): SessionUse[] {
+    const { kind, node } = use;
+    const tests = this.#tests;
+    if (kind === "blocked" || kind === "slot" || (kind === "test" && use.isOptional)) return [use];
+    const inside = nodesIn(node);
+    const endsSession = inside.some((one) => tests.ids.storeAt(one) && this.#flow.accessOf(one)?.kind === "remove");
+    const conditions = endsSession ? ancestorsOf(node).flatMap((above) => childrenAs(above, "test")) : [];
+    const isAside = kind === "skip" || this.#asides.has(node);
+    const ids = isAside ? [] : inside.filter((one) => this.#live.has(one) && tests.ids.isId(one));
+    const check = [...conditions, ...ids].find((one) => tests.caller.decides(one)) ?? (tests.maySkip(node) ? undefined : node);
+    if (!check) return [use];
+    return blocked(check, `Only a request with a session meets ${quote(check)}, which may turn it away.`, "handshake-check");
+  }
+
+  /** A lookup that cannot fail does no harm if only 2025 requests look at what it found. */
+  #isUnread({ kind, node }: SessionUse): boolean {
+    const { subscriptsThrow } = this.#flow.modules.libraries;
+    return (
+      kind === "lookup" &&
+      node.role === "value" &&
+      child(node.parent, "target")?.variable?.reads.every((read) => !this.#live.has(read)) === true &&
+      nodesIn(node).every((one) => !this.#tests.callsKeeper(one) && !(subscriptsThrow && child(one, "key")))
+    );
+  }
+
+  #usesAt(node: Node): SessionUse[] {
+    const tests = this.#tests;
+    const { ids } = tests;
+    if (this.#isGuardedLookup(node)) return [{ kind: "lookup", node }];
+    // `typeof id === "string" ? id : undefined` gives nothing by itself.
+    const chooser = node.operator === "and" ? child(node, "left") : child(node, "test");
+    if (chooser && node.kind !== "if" && ids.isId(node)) this.#covered.push(chooser);
+    const asTest = this.#isCondition(node) ? this.#testAt(node) : [];
+    if (asTest.length > 0 || this.#covered.includes(node)) return asTest;
+    if (ids.sends.includes(node)) return sendAt(node);
+    if (ids.storeAt(node) || tests.callsKeeper(node)) return this.#keyedAt(node);
+    const state = this.#state.usedAt(node);
+    if (state) return blocked(node, state);
+    if (ids.isId(node)) return this.#idAt(node);
+    const slot = tests.slotAt(node);
+    return slot ? this.#slotAt(node, slot) : [];
+  }
+
+  /** `id ? sessions.get(id) : undefined` is one lookup. */
+  #isGuardedLookup(node: Node): boolean {
+    const tests = this.#tests;
+    if (node.kind !== "conditional" && node.operator !== "and") return false;
+    const [test, arm] = node.kind === "conditional" ? [child(node, "test"), child(node, "consequence")] : node.children;
+    const found = arm && unwrap(arm);
+    if (!found || !(tests.ids.storeAt(found) || tests.callsKeeper(found)) || !tests.isRecord(found)) return false;
+    const isTested = [node, ...ancestorsOf(node)].some(({ role }) => role === "test");
+    return !isTested && this.#live.has(found) && tests.isAllSession(test);
+  }
+
+  #isCondition(node: Node): boolean {
+    const tests = this.#tests;
+    if (node.role === "test") return true;
+    if (node.kind === "not" || node.kind === "compare") return !["not", "logical"].includes(node.parent?.kind ?? "");
+    const [first = node] = atomsOf(node);
+    const isValue = (): boolean =>
+      tests.ids.isId(node) || tests.isRecord(node) || Boolean(tests.slotAt(first) ?? tests.ids.storeAt(first));
+    return node.kind === "logical" && tests.dependsOnSession(first) && !isValue();
+  }
+
+  #testAt(test: Node): SessionUse[] {
+    const tests = this.#tests;
+    const atoms = atomsOf(test).filter((atom) => this.#live.has(atom) && tests.dependsOnSession(atom));
+    const { parent } = test;
+    if (atoms.length === 0 || !parent) return [];
+    const arm = child(parent, "consequence");
+    const [holds, whenAbsent] = [tests.valid.truth(test), tests.absent.truth(test)];
+    const onlySends = parent.kind === "conditional" && arm && tests.ids.sends.some((send) => contains(arm, send));
+    const isAside =
+      parent.kind === "if" &&
+      !child(parent, "else") &&
+      !alwaysLeaves(arm) &&
+      statementsOf(arm).every((one) => this.#isUpkeep(one, parent));
+    if (holds !== false && (onlySends || isAside) && tests.maySkip(parent)) {
+      this.#covered.push(arm ?? test);
+      this.#asides.add(test);
+      return [{ kind: "test", node: test, holds: false, isOptional: whenAbsent === false }];
+    }
+    if (holds !== undefined && tests.maySkip(test))
+      return [{ kind: "test", node: test, holds, isOptional: holds === whenAbsent }];
+    return atoms.map((node) => ({ kind: "test", node, holds: tests.valid.truth(node) === true, isOptional: false }));
+  }
+
+  /** A statement under `if (id)` that no request without a session has a use for. */
+  #isUpkeep(statement: Node, whole: Node): boolean {
+    const tests = this.#tests;
     if (statement.kind === "if") {
-      const arms = [child(statement, "consequence"), child(statement, "else")];
+      const arms = statement.children.filter((arm) => arm.role !== "test" && this.#live.has(arm));
       return (
         tests.isAllSession(child(statement, "test")) &&
-        arms.every((arm) => !arm || !live.has(arm) || statementsOf(arm).every((one) => isPlumbing(one, whole)))
+        arms.flatMap(statementsOf).every((one) => this.#isUpkeep(one, whole))
       );
     }
     const value = statement.kind === "statement" ? child(statement, "value") : undefined;
@@ -71,211 +187,75 @@ export function findSessionUses(
     const staysInside = target?.variable?.reads.every((read) => contains(whole, read)) && tests.isRecord(target);
     return (
       Boolean(staysInside) ||
-      ids.sends.includes(target ?? node) ||
+      tests.ids.sends.includes(target ?? node) ||
       tests.isTouch(node) ||
       tests.callsKeeper(node) ||
-      isLog(node, flow)
+      isLog(node, this.#flow)
     );
-  };
+  }
 
-  const testAt = (test: Node): SessionUse[] => {
-    const atoms = atomsOf(test).filter((atom) => live.has(atom) && tests.dependsOnSession(atom));
-    const { parent } = test;
-    if (atoms.length === 0 || !parent) return [];
-    const arm = child(parent, "consequence");
-    const whenAbsent = tests.absent.truth(test);
-    const onlySends =
-      parent.kind === "conditional" && arm !== undefined && ids.sends.some((send) => contains(arm, send));
-    const isAside =
-      parent.kind === "if" &&
-      !child(parent, "else") &&
-      !alwaysLeaves(arm) &&
-      statementsOf(arm).every((one) => isPlumbing(one, parent));
-    if (tests.valid.truth(test) !== false && (onlySends || isAside)) {
-      uses.push({ kind: "test", node: test, holds: false, isOptional: whenAbsent === false });
-      covered.push(test, arm ?? test);
-      return [];
-    }
-    const holds = tests.valid.truth(test);
-    if (holds !== undefined) return [{ kind: "test", node: test, holds, isOptional: holds === whenAbsent }];
-    return atoms.map((atom) => ({
-      kind: "test",
-      node: atom,
-      holds: tests.valid.truth(atom) === true,
-      isOptional: false,
-    }));
-  };
-
-  const keyedAt = (node: Node): SessionUse[] => {
+  #keyedAt(node: Node): SessionUse[] {
+    const [tests, flow] = [this.#tests, this.#flow];
+    const { ids } = tests;
     const store = ids.storeAt(node);
     const access = flow.accessOf(node);
+    const name = quote(access?.object ?? node);
+    if (store?.writes.some((write) => this.#live.has(write) && !tests.isTouch(write.parent ?? write)))
+      return blocked(node, `${name} gains or changes a session's entry after the handshake.`);
+    if (store?.writes.length === 0)
+      return blocked(node, `${name} is keyed by the session id, and the handshake does not fill it.`);
     const statement = statementOf(node);
     const isUnused = unwrap(child(statement, "value") ?? statement) === node && statement.kind === "statement";
-    if (store && store.writes.some((write) => live.has(write) && !tests.isTouch(write.parent ?? write))) {
-      return blocked(node, `${quote(access?.object ?? node)} gains or changes a session's entry after the handshake.`);
-    }
-    if (store?.writes.length === 0)
-      return blocked(
-        node,
-        `${quote(access?.object ?? node)} is keyed by the session id, and the handshake does not fill it.`,
-      );
     if (isUnused || access?.kind === "write") return [{ kind: "skip", node: statement }];
-    if (access?.kind === "test" || !(store || tests.isRecord(node) || ids.isId(node))) {
-      const holds = tests.valid.truth(node);
-      const givesNothing = flow.calls
-        .from(node)
-        .every(({ callee }) => tests.valid.resultsOf(callee).every((result) => !result || result.value === null));
-      if (!store && givesNothing) return [{ kind: "absent", node: outermost(node) }];
-      return holds === undefined
-        ? blocked(node, `${quote(node)} depends on the session.`)
-        : [{ kind: "test", node: outermost(node), holds, isOptional: false }];
-    }
-    return [{ kind: ids.isId(node) ? "absent" : "lookup", node: outermost(node) }];
-  };
+    if (access?.kind !== "test" && (store || tests.isRecord(node) || ids.isId(node)))
+      return [{ kind: ids.isId(node) ? "absent" : "lookup", node: outermost(node) }];
+    const results = flow.calls.from(node).flatMap(({ callee }) => tests.valid.resultsOf(callee));
+    if (!store && results.every((result) => !result || result.value === null))
+      return [{ kind: "absent", node: outermost(node) }];
+    const holds = tests.valid.truth(node);
+    return holds === undefined
+      ? blocked(node, `${quote(node)} depends on the session.`)
+      : [{ kind: "test", node: outermost(node), holds, isOptional: false }];
+  }
 
-  const idAt = (node: Node): SessionUse[] => {
-    if (subscriptsThrow && node.kind === "member" && ids.reads.includes(node)) return [{ kind: "absent", node }];
+  #idAt(node: Node): SessionUse[] {
+    const flow = this.#flow;
+    const { ids } = this.#tests;
+    if (flow.modules.libraries.subscriptsThrow && node.kind === "member" && ids.reads.includes(node))
+      return [{ kind: "absent", node }];
     const { parent, role } = outermost(node);
-    if (
-      !parent ||
-      isTarget(node) ||
-      isInLog(node, flow) ||
-      ids.isId(parent) ||
-      ids.isId(parent.parent) ||
-      role === "test"
-    )
-      return [];
-    const call = ancestorsOf(node).find(
+    const isHeld = !parent || isTarget(node) || ids.isId(parent) || ids.isId(parent.parent) || role === "test";
+    if (isHeld || isInLog(node, flow)) return [];
+    const user = ancestorsOf(node).find(
       ({ kind }) => !["entry", "object", "wrap", "array", "spread", "logical", "conditional"].includes(kind),
     );
     const staysInProject =
-      call?.kind === "call"
-        ? flow.calls.from(call).length > 0 || /^(isArray|isinstance|SimpleNamespace)$/.test(calledName(call))
-        : call?.kind !== "template" &&
-          (call?.kind !== "other" || call.operator === "typeof") &&
-          call?.kind !== "member";
-    return staysInProject
-      ? []
-      : blocked(node, `${quote(call ?? node)} uses the session id, which a 2026-07-28 request does not have.`);
-  };
+      user?.kind === "call"
+        ? flow.calls.from(user).length > 0 || /^(isArray|isinstance|SimpleNamespace)$/.test(calledName(user))
+        : user?.operator === "typeof" || !["template", "other", "member"].includes(user?.kind ?? "");
+    if (staysInProject) return [];
+    return blocked(node, `${quote(user ?? node)} uses the session id, which a 2026-07-28 request does not have.`);
+  }
 
-  /** The record, or a member of it that the handshake makes up. */
-  const standsForSession = (key: Node): boolean => {
-    const values = flow.valuesOf(key);
-    const isMadeUp = ({ origin, parent }: Value): boolean => !parent && MAKES_ID.test(calledName(origin));
-    return (
-      values.some((value) => state.has(value)) || (tests.isRecord(flow.accessOf(key)?.object) && values.some(isMadeUp))
-    );
-  };
-
-  const usesAt = (node: Node): SessionUse[] => {
-    if (node.kind === "conditional" || node.operator === "and") {
-      // `id ? sessions.get(id) : undefined` is one lookup.
-      const [test, arm] =
-        node.kind === "conditional" ? [child(node, "test"), child(node, "consequence")] : node.children;
-      const found = arm && unwrap(arm);
-      const isLookup = found && (ids.storeAt(found) || tests.callsKeeper(found)) && tests.isRecord(found);
-      const isTested = ancestorsOf(node).some((above) => above.role === "test") || node.role === "test";
-      if (isLookup && !isTested && live.has(found) && tests.isAllSession(test)) return [{ kind: "lookup", node }];
-      // `typeof id === "string" ? id : undefined` gives nothing by itself.
-      if (ids.isId(node) && test) covered.push(test);
+  #slotAt(node: Node, slot: Slot): SessionUse[] {
+    if (slot.write.operator !== "=" || !this.#tests.isRepeatable(slot.value)) {
+      const isOnlyLogged = node.role !== "object" && isInLog(node, this.#flow);
+      return isOnlyLogged ? [] : blocked(node, `${quote(node)} is only made at the handshake.`, "handshake-hook");
     }
-    const isCondition =
-      node.role === "test" ||
-      (["not", "compare"].includes(node.kind) && !["not", "logical"].includes(node.parent?.kind ?? "")) ||
-      (node.kind === "logical" &&
-        tests.dependsOnSession(atomsOf(node)[0] ?? node) &&
-        !ids.isId(node) &&
-        !tests.isRecord(node) &&
-        !tests.slotAt(atomsOf(node)[0] ?? node) &&
-        !ids.storeAt(atomsOf(node)[0] ?? node));
-    const asTest = isCondition ? testAt(node) : [];
-    if (asTest.length > 0 || covered.includes(node)) return asTest;
-    if (ids.sends.includes(node)) return sendAt(node);
-    if (ids.storeAt(node) || tests.callsKeeper(node)) return keyedAt(node);
-    const changed = changedBy(node, flow);
-    if (
-      flow.valuesOf(changed).some((value) => state.has(value) && !isHelper(value.origin)) &&
-      !tests.isTouch(node) &&
-      ownerOf(node).name !== "constructor"
-    ) {
-      return blocked(
-        node,
-        `${quote(node)} changes the session's record, which a 2026-07-28 request would get afresh each time.`,
-      );
-    }
-    const access = flow.accessOf(node);
-    if (access?.kind === "write" && access.key && standsForSession(access.key))
-      return blocked(node, `${quote(access.object)} is keyed by something that each session has for itself.`);
-    if (tests.readsOwnState(node)) return blocked(node, `${quote(node)} is state that each session has for itself.`);
-    if (ids.isId(node)) return idAt(node);
-    const slot = tests.slotAt(node);
-    if (!slot) return [];
-    if (slot.write.operator !== "=" || !tests.isRepeatable(slot.value)) {
-      const isOnlyLogged = node.role !== "object" && isInLog(node, flow);
-      const detail = `${quote(node)} is only made at the handshake.`;
-      return isOnlyLogged ? [] : [{ kind: "blocked", node, reason: "handshake-hook", detail }];
-    }
-    const isChanged = [...live].some(
-      (one) =>
-        isTarget(one) &&
-        (one.variable ? one.variable === node.variable : one.name === node.name && ownerOf(one).name !== "constructor"),
-    );
-    return isChanged
+    const isSame = (one: Node): boolean =>
+      one.variable ? one.variable === node.variable : one.name === node.name && ownerOf(one).name !== "constructor";
+    return [...this.#live].some((one) => isTarget(one) && isSame(one))
       ? blocked(node, `${quote(node)} is set at the handshake and changed by later requests.`)
       : [{ kind: "slot", node, slot }];
-  };
-
-  const sendAt = (node: Node): SessionUse[] => {
-    if (node.kind === "entry") return [{ kind: "skip", node }];
-    const statement = statementOf(node);
-    const isAlone =
-      statement.kind === "statement" && [node, node.parent].includes(unwrap(child(statement, "value") ?? statement));
-    return isAlone
-      ? [{ kind: "skip", node: statement }]
-      : blocked(node, "The session header is sent in the middle of an expression.");
-  };
-
-  const covered: Node[] = [];
-  for (const node of [...live].toSorted(
-    (a, b) => a.start - b.start || b.end - a.end || ancestorsOf(a).length - ancestorsOf(b).length,
-  )) {
-    if (isHelper(node) || covered.some((done) => contains(done, node))) continue;
-    const found = usesAt(node);
-    uses.push(...found);
-    covered.push(...found.map((use) => use.node));
   }
-  // A lookup that cannot fail does no harm if only 2025 requests look at what it found.
-  const isUnread = ({ kind, node }: SessionUse): boolean =>
-    kind === "lookup" &&
-    node.role === "value" &&
-    child(node.parent, "target")?.variable?.reads.every((read) => !live.has(read)) === true &&
-    nodesIn(node).every((one) => !tests.callsKeeper(one) && !(subscriptsThrow && child(one, "key")));
-  return uses.filter((use) => nodesIn(use.node).some((node) => live.has(node)) && !isUnread(use));
 }
 
-/** The object that an assignment or a library's call changes. */
-function changedBy(node: Node, flow: Flow): Node | undefined {
-  if (node.kind === "assign") return child(child(node, "target"), "object");
-  if (node.kind !== "call" || flow.calls.from(node).length > 0) return undefined;
-  const [name, receiver] = [calledName(node), receiverOf(node)];
-  if (name === "setattr" || (name === "assign" && receiver?.name === "Object")) return positionalArguments(node)[0];
-  return isMutation(node) ? receiver : undefined;
-}
-
-/** The records, and the lists and maps that they own. */
-function stateValues(records: ReadonlySet<Value>): Set<Value> {
-  const found = new Set([...records].filter(({ parent }) => !parent));
-  for (const value of found) {
-    const owned = value.keys.flatMap((key) => value.valuesIn(key));
-    for (const one of owned)
-      if (
-        !one.parent &&
-        one.origin.kind !== "function" &&
-        one.origin.kind !== "parameter" &&
-        (one.origin.kind === "class" || enclosing(one.origin, "function", "class"))
-      )
-        found.add(one);
-  }
-  return found;
+function sendAt(node: Node): SessionUse[] {
+  if (node.kind === "entry") return [{ kind: "skip", node }];
+  const statement = statementOf(node);
+  const isAlone =
+    statement.kind === "statement" && [node, node.parent].includes(unwrap(child(statement, "value") ?? statement));
+  return isAlone
+    ? [{ kind: "skip", node: statement }]
+    : blocked(node, "The session header is sent in the middle of an expression.");
 }

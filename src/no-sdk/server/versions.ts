@@ -12,8 +12,8 @@ import {
   positionalArguments,
   receiverOf,
 } from "../code/tree.ts";
-import { isInLog } from "./effects.ts";
-import { isInjectedHeader, namesHeader } from "./session-ids.ts";
+import { isInLog } from "../model/effects.ts";
+import { isInjectedHeader, namesHeader } from "../model/session-ids.ts";
 
 /** A test of the server's own that would turn away the version header of a modern request. */
 export interface VersionCheck {

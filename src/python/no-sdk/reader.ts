@@ -13,6 +13,7 @@ import {
   visibleAt,
 } from "../../no-sdk/code/tree.ts";
 import type { Host, Reader } from "../../no-sdk/language.ts";
+import { PYPI } from "../../spec/effects/libraries.ts";
 import { Layout } from "../program/layout.ts";
 import { Module } from "../program/module.ts";
 import type { Parse } from "../program/parser.ts";
@@ -41,7 +42,6 @@ export function pythonReader(files: readonly string[], parse: Parse): Reader {
     return lowered.get(file)?.source;
   };
   return {
-    subscriptsThrow: true,
     isHelper(node) {
       const section = sections.get(node.source);
       return section !== undefined && contains(section, node);
@@ -52,6 +52,7 @@ export function pythonReader(files: readonly string[], parse: Parse): Reader {
       const paths = [...new Set([...files, ...created])];
       const layout = new Layout(paths);
       return {
+        libraries: PYPI,
         sources: paths.flatMap((file) => lower(file, snapshot.read(file) ?? "") ?? []),
         resolve(specifier, from, member) {
           const dotted =

@@ -1,6 +1,7 @@
 import type { Flow } from "../../no-sdk/code/flow.ts";
 import { ancestorsOf, child, childrenAs, type Node, nodesIn, type Source } from "../../no-sdk/code/tree.ts";
 import type { Host, Reader } from "../../no-sdk/language.ts";
+import { NPM } from "../../spec/effects/libraries.ts";
 import { parseSource } from "../program/parse.ts";
 import { moduleResolver } from "../program/resolve-module.ts";
 import { isHelperFile } from "../writer/helper-file.ts";
@@ -18,7 +19,6 @@ export function typeScriptReader(files: readonly string[]): Reader {
     return lowered.get(file)?.source;
   };
   return {
-    subscriptsThrow: false,
     isHelper: ({ file }) => isHelperFile(file),
     hostAt,
     load(snapshot) {
@@ -28,6 +28,7 @@ export function typeScriptReader(files: readonly string[]): Reader {
         (file) => lower(file, snapshot.read(file) ?? "") ?? [],
       );
       return {
+        libraries: NPM,
         sources,
         resolve: (specifier, from, member) => (member === undefined ? resolve(specifier, from) : undefined),
       };

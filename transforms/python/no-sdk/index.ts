@@ -1,6 +1,6 @@
 import type { PackagePlan, PlanRequest } from "../../../src/core/plan.ts";
 import { isTestFile } from "../../../src/core/test-files.ts";
-import { mayBeHandWritten } from "../../../src/no-sdk/server/methods.ts";
+import { mayBeHandWritten } from "../../../src/no-sdk/model/methods.ts";
 import { pythonReader } from "../../../src/python/no-sdk/reader.ts";
 import { mayDispatch, type Workspace } from "../../../src/python/model/workspace.ts";
 import { withHandWritten } from "../../no-sdk/plan.ts";

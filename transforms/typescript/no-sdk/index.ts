@@ -1,6 +1,6 @@
 import type { PackagePlan, PlanRequest } from "../../../src/core/plan.ts";
 import { isTestFile } from "../../../src/core/test-files.ts";
-import { mayBeHandWritten } from "../../../src/no-sdk/server/methods.ts";
+import { mayBeHandWritten } from "../../../src/no-sdk/model/methods.ts";
 
 /** Adds the package's servers with no SDK to its plan. */
 export async function planHandWritten(

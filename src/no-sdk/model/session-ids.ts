@@ -27,6 +27,8 @@ export interface SessionIds {
   readonly sends: readonly Node[];
   readonly stores: readonly Store[];
   readonly isId: (node: Node | undefined) => boolean;
+  /** An id that the client sent, and never one that the server has just made. */
+  readonly isSent: (node: Node | undefined) => boolean;
   /** The store that a node reads, tests or changes by a session id. */
   readonly storeAt: (node: Node) => Store | undefined;
 }
@@ -90,6 +92,8 @@ export function findSessionIds(flow: Flow): SessionIds {
     const held = flow.valuesOf(node);
     return held.length > 0 && held.every(isIdValue);
   };
+  const received = new Set(reads.flatMap((read) => flow.valuesOf(child(read, "target") ?? read)));
+  const isSent = (node: Node | undefined): boolean => isId(node) && flow.valuesOf(node).every((one) => received.has(one));
   const keyedAt = (node: Node): Value[] => {
     const access = flow.accessOf(node);
     const isAdd = calledName(node) === "add" && flow.calls.from(node).length === 0;
@@ -108,7 +112,7 @@ export function findSessionIds(flow: Flow): SessionIds {
     const holders = stores.length > 0 ? keyedAt(node) : [];
     return stores.find(({ value }) => holders.includes(value));
   };
-  return { reads, sends, stores, isId, storeAt };
+  return { reads, sends, stores, isId, isSent, storeAt };
 }
 
 /** FastAPI's `mcp_session_id: str = Header(None)`. */

@@ -8,11 +8,11 @@ import {
   type Node,
   parameterOf,
   positionalArguments,
-  receiverOf,
   soleValueOf,
   unwrap,
 } from "../code/tree.ts";
 import type { Dispatch } from "./dispatch.ts";
+import { truthOfSpelling } from "./spelling.ts";
 
 const HTTP_VERBS = new Set(["GET", "POST", "DELETE", "OPTIONS", "PUT", "HEAD", "PATCH"]);
 const MAX_DEPTH = 12;
@@ -162,9 +162,14 @@ export class World {
     const subject = child(node, "value");
     this.#walk(subject, live);
     const cases = childrenAs(node, "case");
-    const matches = cases.map((one) => some(childrenAs(one, "label").map((label) => this.#equals(subject, label))));
+    const isMatch = (label: Node): boolean | undefined =>
+      this.#equals(subject, label) ?? this.#given.decides?.(label);
+    const labelled = cases.map((one) => some(childrenAs(one, "label").map(isMatch)));
+    // A case with a guard may still be passed by.
+    const matches = labelled.map((match, index) => (match && child(cases[index], "part") ? undefined : match));
     const isDefault = (one: Node): boolean => !child(one, "label") && !matches.includes(true);
-    const endings: Ending[] = matches.includes(true) || cases.some(isDefault) ? [] : ["next"];
+    const isTotal = matches.includes(true) || cases.some((one) => isDefault(one) && !child(one, "part"));
+    const endings: Ending[] = isTotal ? [] : ["next"];
     let fallsIn = false;
     for (const [index, one] of cases.entries()) {
       if (!fallsIn && matches[index] === false && !isDefault(one)) continue;
@@ -176,10 +181,12 @@ export class World {
   }
 
   #evaluate(node: Node): boolean | undefined {
-    const { flow, isMethod } = this.#dispatch;
+    const { flow } = this.#dispatch;
     const { isModern, method } = this.#given;
     const [first, second] = node.children;
     const access = flow.accessOf(node);
+    const spelt = method === undefined ? undefined : truthOfSpelling(node, method, this.#dispatch);
+    if (spelt !== undefined) return spelt;
     if (isModernKey(access?.name) || this.#holdsModernKey(node))
       return node.operator === "not in" ? negate(isModern) : isModern;
     // A 2025 request may have `_meta` too.
@@ -218,28 +225,26 @@ export class World {
           ? agreed(links.map((link) => this.truth(argumentFor(link, parameter))))
           : this.truth(soleValueOf(node.variable));
       }
-      case "call": {
-        const [argument, type] = positionalArguments(node);
-        const name = calledName(node);
-        if (name === "Boolean" || name === "bool" || (name === "isinstance" && type?.name === "str"))
-          return this.truth(argument);
-        const prefix =
-          /^startsWith$/i.test(name) && isMethod(receiverOf(node)) ? flow.modules.constantOf(argument) : undefined;
-        if (typeof prefix === "string") return method?.startsWith(prefix);
-        const results = flow.calls
-          .from(node)
-          .flatMap(({ callee, isDirect }) => (isDirect ? this.resultsOf(callee) : [node]));
-        // A function that always returns a constant tells nothing about the request.
-        const callee = flow.calls.from(node)[0]?.callee;
-        const isFixed =
-          callee &&
-          results.length === new World(this.#dispatch, {}).resultsOf(callee).length &&
-          results.every((result) => !result || result.kind === "literal");
-        return isFixed ? undefined : agreed(results.map((result) => this.#truthOfResult(result)));
-      }
+      case "call":
+        return this.#truthOfCall(node);
       default:
         return undefined;
     }
+  }
+
+  #truthOfCall(call: Node): boolean | undefined {
+    const [argument, type] = positionalArguments(call);
+    const name = calledName(call);
+    if (name === "Boolean" || name === "bool" || (name === "isinstance" && type?.name === "str"))
+      return this.truth(argument);
+    const links = this.#dispatch.flow.calls.from(call);
+    const results = links.flatMap(({ callee, isDirect }) => (isDirect ? this.resultsOf(callee) : [call]));
+    // A function that always returns a constant tells nothing about the request.
+    const isFixed =
+      links[0] &&
+      results.length === new World(this.#dispatch, {}).resultsOf(links[0].callee).length &&
+      results.every((result) => !result || result.kind === "literal");
+    return isFixed ? undefined : agreed(results.map((result) => this.#truthOfResult(result)));
   }
 
   #truthOfResult(result: Node | undefined): boolean | undefined {
