@@ -55,17 +55,17 @@ export interface Host {
 /** Fills the line `@place` with the guard, and the other such lines with `nothing`. */
 function fill(template: string, { top = "", guard }: Form, place: string, nothing: string): string {
   return template
-    .replace("@top", top)
-    .replaceAll(/^( *)@([a-z-]+)$/gm, (_line, margin, name) => (name === place ? guard : nothing).replaceAll(/^/gm, margin));
+    .replaceAll(/^( +)@([a-z-]+)$/gm, (_line, margin, name) => (name === place ? guard : nothing).replaceAll(/^/gm, margin))
+    .replace("@top", top);
 }
 
 function host(file: string, template: string, others: Files = {}): Host {
   const isPython = file.endsWith(".py");
-  const marked = [...template.matchAll(/^ *@([a-z-]+)$/gm)].map(([, name]) => name!);
+  const marked = [...template.matchAll(/^ +@([a-z-]+)$/gm)].map(([, name]) => name!);
   return {
     forms: isPython ? PYTHON_FORMS : NODE_FORMS,
     command: [isPython ? "python" : "node", file],
-    places: ["always", ...marked.filter((name) => name !== "top" && name !== "always")],
+    places: ["always", ...marked.filter((name) => name !== "always")],
     project: (form, place) => ({ ...others, [file]: fill(template, form, place, isPython ? "pass" : "") }),
   };
 }

@@ -25,6 +25,8 @@ export interface Dialect {
   readonly elseIf: string;
   readonly spread: string;
   readonly comment: string;
+  /** Whether new code may use a name that its file does not declare. */
+  isAmbient(name: string): boolean;
   /** Takes a name in camel case. */
   name(camel: string): string;
   declare(name: string, value: string): string;

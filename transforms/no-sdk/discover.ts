@@ -18,9 +18,10 @@ import {
   type Variable,
 } from "../../src/no-sdk/code/tree.ts";
 import type { Branch } from "../../src/no-sdk/model/dispatch.ts";
+import { quote } from "../../src/no-sdk/model/effects.ts";
 import { FEATURE_METHODS, INITIALIZE } from "../../src/no-sdk/model/methods.ts";
 import type { Server } from "../../src/no-sdk/server/server.ts";
-import { alwaysLeaves } from "../../src/no-sdk/model/world.ts";
+import { alwaysLeaves } from "../../src/no-sdk/code/control.ts";
 import { Editor } from "./editor.ts";
 import { marginOf, startsLine, startWithComments } from "./layout.ts";
 import { type Rewrite, untraced } from "./rewrite.ts";
@@ -45,7 +46,9 @@ export function addDiscover(rewrite: Rewrite): void {
   const isShorthand = answer.parent?.kind === "entry" && answer.parent.start === answer.start;
   const parentheses =
     outermost(answer).role === "body" && answer.parent?.children.length === 1 ? answer.parent : undefined;
-  copy.wrap(answer, `${isShorthand ? `${answer.name}: ` : ""}${rewrite.helper("discoverResult", answer)}(`, ")");
+  const helpers = ["discoverResult", ...(mayOfferLegacyFeatures(server) ? ["withoutLegacyFeatures"] : [])];
+  const calls = helpers.map((name) => `${rewrite.helper(name, answer)}(`).join("");
+  copy.wrap(answer, `${isShorthand ? `${answer.name}: ` : ""}${calls}`, ")".repeat(helpers.length));
   if (parentheses?.kind === "wrap") {
     copy.replace({ ...parentheses, end: answer.start }, "");
     copy.replace({ ...parentheses, start: answer.end }, "");
@@ -76,18 +79,45 @@ export function addDiscover(rewrite: Rewrite): void {
   }
 }
 
-/** Lets `server/discover` through a list of all the methods that the server knows. */
-export function extendMethodLists({ server, editor }: Rewrite): void {
+/** Lets `server/discover` through a list of all the methods that the server knows, and wherever browsing is open. */
+export function admitDiscover({ server, editor, dialect }: Rewrite): void {
   const features = new Set(server.branches.map(({ method }) => method).filter((method) => FEATURE_METHODS.has(method)));
-  const { modules } = server.flow;
-  for (const item of server.flow.nodes) {
+  const { modules, nodes } = server.flow;
+  const listsAll = (item: Node): boolean => {
     // The keys are those of Python's `Literal["initialize", ...]`.
-    const isListed = item.parent?.kind === "array" || item.role === "key";
-    if (!isListed || modules.constantOf(item) !== INITIALIZE) continue;
-    const listed = item.parent?.children.map((other) => modules.constantOf(other)) ?? [];
-    if ([...features].every((feature) => listed.includes(feature)))
-      editor.insertItem(item, editor.string(DISCOVER, item));
+    const isListed = (item.parent?.kind === "array" || item.role === "key") && modules.constantOf(item) === INITIALIZE;
+    const listed = isListed ? item.parent?.children.map((other) => modules.constantOf(other)) : undefined;
+    return listed !== undefined && [...features].every((feature) => listed.includes(feature));
+  };
+  const closed = server.closedTests().map(({ test, label }) => {
+    if (!label) throw untraced(test, `${quote(test)} lets \`initialize\` through, and not \`${DISCOVER}\`.`);
+    return label;
+  });
+  for (const label of new Set([...nodes.filter(listsAll), ...closed])) {
+    const { parent } = label;
+    const spelt = editor.string(DISCOVER, label);
+    const subject = parent?.kind === "compare" ? parent.children.find((side) => side !== label) : undefined;
+    if (parent && subject) {
+      const twin = textOf(parent).replace(textOf(label), () => spelt);
+      const joint = parent.operator === "==" ? "or" : "and";
+      const isBare = parent.role === "test" || parent.parent?.operator === joint;
+      editor.wrap(parent, isBare ? "" : "(", ` ${dialect[joint]} ${twin}${isBare ? "" : ")"}`);
+    } else if (parent?.kind !== "case") editor.insertItem(label, spelt);
+    else editor.wrap(label, dialect.isIndented ? `${spelt} | ` : `${spelt}:\n${marginOf(parent)}case `);
   }
+}
+
+/** Whether the capabilities may promise change notices or tasks. */
+function mayOfferLegacyFeatures({ answer, flow }: Server): boolean {
+  const mayOffer = (expression: Node | undefined): boolean => {
+    const node = expression && flow.modules.definitionOf(expression);
+    if (node?.kind !== "object") return node?.kind !== "literal";
+    const isOffer = (entry: Node): boolean =>
+      /^(listChanged|subscribe|tasks)$/.test(entry.name ?? "tasks") && child(entry, "value")?.value !== false;
+    return node.children.some((entry) => isOffer(entry) || mayOffer(child(entry, "value")));
+  };
+  const isChanged = flow.nodes.some(({ role, name }) => role === "target" && /^(listChanged|subscribe|tasks)$/.test(name ?? ""));
+  return isChanged || mayOffer(child(answer?.children.find(({ name }) => name === "capabilities"), "value"));
 }
 
 /** Whether an enum or a type lists the methods, and so may not allow a comparison with another. */

@@ -3,7 +3,8 @@ import { runStep, type SourceChecks } from "../../src/analysis/step.ts";
 import type { MigrationOptions } from "../../src/core/plan.ts";
 import { Refused } from "../../src/core/refusal.ts";
 import type { Snapshot } from "../../src/core/snapshot.ts";
-import { headOf, type Source } from "../../src/no-sdk/code/tree.ts";
+import { isBoundAt } from "../../src/no-sdk/code/control.ts";
+import { contains, headOf, isTarget, type Node, ownerOf, type Source } from "../../src/no-sdk/code/tree.ts";
 import type { Reader } from "../../src/no-sdk/language.ts";
 import { analyse, type Server } from "../../src/no-sdk/server/server.ts";
 import type { Dialect } from "./dialect.ts";
@@ -44,7 +45,7 @@ export class Draft implements Tools {
     const changed = [...new Set(edits.map(({ file }) => file))];
     const before = this.snapshot;
     const old = this.server.flow.modules.sources;
-    const checks = checksOf((snapshot) => (snapshot === before ? old : this.server.flow.modules.sources));
+    const checks = checksOf(this.dialect, (snapshot) => (snapshot === before ? old : this.server.flow.modules.sources));
     this.snapshot = demand(
       runStep(before, checks, () => {
         const after = this.dialect.finish(before.edited(edits), changed, rewrite.helperUses, this.options);
@@ -66,17 +67,20 @@ export class Draft implements Tools {
   }
 }
 
-function checksOf(sourcesIn: (snapshot: Snapshot) => readonly Source[]): SourceChecks {
+function checksOf(dialect: Dialect, sourcesIn: (snapshot: Snapshot) => readonly Source[]): SourceChecks {
   return {
     namesIn: (snapshot, file) => {
       const source = sourcesIn(snapshot).find((each) => each.file === file);
       if (!source) return undefined;
-      const free = source.nodes.filter(({ kind, variable }) => kind === "name" && !variable);
+      // In Python, reading a local that one branch leaves unset fails as surely as reading an unknown name.
+      const isUnset = (node: Node): boolean =>
+        dialect.isIndented && node.variable !== undefined && !isTarget(node) && contains(ownerOf(node), node.variable.scope) && !isBoundAt(node.variable, node);
+      const free = source.nodes.filter((node) => node.kind === "name" && (!node.variable || isUnset(node)));
       return {
         declared: new Set(source.variables.map(({ name }) => name)),
         free: free.map((node) => ({ ...headOf(node), name: node.name ?? "" })),
       };
     },
-    isAmbient: () => true,
+    isAmbient: (name) => dialect.isAmbient(name),
   };
 }

@@ -13,7 +13,8 @@ import {
   unwrap,
 } from "../../src/no-sdk/code/tree.ts";
 import { isLegacyMethod } from "../../src/no-sdk/model/methods.ts";
-import { alwaysLeaves, World } from "../../src/no-sdk/model/world.ts";
+import { alwaysLeaves } from "../../src/no-sdk/code/control.ts";
+import { World } from "../../src/no-sdk/model/world.ts";
 import { marginOf } from "./layout.ts";
 import type { Rewrite } from "./rewrite.ts";
 

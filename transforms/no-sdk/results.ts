@@ -19,6 +19,7 @@ import { FEATURE_METHODS } from "../../src/no-sdk/model/methods.ts";
 import { findReplies, type Reply } from "../../src/no-sdk/server/replies.ts";
 import { World } from "../../src/no-sdk/model/world.ts";
 import { clientCode } from "./client.ts";
+import { serverInfoArgument } from "./identity.ts";
 import { type Rewrite, untraced } from "./rewrite.ts";
 
 const RESULT_KEYS: ReadonlySet<unknown> = new Set(["resources", "contents", "prompts", "messages"]);
@@ -42,7 +43,7 @@ export function completeResults(rewrite: Rewrite): void {
       ? callsThatReturnAll(rewrite, replies)
       : [];
   for (const call of calls)
-    editor.wrap(call, `${rewrite.helper("completeResponse", call)}(${rewrite.messageAt(call)}, `, ")");
+    editor.wrap(call, `${rewrite.helper("completeResponse", call)}(${rewrite.messageAt(call)}, `, `${serverInfoArgument(rewrite, call)})`);
   if (calls.length > 0) return;
 
   for (const result of new Set(replies.flatMap(({ result }) => placesFor(rewrite, result)))) {
@@ -53,7 +54,7 @@ export function completeResults(rewrite: Rewrite): void {
     editor.wrap(
       result,
       `${isShorthand ? "result: " : ""}${rewrite.helper("completeResult", result)}(${rewrite.messageAt(result)}, `,
-      ")",
+      `${serverInfoArgument(rewrite, result)})`,
     );
   }
 }

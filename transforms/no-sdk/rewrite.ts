@@ -1,6 +1,7 @@
 import type { MigrationOptions } from "../../src/core/plan.ts";
 import { Refused } from "../../src/core/refusal.ts";
 import { argumentFor, type Link } from "../../src/no-sdk/code/calls.ts";
+import { isBoundAt } from "../../src/no-sdk/code/control.ts";
 import {
   ancestorsOf,
   child,
@@ -120,7 +121,7 @@ export class Rewrite {
         return enclosing(node, "class") === enclosing(at, "class") && enclosing(at, "class") !== undefined;
       if (node.kind !== "name" || (node.variable && contains(expression, node.variable.scope))) return true;
       const there = visible.get(node.name ?? "");
-      if (there === node.variable) return !there || isTopLevel(there, at.source) || this.#isSet(there, at);
+      if (there === node.variable) return !there || isTopLevel(there, at.source) || isBoundAt(there, at);
       const { modules } = this.server.flow;
       const [mine, theirs] = [
         modules.definitionOf(node),
@@ -139,25 +140,8 @@ export class Rewrite {
     const local = [...visibleAt(at).values()].filter(
       (variable) => !isTopLevel(variable, at.source) || ownerOf(at).kind === "module",
     );
-    const found = local.filter((variable) => test(variable.definitions[0]) && this.#isSet(variable, at));
+    const found = local.filter((variable) => test(variable.definitions[0]) && isBoundAt(variable, at));
     return found.toSorted((a, b) => (a.definitions[0]?.start ?? 0) - (b.definitions[0]?.start ?? 0));
-  }
-
-  #isSet({ definitions }: Variable, at: Node): boolean {
-    return definitions.some((definition) => {
-      const holder = enclosing(definition, "assign", "parameter", "loop", "function");
-      const isDone =
-        holder?.kind === "assign"
-          ? holder.end <= at.start && child(holder, "value") !== undefined
-          : definition.end <= at.start;
-      const branch = ancestorsOf(definition).find(
-        ({ role, kind, operator }) =>
-          role === "consequence" || role === "else" || kind === "case" || operator === "catch",
-      );
-      const isEitherWay =
-        definitions.filter((other) => other.end <= at.start && child(other.parent, "value")).length > 1;
-      return isDone && (!branch || contains(branch, at) || isEitherWay);
-    });
   }
 
   /** `req.body`, where the project reads it through a parameter that is in scope. */

@@ -2,10 +2,10 @@ import {
   addCacheHints,
   addRoutingHeaders,
   guardClientReads,
-  openGates,
   publishNotices,
   replaceRetiredCodes,
 } from "./small-fixes.ts";
+import { openGates } from "./gates.ts";
 import { portErrors } from "./port/errors.ts";
 import { portHighLevelServers, portLowLevelServers } from "./port/servers.ts";
 import { portImports, portStrings } from "./port/imports.ts";

@@ -4,10 +4,10 @@ import { runStep, type SourceChecks } from "../../src/analysis/step.ts";
 import { type Refusal, refuse } from "../../src/core/refusal.ts";
 import type { Snapshot } from "../../src/core/snapshot.ts";
 import type { Analysis } from "../../src/python/model/analysis.ts";
+import { isBuiltin } from "../../src/python/program/builtins.ts";
 import type { Module } from "../../src/python/program/module.ts";
 import { strictSyntaxError } from "../../src/python/program/strict.ts";
 import type { Workspace } from "../../src/python/model/workspace.ts";
-import { isHelperCode } from "../../src/python/writer/helper-section.ts";
 import { Writer } from "../../src/python/writer/writer.ts";
 
 export interface Rewrite {
@@ -55,12 +55,11 @@ function checksOf(workspace: Workspace): SourceChecks {
     namesIn: (snapshot, file) => {
       const module = moduleOf(snapshot, file);
       if (!module) return undefined;
-      const free = module.scopes.free.filter((node) => !isHelperCode(node));
       return {
         declared: new Set(module.scopes.names.get(module.root)?.keys()),
-        free: free.map(({ span, text }) => ({ ...span, name: text })),
+        free: module.scopes.free.map(({ span, text }) => ({ ...span, name: text })),
       };
     },
-    isAmbient: () => true,
+    isAmbient: isBuiltin,
   };
 }

@@ -1,5 +1,4 @@
 import { unguardedClientReads } from "../../src/python/detect/client-reads.ts";
-import { closedGates } from "../../src/python/detect/gates.ts";
 import { lostNoticesOf } from "../../src/python/detect/notices.ts";
 import { incompleteAllowLists, retiredCodes } from "../../src/python/detect/wire.ts";
 import { SESSION, STANDALONE } from "../../src/python/model/sdk-facts.ts";
@@ -54,12 +53,6 @@ export function addRoutingHeaders(context: StepContext): void {
     if (list.type.endsWith("string") && closer) writer.wrap(closer, missing.map((name) => `, ${name}`).join(""));
     else writer.addItems(list, ...missing.map((name) => writer.string(list, name)));
   }
-}
-
-export function openGates(context: StepContext): void {
-  const { writer } = context;
-  for (const [list, missing] of new Map(closedGates(context).map((gate) => [gate.list, gate.missing])))
-    writer.addItems(list, writer.string(list, missing));
 }
 
 /** `--cache-ttl`, on the lists alone. */

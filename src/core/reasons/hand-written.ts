@@ -56,6 +56,18 @@ def mcp():
     return handle(request.get_json())`,
     },
   },
+  "mirrored-argument": {
+    title: "an argument that clients mirror in a header",
+    advice:
+      "A proxy may route by that header, so the server must refuse a call where the two differ. " +
+      "Compare them before the tool runs, or drop `x-mcp-header`, and run `apply` again.",
+    example: {
+      typescript: `const isModern = req.headers["mcp-method"] !== undefined;
+if (isModern && req.headers["mcp-param-region"] !== args.region) return fail(400, -32020, "Header mismatch");`,
+      python: `if "Mcp-Method" in headers and headers.get("Mcp-Param-Region") != arguments.get("region"):
+    return fail(400, -32020, "Header mismatch")`,
+    },
+  },
   "meta-filtered": {
     title: "a schema that drops `_meta` from a request's params",
     advice: "A 2026-07-28 client describes itself in `params._meta`. Let the schema keep it, and run `apply` again.",

@@ -1,7 +1,8 @@
 import { DISCOVER } from "../../spec/revision.ts";
 import type { Flow } from "../code/flow.ts";
-import { child, childrenAs, type Node, positionalArguments, unwrap } from "../code/tree.ts";
+import { child, childrenAs, type Node, ownerOf, ownNodes, positionalArguments, unwrap } from "../code/tree.ts";
 import type { Value } from "../code/values.ts";
+import { effectOf } from "./effects.ts";
 import { FEATURE_METHODS, HANDSHAKE_METHODS, INITIALIZE } from "./methods.ts";
 
 /** A place that singles out one JSON-RPC method. */
@@ -22,6 +23,8 @@ export interface Dispatch {
   readonly flow: Flow;
   readonly branches: readonly Branch[];
   readonly isMethod: (node: Node | undefined) => boolean;
+  /** It can be nothing else, where `isMethod` says that it may be the method. */
+  readonly isOnlyMethod: (node: Node | undefined) => boolean;
   /** Also true of a record that the project makes from the message. */
   readonly isMessage: (node: Node | undefined) => boolean;
   readonly isParams: (node: Node | undefined) => boolean;
@@ -32,9 +35,7 @@ export interface Dispatch {
 
 /** Dispatchers that take both a handshake, of either era, and a method that only MCP has. */
 export function findDispatches(flow: Flow, isHelper: (node: Node) => boolean): Dispatch[] {
-  const candidates = [...flow.nodes.flatMap((node) => testsAt(node, flow)), ...tableEntries(flow)].filter(
-    ({ site }) => !isHelper(site),
-  );
+  const candidates = branchesIn(flow, isHelper);
   const valuesOf = ({ subjects }: Branch): Value[] => subjects.flatMap((subject) => flow.valuesOf(subject));
   let groups: Set<Value>[] = [];
   for (const branch of candidates.filter(({ method }) => FEATURE_METHODS.has(method))) {
@@ -62,6 +63,25 @@ export function findDispatches(flow: Flow, isHelper: (node: Node) => boolean): D
   });
 }
 
+/** What code before an SDK sees of the messages: whatever is called `method`, or is compared with one. */
+export function findInspection(flow: Flow, isHelper: (node: Node) => boolean): Dispatch {
+  const candidates = branchesIn(flow, isHelper);
+  const handsOn = (site: Node): boolean =>
+    ownNodes(ownerOf(site)).some((node) => node.kind === "call" && effectOf(node, flow) === "hand-on");
+  const compared = candidates
+    .filter(({ method, site }) => FEATURE_METHODS.has(method) || (method === INITIALIZE && handsOn(site)))
+    .flatMap(({ subjects }) => subjects.flatMap((subject) => flow.valuesOf(subject)));
+  const named = flow.nodes.flatMap((node) => flow.valuesOf(node)).filter(({ key }) => key === "method");
+  const methods = new Set([...compared, ...named].filter(({ isOutside }) => isOutside));
+  const isOnMethod = ({ subjects }: Branch): boolean =>
+    subjects.some((subject) => flow.valuesOf(subject).some((value) => methods.has(value)));
+  return describe(flow, methods, candidates.filter(isOnMethod));
+}
+
+function branchesIn(flow: Flow, isHelper: (node: Node) => boolean): Branch[] {
+  return [...flow.nodes.flatMap((node) => testsAt(node, flow)), ...tableEntries(flow)].filter(({ site }) => !isHelper(site));
+}
+
 function describe(flow: Flow, methods: ReadonlySet<Value>, branches: readonly Branch[]): Dispatch {
   const messages = new Set([...methods].flatMap(({ key, parent }) => (key === "method" && parent ? [parent] : [])));
   const isField =
@@ -87,6 +107,7 @@ function describe(flow: Flow, methods: ReadonlySet<Value>, branches: readonly Br
     flow,
     branches: branches.toSorted((a, b) => a.label.start - b.label.start),
     isMethod: (node) => flow.valuesOf(node).some((value) => methods.has(value)),
+    isOnlyMethod: only((value) => methods.has(value)),
     isMessage: only((value) => messages.has(value) || isRecord(value)),
     isParams: only(isField("params")),
     isId: (node) => flow.valuesOf(node).some(isField("id")),

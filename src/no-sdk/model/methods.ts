@@ -1,7 +1,8 @@
 import { REMOVED_METHODS } from "../../spec/revision.ts";
 
 export const INITIALIZE = "initialize";
-export const HANDSHAKE_METHODS: readonly string[] = [INITIALIZE, "notifications/initialized", "initialized"];
+export const INITIALIZED = "notifications/initialized";
+export const HANDSHAKE_METHODS: readonly string[] = [INITIALIZE, INITIALIZED, "initialized"];
 
 /** Only an MCP server answers these. A language server has an `initialize` too. */
 export const FEATURE_METHODS: ReadonlySet<string> = new Set([
@@ -18,6 +19,8 @@ export const SERVER_REQUESTS: ReadonlySet<string> = new Set([
   "sampling/createMessage",
   "roots/list",
 ]);
+
+export const LOG_NOTIFICATION = "notifications/message";
 
 export const CHANGE_NOTIFICATIONS: ReadonlySet<string> = new Set([
   "notifications/tools/list_changed",

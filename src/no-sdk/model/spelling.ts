@@ -2,7 +2,7 @@ import { calledName, child, type Node, positionalArguments, receiverOf, textOf }
 import type { Dispatch } from "./dispatch.ts";
 
 /** What a test of a part of the method's name comes to: `method.endswith("/list")`, `/^tools/.test(method)`. */
-export function truthOfSpelling(test: Node, method: string, { flow, isMethod }: Dispatch): boolean | undefined {
+export function truthOfSpelling(test: Node, method: string, { flow, isOnlyMethod: isMethod }: Dispatch): boolean | undefined {
   const { modules } = flow;
   const textsOf = (node: Node | undefined): string[] | undefined => {
     const texts = node && (modules.itemsOf(node) ?? [node]).map((item) => modules.constantOf(item));

@@ -163,7 +163,7 @@ export class World {
     this.#walk(subject, live);
     const cases = childrenAs(node, "case");
     const isMatch = (label: Node): boolean | undefined =>
-      this.#equals(subject, label) ?? this.#given.decides?.(label);
+      this.#given.decides?.(label) ?? this.#equals(subject, label);
     const labelled = cases.map((one) => some(childrenAs(one, "label").map(isMatch)));
     // A case with a guard may still be passed by.
     const matches = labelled.map((match, index) => (match && child(cases[index], "part") ? undefined : match));
@@ -299,16 +299,4 @@ function agreed(truths: readonly (boolean | undefined)[]): boolean | undefined {
 
 function mildest(endings: readonly Ending[]): Ending {
   return endings.includes("next") ? "next" : endings.includes("break") ? "break" : "exit";
-}
-
-/** Whether a statement never goes on to the next. */
-export function alwaysLeaves(node: Node | undefined): boolean {
-  if (!node) return false;
-  if (node.kind === "block" || node.kind === "case") return alwaysLeaves(childrenAs(node, "statement").at(-1));
-  if (node.kind === "if") return alwaysLeaves(child(node, "consequence")) && alwaysLeaves(child(node, "else"));
-  const value = node.kind === "statement" ? child(node, "value") : undefined;
-  return (
-    ["return", "throw", "continue", "break"].includes(node.kind) ||
-    (value !== undefined && calledName(value) === "abort")
-  );
 }

@@ -126,17 +126,17 @@ export class Caller {
 
   #isProtocol(node: Node): boolean {
     if (this.#ids.reads.includes(node) || this.#testsShape(node)) return true;
-    if (node.kind === "name") return this.#dispatch.isMethod(node);
+    if (node.kind === "name") return this.#dispatch.isOnlyMethod(node);
     if (node.kind === "member" && node.name !== undefined && this.#isStore(node)) return true;
     const isPart = node.kind === "entry" && node.parent?.kind === "pattern";
     const access = this.#flow.accessOf(node);
     const name = isPart ? node.name : access?.name;
     if (name === undefined) return false;
     const holder = isPart ? node.parent : access?.object;
-    const { isMessage, isParams, isMethod } = this.#dispatch;
+    const { isMessage, isParams, isOnlyMethod } = this.#dispatch;
     return (
       namesHeader(name, VERSION_HEADER) ||
-      isMethod(isPart ? child(node, "target") : node) ||
+      isOnlyMethod(isPart ? child(node, "target") : node) ||
       (isMessage(holder) && (name === "id" || name === "jsonrpc")) ||
       (isParams(holder) && name === "protocolVersion")
     );

@@ -3,7 +3,7 @@ import { calledName, child, isTopLevel, type Node, nodesIn, ownerOf, positionalA
 import { isInLog } from "../model/effects.ts";
 import type { Entry } from "./entries.ts";
 import { keysOf } from "../model/handshake.ts";
-import { CHANGE_NOTIFICATIONS, FEATURE_METHODS, SERVER_REQUESTS } from "../model/methods.ts";
+import { CHANGE_NOTIFICATIONS, FEATURE_METHODS, LOG_NOTIFICATION, SERVER_REQUESTS } from "../model/methods.ts";
 import { rootOf } from "../model/receivers.ts";
 import type { Server } from "./server.ts";
 import { namesHeader } from "../model/session-ids.ts";
@@ -115,7 +115,7 @@ export function pushesOf(server: Server): { node: Node; method: string; isLive: 
     const method = isSent && !labels.has(node) ? flow.modules.constantOf(node) : undefined;
     const isPush =
       typeof method === "string" &&
-      (SERVER_REQUESTS.has(method) || CHANGE_NOTIFICATIONS.has(method) || method === "notifications/message");
+      (SERVER_REQUESTS.has(method) || CHANGE_NOTIFICATIONS.has(method) || method === LOG_NOTIFICATION);
     if (
       !isPush ||
       isInLog(node, flow) ||
@@ -134,6 +134,30 @@ export function pushesOf(server: Server): { node: Node; method: string; isLive: 
       !ownerOf(node).children.some(({ variable }) => variable?.reads.length);
     return isReturned || isUnused ? [] : [{ node, method, isLive: live.has(node) || !legacy.has(node) }];
   });
+}
+
+/** The logs that a modern request leads to, whether it asks for logs or not. */
+export function unaskedLogs(server: Server): Node[] {
+  const { flow, live } = server;
+  const asks = (node: Node): boolean =>
+    /^wants_?log$/i.test(calledName(node)) || String(flow.modules.constantOf(node)).endsWith("/logLevel");
+  return pushesOf(server)
+    .filter(({ node, method }) => method === LOG_NOTIFICATION && live.has(node) && !nodesIn(ownerOf(node)).some(asks))
+    .map(({ node }) => node);
+}
+
+/** The tools' arguments that a client mirrors in a header, unless something compares the two. */
+export function uncheckedMirrors({ flow }: Server): Node[] {
+  const isChecked = flow.nodes.some(({ value }) => typeof value === "string" && /^(http_)?mcp[-_]param[-_]/i.test(value));
+  return isChecked ? [] : flow.nodes.filter((node) => node.kind === "entry" && flow.modules.keyOf(node) === "x-mcp-header");
+}
+
+/** The tools that run only as a 2025 task. */
+export function requiredTasks({ flow }: Server): Node[] {
+  const mayBeOptional = (value: Node | undefined): boolean => /^(optional|forbidden)$/.test(String(flow.modules.constantOf(value)));
+  return flow.nodes.filter(
+    (node) => node.kind === "entry" && node.parent?.kind !== "pattern" && flow.modules.keyOf(node) === "taskSupport" && !mayBeOptional(child(node, "value")),
+  );
 }
 
 /** Where -32002 tells a modern client that a resource is missing. */

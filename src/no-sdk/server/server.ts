@@ -23,6 +23,7 @@ import { findSessionIds, passesSessionHeader, type SessionIds } from "../model/s
 import { SessionTests } from "./session-tests.ts";
 import { findSessionUses, type SessionUse } from "./session-uses.ts";
 import { type Assumptions, World } from "../model/world.ts";
+import { type ClosedTest, findClosedTests } from "../proofs/open-methods.ts";
 import { findSkippedWork } from "../proofs/skipped.ts";
 
 /** Stands for any method that no branch names. */
@@ -50,6 +51,7 @@ export interface Server extends Dispatch {
   readonly uses: readonly SessionUse[];
   /** What a modern request would skip, and must not. Empty in a server that was written for both eras. */
   readonly hooks: readonly Refusal[];
+  readonly closedTests: () => ClosedTest[];
 }
 
 export interface Analysis {
@@ -155,6 +157,7 @@ function describeServer(dispatch: Dispatch, ids: SessionIds, reader: Reader): Se
     discover,
     tests,
     uses: findSessionUses(live, tests, flow, reader),
+    closedTests: () => findClosedTests(dispatch, roots, (method) => modernRequest(method, tests)),
     hooks: discover ? [] : skippedWork(),
   };
 }

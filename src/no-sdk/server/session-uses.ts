@@ -21,7 +21,7 @@ import { isInLog, isLog, quote } from "../model/effects.ts";
 import type { Slot } from "../model/handshake.ts";
 import { SessionState } from "./session-state.ts";
 import type { SessionTests } from "./session-tests.ts";
-import { alwaysLeaves } from "../model/world.ts";
+import { alwaysLeaves } from "../code/control.ts";
 
 /** A place where a modern request would meet the session, and what it needs there instead. */
 export type SessionUse = { readonly node: Node } & (

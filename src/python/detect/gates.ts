@@ -5,17 +5,19 @@ import { type Analysis, finding } from "../model/analysis.ts";
 import { finalUsesOf } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
 import { argumentsOf, operatorOf } from "../program/syntax.ts";
+import { handshakeCodeOf } from "../proofs/handshake.ts";
 import { headerReads } from "./sessions.ts";
 
-/** A list of the project's own that a request is looked up in before it reaches the server. */
+/** A test of the project's own that a request passes before it reaches the server. */
 export interface Gate {
   readonly test: Node;
-  readonly list: Node;
+  /** The item of a list, the label of a case or the side of a comparison beside which `missing` belongs. */
+  readonly beside: Node | undefined;
   readonly missing: string;
 }
 
 /** The display behind `x in NAMES`, through `frozenset({...})` too. */
-export function listTestedBy({ program }: Analysis, test: Node): Node | undefined {
+function listTestedBy({ program }: Analysis, test: Node): Node | undefined {
   const [, right] = test.children;
   if (!right || !/^(not )?in$/.test(operatorOf(test))) return undefined;
   const value = program.resolve(right);
@@ -30,31 +32,31 @@ function versionTests(analysis: Analysis): Node[] {
     .flatMap(({ parent }) => (parent?.type === "comparison_operator" ? parent : []));
 }
 
-/** Lists of open methods that lack discovery, and lists of versions that lack the revision. */
+/** Tests for open methods that lack discovery, and lists of versions that lack the revision. */
 export function closedGates(analysis: Analysis): Gate[] {
   const { program, model } = analysis;
   const ofVersions = new Set(versionTests(analysis));
-  return model.nodes("comparison_operator").flatMap((test): Gate | [] => {
-    const list = listTestedBy(analysis, test);
-    const names = list?.children.map((item) => String(program.constantOf(item))) ?? [];
-    if (!list || names.length === 0 || model.handlersOf(test).length > 0) return [];
-    if (ofVersions.has(test) && names.every((name) => OLD_VERSION.test(name))) return { test, list, missing: REVISION };
+  const lists = model.nodes("comparison_operator").flatMap((test): Gate | [] => {
+    const items = listTestedBy(analysis, test)?.children ?? [];
+    const names = items.map((item) => String(program.constantOf(item)));
+    if (names.length === 0 || model.handlersOf(test).length > 0) return [];
+    const beside = items.at(-1);
+    if (ofVersions.has(test) && names.every((name) => OLD_VERSION.test(name))) return { test, beside, missing: REVISION };
     const isOpenList = names.includes("initialize") && names.includes("tools/list") && !names.includes(DISCOVER);
-    return isOpenList ? { test, list, missing: DISCOVER } : [];
+    return isOpenList ? { test, beside, missing: DISCOVER } : [];
   });
+  const others = handshakeCodeOf(analysis).closed.filter(({ test }) => !lists.some((gate) => gate.test === test));
+  return [...lists, ...others.map(({ test, label }) => ({ test, beside: label, missing: DISCOVER }))];
 }
 
 export function detectGates(analysis: Analysis): Finding[] {
-  const lists = closedGates(analysis).map(({ test, missing }) =>
-    missing === DISCOVER
-      ? finding(
-          "initialize-handler",
-          "error",
-          test,
-          `This lets \`initialize\` through, and not \`${DISCOVER}\`, which takes its place.`,
-        )
-      : finding("legacy-entry", "error", test, `This list of protocol versions lacks ${REVISION}.`),
-  );
+  const lists = closedGates(analysis).map(({ test, beside, missing }) => {
+    if (missing === REVISION)
+      return finding("legacy-entry", "error", test, `This list of protocol versions lacks ${REVISION}.`);
+    const message = `This lets \`initialize\` through, and not \`${DISCOVER}\`, which takes its place.`;
+    const refusal = beside ? undefined : refuse("handshake-hook", test, `Let \`${DISCOVER}\` through here too.`);
+    return finding("initialize-handler", "error", test, message, refusal);
+  });
   const demands = versionTests(analysis).filter(
     (test) =>
       operatorOf(test) === "!=" &&

@@ -1,69 +1,21 @@
-import type { Span } from "../../core/edits.ts";
 import type { Finding } from "../../core/finding.ts";
-import { doubt, type Refusal, refuse } from "../../core/refusal.ts";
+import { type Refusal, refuse } from "../../core/refusal.ts";
 import { type Analysis, finding } from "../model/analysis.ts";
 import { HIGH_LEVEL, LOW_LEVEL, SESSION, STANDALONE, STANDALONE_CONTEXT } from "../model/sdk-facts.ts";
-import { HTTP_CLIENTS, isBehindEraCheck, isLogging } from "../model/uses.ts";
+import { isBehindEraCheck } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
-import { isTarget } from "../program/scopes.ts";
-import { argumentsOf, classOf, functionOf, headOf, nameOf, parametersOf } from "../program/syntax.ts";
-import { HANDSHAKE, handshakeBranches } from "./handshake-branches.ts";
+import { argumentsOf } from "../program/syntax.ts";
+import { handshakeCodeOf } from "../proofs/handshake.ts";
 
-const HARMLESS =
-  /^builtins\.(bool|dict|dir|getattr|hasattr|int|isinstance|len|list|repr|sorted|str|type|vars)\b|^time\.|\.(get|keys|values|items)$|^mcp_compat\.client_params$/;
 const SKIPPED = "2026-07-28 clients send no handshake, so this never runs for them.";
 
-/** What some code does besides logging and passing the request on. */
-function workIn({ program }: Analysis, code: Node): Node[] {
-  const fn = code.type === "function_definition" ? code : functionOf(code);
-  const next = fn && parametersOf(fn).at(-1)?.name.text;
-  return (code.field("body") ?? code)
-    .descendants(
-      "call",
-      "raise_statement",
-      "assert_statement",
-      "return_statement",
-      "attribute",
-      "subscript",
-      "global_statement",
-    )
-    .filter((node) => {
-      if (node.type === "attribute" || node.type === "subscript") return isTarget(node);
-      if (node.type === "return_statement")
-        return node.ancestor("if_statement") !== undefined && !node.text.includes(`${next}(`);
-      if (node.type !== "call") return true;
-      const callee = node.field("function");
-      const isHarmless = program.is(callee, HARMLESS) && !program.is(callee, HTTP_CLIENTS);
-      return callee?.text !== next && !isLogging(program, node) && !isHarmless;
-    });
-}
-
-function hookFinding(analysis: Analysis, at: Span, ...code: readonly Node[]): Finding {
-  const { options, program } = analysis;
-  const work = code.flatMap((part) => workIn(analysis, part));
-  const refusal = work
-    .map((node) => doubt("handshake-hook", node, "2026-07-28 clients would skip this."))
-    .find((one) => !options.waivers?.waives(program.snapshot, one));
-  if (refusal) return finding("initialize-handler", "error", at, SKIPPED, refusal);
-  return finding("initialize-handler", "note", at, work.length > 0 ? SKIPPED : `${SKIPPED} It only logs.`);
-}
-
 export function detectHandshakeHooks(analysis: Analysis): Finding[] {
-  const { program, model } = analysis;
-  const methods = model.nodes("function_definition").filter((fn) => {
-    const owner = nameOf(fn) === "on_initialize" ? classOf(fn) : undefined;
-    return (
-      owner &&
-      program.ancestryOf(owner).some((base) => base.kind === "external" && /^fastmcp\..*Middleware$/.test(base.path))
-    );
+  const { options, program } = analysis;
+  return handshakeCodeOf(analysis).skipped.map(({ at, refusals }) => {
+    const refusal = refusals.find((one) => !options.waivers?.waives(program.snapshot, one));
+    if (refusal) return finding("initialize-handler", "error", at, SKIPPED, refusal);
+    return finding("initialize-handler", "note", at, refusals.length > 0 ? SKIPPED : `${SKIPPED} It only logs.`);
   });
-  const branches = handshakeBranches(analysis).map(({ test, code }) => hookFinding(analysis, test, ...code));
-  const registered = model.handlers.filter(({ role }) => HANDSHAKE.test(role));
-  return [
-    ...methods.map((fn) => hookFinding(analysis, headOf(fn), fn)),
-    ...registered.map(({ fn, registration }) => hookFinding(analysis, registration, fn)),
-    ...branches,
-  ];
 }
 
 export function detectRemovedMethods({ program, model, sdks }: Analysis): Finding[] {

@@ -1,3 +1,5 @@
+import { effectIn } from "../../spec/effects/effect.ts";
+import { PYPI_CALLS } from "../../spec/effects/pypi.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import { argumentsOf, functionOf, nameOf, parametersOf } from "../program/syntax.ts";
@@ -13,10 +15,7 @@ const CARRIERS = new Set([
   "tuple",
 ]);
 const CONVERSIONS = /^builtins\.(str|repr|id|hash|format)$/;
-const LOGGERS =
-  /^(builtins\.print|sys\.stderr\.write|(logging|structlog|loguru|opentelemetry)\..*|.*\.get_logger\(\)\..*)$/;
 export const HTTP_CLIENTS = /^(httpx2?|requests|urllib3?|aiohttp\.ClientSession)\b/;
-const CLIENT_LOGS = /^(fast)?mcp\.Context\(\)\.(debug|info|warning|error|log)$/;
 
 /** The call that an expression is an argument of. */
 export function callTaking(argument: Node): Node | undefined {
@@ -25,7 +24,7 @@ export function callTaking(argument: Node): Node | undefined {
 }
 
 export function isLogging(program: Program, call: Node): boolean {
-  return program.is(call.field("function"), LOGGERS) || program.is(call.field("function"), CLIENT_LOGS);
+  return program.pathsOf(call.field("function")).some((path) => effectIn(PYPI_CALLS, path) === "log");
 }
 
 /**

@@ -1,5 +1,6 @@
 import type { Span } from "../../core/edits.ts";
 import type { Flow } from "../../no-sdk/code/flow.ts";
+import type { Files } from "../../no-sdk/code/modules.ts";
 import {
   ancestorsOf,
   calledName,
@@ -50,16 +51,19 @@ export function pythonReader(files: readonly string[], parse: Parse): Reader {
     load(snapshot) {
       const created = snapshot.changes().flatMap(({ file }) => (file.endsWith(`${HELPER_MODULE}.py`) ? [file] : []));
       const paths = [...new Set([...files, ...created])];
-      const layout = new Layout(paths);
-      return {
-        libraries: PYPI,
-        sources: paths.flatMap((file) => lower(file, snapshot.read(file) ?? "") ?? []),
-        resolve(specifier, from, member) {
-          const dotted =
-            member === undefined ? specifier : specifier.endsWith(".") ? specifier + member : `${specifier}.${member}`;
-          return layout.resolve(dotted, from)?.file;
-        },
-      };
+      const sources = paths.flatMap((file) => lower(file, snapshot.read(file) ?? "") ?? []);
+      return pythonFiles(sources, new Layout(paths));
+    },
+  };
+}
+
+export function pythonFiles(sources: readonly Source[], layout: Layout): Files {
+  return {
+    libraries: PYPI,
+    sources,
+    resolve(specifier, from, member) {
+      const joint = member === undefined || specifier.endsWith(".") ? "" : ".";
+      return layout.resolve(`${specifier}${joint}${member ?? ""}`, from)?.file;
     },
   };
 }

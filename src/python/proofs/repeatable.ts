@@ -1,19 +1,11 @@
+import { CHECKING_METHODS, READING_METHODS, WRITING_METHODS } from "../../spec/effects/data.ts";
 import { effectIn } from "../../spec/effects/effect.ts";
-import { PYPI_CALLS } from "../../spec/effects/pypi.ts";
-import { names } from "../../spec/pypi-names.ts";
+import { PYPI_CALLS, PYPI_OBJECTS, PYPI_VARIES } from "../../spec/effects/pypi.ts";
 import { isLogging } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import { isTarget } from "../program/scopes.ts";
 import { assignedTo, classOf, functionOf, nameOf, ownNodes, unwrap } from "../program/syntax.ts";
-
-/** What these do on strings, dictionaries and models is to read. */
-const READING_METHODS = names(`
-  capitalize casefold copy count decode encode endswith find format get index isdigit items join keys lower lstrip
-  model_dump model_dump_json model_json_schema model_validate partition removeprefix removesuffix rstrip split
-  splitlines startswith strip title upper values`);
-const DATA_LIBRARIES = /^((fast)?mcp|builtins|json|os\.(environ|getenv|path)|re|pydantic|contextvars|collections)\b/;
-const MUTATING_METHODS = names("append extend add update insert sort setdefault pop");
 
 /** Finds what must not happen twice, in code that a 2026-07-28 client's answer runs again. */
 export class Effects {
@@ -87,13 +79,15 @@ export class Effects {
       return program.calleesOf(call).every((target) => !this.#effectOf(target));
     }
     const paths = program.pathsOf(callee);
+    // The second run would get another time or id, and so ask another question.
+    if (paths.some((path) => PYPI_VARIES.test(path))) return false;
     if (paths.length > 0 && paths.every((path) => effectIn(PYPI_CALLS, path) === "pure")) return true;
     const method = callee.type === "attribute" ? (nameOf(callee) ?? "") : "";
-    if (MUTATING_METHODS.has(method)) return this.#isFresh(callee.field("object"), fn);
+    if (WRITING_METHODS.has(method)) return this.#isFresh(callee.field("object"), fn);
     // `client.get(url)` is a request, so an awaited or foreign `get` is not taken for a dictionary's.
-    return (
-      READING_METHODS.has(method) && call.parent?.type !== "await" && paths.every((path) => DATA_LIBRARIES.test(path))
-    );
+    const isData = (path: string): boolean => /^(fast)?mcp\.|^contextvars\./.test(path) || effectIn(PYPI_OBJECTS, path) === "data";
+    const reads = READING_METHODS.has(method) || CHECKING_METHODS.has(method);
+    return reads && call.parent?.type !== "await" && paths.every(isData);
   }
 
   #effectOf(fn: Node): Node | undefined {

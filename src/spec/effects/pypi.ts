@@ -9,6 +9,9 @@ export const PYPI_CALLER = anyOf(
   /mcp\.RequestContext\(\).*|mcp_compat\.(request_ctx|client_params|state_key)\b.*|contextvars\.ContextVar\(\)\..*/,
 );
 
+/** These have no effect, and give another value each time. */
+export const PYPI_VARIES = anyOf(/datetime\..*\.(now|utcnow|today)|time\.\w+|(uuid|secrets|random)\..*|os\.urandom/);
+
 export const PYPI_CALLS: EffectTable<CallEffect> = [
   [
     "log",
@@ -23,7 +26,7 @@ export const PYPI_CALLS: EffectTable<CallEffect> = [
     "pure",
     anyOf(
       /builtins\.(abs|all|any|bool|bytes|dict|dir|enumerate|float|format|frozenset|getattr|hasattr|id|int|isinstance)/,
-      /builtins\.(len|list|max|min|next|range|repr|reversed|round|set|sorted|str|sum|super|tuple|type|vars|zip)/,
+      /builtins\.(len|list|max|min|range|repr|reversed|round|set|sorted|str|sum|super|tuple|type|vars|zip)/,
       /builtins\.(staticmethod|classmethod|property|\w*(Error|Exception))|functools\.wraps/,
       /json\.(dumps|loads)|(math|re|textwrap|string|typing|urllib\.parse|os\.path)\.\w+|os\.(getenv|listdir|getcwd)/,
       /copy\.(deep)?copy|dataclasses\.\w+|types\.SimpleNamespace|collections\.\w+|os\.environ\.get|traceback\.format_\w+/,

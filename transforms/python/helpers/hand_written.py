@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Optional
 MODERN_VERSION = "2026-07-28"
 META_PREFIX = "io.modelcontextprotocol/"
 METHODS_OF_2025 = ("initialize", "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe")
+LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 LIST_CACHING = {"ttlMs": 0, "cacheScope": "private"}  # For how long, and for whom, a client may keep a list.
 
 
@@ -51,69 +52,72 @@ def client_capabilities_of(request: Any) -> dict[str, Any]:
     return dict(_meta(request).get(META_PREFIX + "clientCapabilities") or {})
 
 
+def wants_log(request: Any, level: str) -> bool:
+    """A 2026-07-28 client gets a log only if its request asks for that level."""
+    lowest = _meta(request).get(META_PREFIX + "logLevel")
+    return not is_modern_request(request) or (lowest in LOG_LEVELS and level in LOG_LEVELS[LOG_LEVELS.index(lowest) :])
+
+
 def _without(fields: Mapping[str, Any], *keys: str) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if key not in keys}
 
 
+def without_legacy_features(server: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaves out the change notices and tasks, which this server offers to 2025 clients alone."""
+    capabilities = _without(server["capabilities"], "tasks")
+    for feature in ("tools", "prompts", "resources"):
+        if isinstance(capabilities.get(feature), Mapping):
+            capabilities[feature] = _without(capabilities[feature], "listChanged", "subscribe")
+    return {**server, "capabilities": capabilities}
+
+
+def _signed(result: Mapping[str, Any], server_info: Any) -> dict[str, Any]:
+    identity = {META_PREFIX + "serverInfo": server_info} if server_info else {}
+    return {"resultType": "complete", **result, "_meta": {**identity, **(result.get("_meta") or {})}}
+
+
 def discover_result(server: Mapping[str, Any]) -> dict[str, Any]:
     """The answer to `server/discover`, from the server's capabilities, `serverInfo` and instructions."""
-    served = _without(server["capabilities"], "logging", "tasks")
-    # Changes are announced on `subscriptions/listen`, which this server does not answer.
-    for feature in ("tools", "prompts", "resources"):
-        if isinstance(served.get(feature), Mapping):
-            served[feature] = _without(served[feature], "listChanged", "subscribe")
-    identity = {META_PREFIX + "serverInfo": server["serverInfo"]} if "serverInfo" in server else {}
-    return {
-        "resultType": "complete",
-        "supportedVersions": [MODERN_VERSION],
-        **LIST_CACHING,
-        **_without(server, "protocolVersion", "serverInfo"),
-        "capabilities": served,
-        "_meta": {**server.get("_meta", {}), **identity},
-    }
+    told = {key: value for key, value in server.items() if key not in ("protocolVersion", "serverInfo")}
+    return _signed({"supportedVersions": [MODERN_VERSION], **LIST_CACHING, **told}, server.get("serverInfo"))
 
 
-def complete_result(request: Any, result: Any) -> Any:
-    """Adds the fields that 2026-07-28 requires of a result. A 2025 client gets the result as it is."""
+def complete_result(request: Any, result: Any, server_info: Any = None) -> Any:
+    """Adds the fields that 2026-07-28 asks of a result. A 2025 client gets the result as it is."""
     if not is_modern_request(request) or not isinstance(result, Mapping):
         return result
     method = str(_field(request, "method"))
-    if method.endswith("/list") or method == "server/discover":
-        return {"resultType": "complete", **LIST_CACHING, **result}
-    if method == "resources/read":
-        return {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", **result}
-    return {"resultType": "complete", **result}
+    unlisted = {"ttlMs": 0, "cacheScope": "private"} if method == "resources/read" else {}
+    return _signed({**(LIST_CACHING if method.endswith("/list") else unlisted), **result}, server_info)
 
 
-def complete_response(request: Any, response: Any) -> Any:
+def complete_response(request: Any, response: Any, server_info: Any = None) -> Any:
     """Like `complete_result`, for a whole JSON-RPC response."""
-    if not is_modern_request(request) or not isinstance(response, Mapping) or "result" not in response:
+    if not isinstance(response, Mapping) or "result" not in response:
         return response
-    return {**response, "result": complete_result(request, response["result"])}
+    return {**response, "result": complete_result(request, response["result"], server_info)}
 
 
 def _error(request: Any, code: int, message: str, **details: Any) -> dict[str, Any]:
     return {"jsonrpc": "2.0", "id": _field(request, "id"), "error": {"code": code, "message": message, **details}}
 
 
-def check_modern_request(request: Any) -> Optional[dict[str, Any]]:
-    """The error for a request that is not valid in 2026-07-28, if it is not."""
-    if isinstance(request, list):
-        return _error(None, -32600, "Send one message at a time")
-    method = _field(request, "method")
-    if _field(request, "id") is None or not isinstance(method, str):
-        return None
+def _is_notification(message: Any) -> bool:
+    return _field(message, "id") is None and str(_field(message, "method")).startswith("notifications/")
+
+
+def _check_message(request: Any) -> Optional[dict[str, Any]]:
+    """The error for a message that is not valid in 2026-07-28, if it is not."""
+    if _field(request, "id") is None:
+        return None if _is_notification(request) else _error(request, -32600, "Send one request at a time, with an id")
     meta = _meta(request)
-    is_handshake = method == "initialize" and not is_modern_request(request)
     requested = meta.get(META_PREFIX + "protocolVersion")
-    if is_handshake:
-        requested = _field(_field(request, "params"), "protocolVersion")
-    if is_handshake or (isinstance(requested, str) and requested != MODERN_VERSION):
+    if isinstance(requested, str) and requested != MODERN_VERSION:
         versions = {"supported": [MODERN_VERSION], "requested": requested}
         return _error(request, -32022, "Unsupported protocol version", data=versions)
     if requested != MODERN_VERSION or not isinstance(meta.get(META_PREFIX + "clientCapabilities"), Mapping):
         return _error(request, -32602, "_meta must hold the protocol version and the client's capabilities")
-    return _error(request, -32601, "Method not found") if method in METHODS_OF_2025 else None
+    return _error(request, -32601, "Method not found") if _field(request, "method") in METHODS_OF_2025 else None
 
 
 def _holds_modern_request(message: Any) -> bool:
@@ -121,8 +125,20 @@ def _holds_modern_request(message: Any) -> bool:
 
 
 def check_request(request: Any) -> Optional[dict[str, Any]]:
-    """Like `check_modern_request`, but it lets a 2025 client's message pass."""
-    return check_modern_request(request) if _holds_modern_request(request) else None
+    """Checks a 2026-07-28 client's message, and lets a 2025 client's pass."""
+    return _check_message(request) if _holds_modern_request(request) else None
+
+
+def _refuse_handshake(request: Any) -> Optional[dict[str, Any]]:
+    if _field(request, "method") != "initialize" or is_modern_request(request):
+        return None
+    versions = {"supported": [MODERN_VERSION], "requested": _field(_field(request, "params"), "protocolVersion")}
+    return _error(request, -32022, "Unsupported protocol version", data=versions)
+
+
+def check_modern_request(request: Any) -> Optional[dict[str, Any]]:
+    """Checks a message by the rules of 2026-07-28, whoever sends it."""
+    return _refuse_handshake(request) or _check_message(request)
 
 
 def _header(headers: Any, name: str) -> Optional[str]:
@@ -147,26 +163,34 @@ def _check_routing_headers(request: Any, headers: Any) -> Optional[dict[str, Any
     return None
 
 
-def check_modern_http_request(request: Any, headers: Any, methods: Optional[Sequence[str]] = None) -> Optional[Rejection]:
-    """Checks a POST by the rules of 2026-07-28. Without `methods`, unknown ones are left to the server."""
-    method = _field(request, "method")
-    if _field(request, "id") is None and isinstance(method, str):
-        return None if is_modern_request(request) else Rejection("", 202, {})
-    response = _check_routing_headers(request, headers) if is_modern_request(request) else None
-    response = response or check_modern_request(request)
-    if not response and methods is not None and isinstance(method, str) and method not in methods:
-        response = _error(request, -32601, "Method not found")
+def _rejection_with(response: Optional[dict[str, Any]]) -> Optional[Rejection]:
     if not response:
         return None
     status = 404 if response["error"]["code"] == -32601 else 400
     return Rejection(json.dumps(response), status, {"Content-Type": "application/json"})
 
 
+def _check_post(request: Any, headers: Any, methods: Optional[Sequence[str]]) -> Optional[Rejection]:
+    """Without `methods`, unknown ones are left to the server."""
+    if _is_notification(request):
+        return None if is_modern_request(request) else Rejection("", 202, {})
+    response = _check_routing_headers(request, headers) if is_modern_request(request) else None
+    response = response or _check_message(request)
+    if not response and methods is not None and _field(request, "method") not in methods:
+        response = _error(request, -32601, "Method not found")
+    return _rejection_with(response)
+
+
 def check_http_request(request: Any, headers: Any, methods: Optional[Sequence[str]] = None) -> Optional[Rejection]:
-    """Like `check_modern_http_request`, but it lets a 2025 client's POST pass."""
-    is_modern = _holds_modern_request(request) or is_modern_version(_header(headers, "mcp-protocol-version"))
-    is_handshake = _field(request, "method") == "initialize" and not is_modern_request(request)
-    return check_modern_http_request(request, headers, methods) if is_modern and not is_handshake else None
+    """Checks a 2026-07-28 client's POST, and lets a 2025 client's pass."""
+    is_handshake = _field(request, "method") == "initialize"
+    claims_modern = not is_handshake and is_modern_version(_header(headers, "mcp-protocol-version"))
+    return _check_post(request, headers, methods) if claims_modern or _holds_modern_request(request) else None
+
+
+def check_modern_http_request(request: Any, headers: Any, methods: Optional[Sequence[str]] = None) -> Optional[Rejection]:
+    """Checks a POST by the rules of 2026-07-28, whoever sends it."""
+    return _rejection_with(_refuse_handshake(request)) or _check_post(request, headers, methods)
 
 
 def parse_request(text: Any) -> Any:

@@ -2,6 +2,7 @@ import type { MigrationOptions } from "../../../src/core/plan.ts";
 import { Refused } from "../../../src/core/refusal.ts";
 import type { Snapshot } from "../../../src/core/snapshot.ts";
 import type { Host } from "../../../src/no-sdk/language.ts";
+import { isBuiltin } from "../../../src/python/program/builtins.ts";
 import { Layout } from "../../../src/python/program/layout.ts";
 import { Module } from "../../../src/python/program/module.ts";
 import type { Parse } from "../../../src/python/program/parser.ts";
@@ -27,6 +28,7 @@ export function pythonDialect(parse: Parse, root: string, files: readonly string
     elseIf: "elif",
     spread: "**",
     comment: "#",
+    isAmbient: isBuiltin,
     name: (camel) => camel.replaceAll(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`),
     declare: (name, value) => `${name} = ${value}`,
     conditional: (test, whenTrue, whenFalse) => `${whenTrue} if ${test} else ${whenFalse}`,

@@ -15,6 +15,8 @@ const META_PREFIX = "io.modelcontextprotocol/";
 
 const METHODS_OF_2025 = ["initialize", "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe"];
 
+const LOG_LEVELS = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+
 /** For how long, and for whom, a client may keep a list. */
 const LIST_CACHING = { ttlMs: 0, cacheScope: "private" };
 
@@ -51,38 +53,45 @@ export function clientCapabilitiesOf<Capabilities = JsonFields>(request: unknown
   return fieldsOf(metaValue(request, "clientCapabilities")) as Capabilities;
 }
 
-/** The answer to `server/discover`, from the server's capabilities, `serverInfo` and instructions. */
-export function discoverResult<Result = JsonFields>(server: object): Result {
-  const { protocolVersion: _version, serverInfo, capabilities, ...rest } = fieldsOf(server);
-  const { logging: _logging, tasks: _tasks, ...served } = fieldsOf(capabilities);
-  // Changes are announced on `subscriptions/listen`, which this server does not answer.
-  for (const feature of ["tools", "prompts", "resources"]) {
-    const { listChanged: _listChanged, subscribe: _subscribe, ...others } = fieldsOf(served[feature]);
-    if (served[feature]) served[feature] = others;
-  }
-  return {
-    resultType: "complete",
-    supportedVersions: [MODERN_VERSION],
-    ...LIST_CACHING,
-    ...rest,
-    capabilities: served,
-    _meta: { ...fieldsOf(rest["_meta"]), [`${META_PREFIX}serverInfo`]: serverInfo },
-  } as Result;
+/** A 2026-07-28 client gets a log only if its request asks for that level. */
+export function wantsLog(request: unknown, level: string): boolean {
+  const lowest = LOG_LEVELS.indexOf(String(metaValue(request, "logLevel")));
+  return !isModernRequest(request) || (lowest >= 0 && LOG_LEVELS.indexOf(level) >= lowest);
 }
 
-/** Adds the fields that 2026-07-28 requires of a result. A 2025 client gets the result as it is. */
-export function completeResult<Result>(request: unknown, result: Result): Result {
+/** Leaves out the change notices and tasks, which this server offers to 2025 clients alone. */
+export function withoutLegacyFeatures(server: object): JsonFields {
+  const { tasks: _tasks, ...capabilities } = fieldsOf(fieldsOf(server)["capabilities"]);
+  for (const feature of ["tools", "prompts", "resources"]) {
+    const { listChanged: _listChanged, subscribe: _subscribe, ...others } = fieldsOf(capabilities[feature]);
+    if (capabilities[feature]) capabilities[feature] = others;
+  }
+  return { ...server, capabilities };
+}
+
+function signed(result: unknown, serverInfo: unknown): JsonFields {
+  const _meta = { [`${META_PREFIX}serverInfo`]: serverInfo, ...fieldsOf(fieldsOf(result)["_meta"]) };
+  return { resultType: "complete", ...fieldsOf(result), _meta };
+}
+
+/** The answer to `server/discover`, from the server's capabilities, `serverInfo` and instructions. */
+export function discoverResult<Result = JsonFields>(server: object): Result {
+  const { protocolVersion: _version, serverInfo, ...rest } = fieldsOf(server);
+  return signed({ supportedVersions: [MODERN_VERSION], ...LIST_CACHING, ...rest }, serverInfo) as Result;
+}
+
+/** Adds the fields that 2026-07-28 asks of a result. A 2025 client gets the result as it is. */
+export function completeResult<Result>(request: unknown, result: Result, serverInfo?: unknown): Result {
   if (!isModernRequest(request) || typeof result !== "object" || result === null) return result;
   const method = String(fieldsOf(request)["method"]);
-  const isList = method.endsWith("/list") || method === "server/discover";
-  const caching = isList ? LIST_CACHING : method === "resources/read" ? { ttlMs: 0, cacheScope: "private" } : {};
-  return { resultType: "complete", ...caching, ...result };
+  const unlisted = method === "resources/read" ? { ttlMs: 0, cacheScope: "private" } : {};
+  return signed({ ...(method.endsWith("/list") ? LIST_CACHING : unlisted), ...result }, serverInfo) as Result;
 }
 
 /** Like `completeResult`, for a whole JSON-RPC response. */
-export function completeResponse<Response>(request: unknown, response: Response): Response {
+export function completeResponse<Response>(request: unknown, response: Response, serverInfo?: unknown): Response {
   const { result } = fieldsOf(response);
-  return result && isModernRequest(request) ? { ...response, result: completeResult(request, result) } : response;
+  return result ? { ...response, result: completeResult(request, result, serverInfo) } : response;
 }
 
 function errorResponse(request: unknown, code: number, message: string, data?: unknown): ErrorResponse {
@@ -90,26 +99,37 @@ function errorResponse(request: unknown, code: number, message: string, data?: u
   return { jsonrpc: "2.0", id, error: { code, message, data } };
 }
 
-/** The error for a request that is not valid in 2026-07-28, if it is not. */
-export function checkModernRequest(request: unknown): ErrorResponse | undefined {
-  if (Array.isArray(request)) return errorResponse(request, -32600, "Send one message at a time");
-  const { id, method, params } = fieldsOf(request);
-  if (id === undefined || typeof method !== "string") return undefined;
-  const isHandshake = method === "initialize" && !isModernRequest(request);
-  const requested = isHandshake ? fieldsOf(params)["protocolVersion"] : metaValue(request, "protocolVersion");
-  if (isHandshake || (typeof requested === "string" && requested !== MODERN_VERSION)) {
+/** The error for a message that is not valid in 2026-07-28, if it is not. */
+function checkMessage(request: unknown): ErrorResponse | undefined {
+  const { id, method } = fieldsOf(request);
+  const requested = metaValue(request, "protocolVersion");
+  const capabilities = metaValue(request, "clientCapabilities");
+  if (id === undefined && String(method).startsWith("notifications/")) return undefined;
+  if (id === undefined || id === null) return errorResponse(request, -32600, "Send one request at a time, with an id");
+  if (typeof requested === "string" && requested !== MODERN_VERSION) {
     return errorResponse(request, -32022, "Unsupported protocol version", { supported: [MODERN_VERSION], requested });
   }
-  const capabilities = metaValue(request, "clientCapabilities");
   if (requested !== MODERN_VERSION || fieldsOf(capabilities) !== capabilities) {
     return errorResponse(request, -32602, "_meta must hold the protocol version and the client's capabilities");
   }
-  return METHODS_OF_2025.includes(method) ? errorResponse(request, -32601, "Method not found") : undefined;
+  return METHODS_OF_2025.includes(String(method)) ? errorResponse(request, -32601, "Method not found") : undefined;
 }
 
-/** Like `checkModernRequest`, but it lets a 2025 client's message pass. */
+/** Checks a 2026-07-28 client's message, and lets a 2025 client's pass. */
 export function checkRequest(request: unknown): ErrorResponse | undefined {
-  return [request].flat().some(isModernRequest) ? checkModernRequest(request) : undefined;
+  return [request].flat().some(isModernRequest) ? checkMessage(request) : undefined;
+}
+
+function refuseHandshake(request: unknown): ErrorResponse | undefined {
+  const { method, params } = fieldsOf(request);
+  if (method !== "initialize" || isModernRequest(request)) return undefined;
+  const requested = fieldsOf(params)["protocolVersion"];
+  return errorResponse(request, -32022, "Unsupported protocol version", { supported: [MODERN_VERSION], requested });
+}
+
+/** Checks a message by the rules of 2026-07-28, whoever sends it. */
+export function checkModernRequest(request: unknown): ErrorResponse | undefined {
+  return refuseHandshake(request) ?? checkMessage(request);
 }
 
 function headerValue(headers: unknown, name: string): string | undefined {
@@ -138,32 +158,34 @@ function checkRoutingHeaders(request: unknown, headers: unknown): ErrorResponse 
   return wrong && errorResponse(request, -32020, `The ${wrong[0]} header does not match the body`);
 }
 
-/** Checks a POST by the rules of 2026-07-28. Without `methods`, unknown ones are left to the server. */
-export function checkModernHttpRequest(
-  request: unknown,
-  headers: unknown,
-  methods?: string[],
-): HttpRejection | undefined {
-  const { id, method } = fieldsOf(request);
-  if (id === undefined && typeof method === "string") {
-    return isModernRequest(request) ? undefined : { status: 202, headers: {}, body: "" };
-  }
-  const isUnknown = typeof method === "string" && methods?.includes(method) === false;
-  const response =
-    (isModernRequest(request) ? checkRoutingHeaders(request, headers) : undefined) ??
-    checkModernRequest(request) ??
-    (isUnknown ? errorResponse(request, -32601, "Method not found") : undefined);
-  if (!response) return undefined;
-  const status = response.error.code === -32601 ? 404 : 400;
-  return { status, headers: { "Content-Type": "application/json" }, body: JSON.stringify(response) };
+function rejectionWith(response: ErrorResponse | undefined): HttpRejection | undefined {
+  const status = response?.error.code === -32601 ? 404 : 400;
+  return response && { status, headers: { "Content-Type": "application/json" }, body: JSON.stringify(response) };
 }
 
-/** Like `checkModernHttpRequest`, but it lets a 2025 client's POST pass. */
+/** Without `methods`, unknown ones are left to the server. */
+function checkPost(request: unknown, headers: unknown, methods?: string[]): HttpRejection | undefined {
+  const { id, method } = fieldsOf(request);
+  if (id === undefined && String(method).startsWith("notifications/")) {
+    return isModernRequest(request) ? undefined : { status: 202, headers: {}, body: "" };
+  }
+  return rejectionWith(
+    (isModernRequest(request) ? checkRoutingHeaders(request, headers) : undefined) ??
+      checkMessage(request) ??
+      (methods?.includes(String(method)) === false ? errorResponse(request, -32601, "Method not found") : undefined),
+  );
+}
+
+/** Checks a 2026-07-28 client's POST, and lets a 2025 client's pass. */
 export function checkHttpRequest(request: unknown, headers: unknown, methods?: string[]): HttpRejection | undefined {
-  const isModern =
-    [request].flat().some(isModernRequest) || isModernVersion(headerValue(headers, "mcp-protocol-version"));
-  const isHandshake = fieldsOf(request)["method"] === "initialize" && !isModernRequest(request);
-  return isModern && !isHandshake ? checkModernHttpRequest(request, headers, methods) : undefined;
+  const isHandshake = fieldsOf(request)["method"] === "initialize";
+  const claimsModern = !isHandshake && isModernVersion(headerValue(headers, "mcp-protocol-version"));
+  return claimsModern || [request].flat().some(isModernRequest) ? checkPost(request, headers, methods) : undefined;
+}
+
+/** Checks a POST by the rules of 2026-07-28, whoever sends it. */
+export function checkModernHttpRequest(request: unknown, headers: unknown, methods?: string[]): HttpRejection | undefined {
+  return rejectionWith(refuseHandshake(request)) ?? checkPost(request, headers, methods);
 }
 
 /** The message in a text. What is not JSON is left for the server to refuse. */

@@ -15,6 +15,11 @@ import { styleOf } from "../../../src/typescript/writer/style.ts";
 import { withCaching } from "../../no-sdk/caching.ts";
 import type { Dialect, HelperUse } from "../../no-sdk/dialect.ts";
 
+/** What the new code and the helpers use of the language and its hosts. */
+const AMBIENT = new Set(
+  "Array JSON Object String Response TextDecoder Uint8Array atob process require exports Awaited NonNullable Record ReturnType".split(" "),
+);
+
 export const TYPESCRIPT: Dialect = {
   isIndented: false,
   nothing: "undefined",
@@ -25,6 +30,7 @@ export const TYPESCRIPT: Dialect = {
   elseIf: "else if",
   spread: "...",
   comment: "//",
+  isAmbient: (name) => AMBIENT.has(name),
   name: (camel) => camel,
   declare: (name, value) => `const ${name} = ${value};`,
   conditional: (test, whenTrue, whenFalse) => `${test} ? ${whenTrue} : ${whenFalse}`,
