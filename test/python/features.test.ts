@@ -192,7 +192,9 @@ ${hours}mcp.run("sse", port=int(os.environ["PORT"]))
   test.each([
     ["mcp", project(MCP_AUTH)],
     ["fastmcp", project(FASTMCP_AUTH, "fastmcp>=3.4.15,<4")],
-  ])("on %s gains /mcp behind the same guards", async (_name, before) => {
+  ])("on %s gains /mcp behind the same guards", (_name, before) => expectGuardedEndpoint(before));
+
+  async function expectGuardedEndpoint(before) {
     const served = await servePorted(before, HTTP);
     const headers = { authorization: "Bearer letmein" };
     expect(await call(await served.connect("legacy", { headers, ssePath: "/sse" }), "hours")).toBe("9 to 5");
@@ -200,14 +202,68 @@ ${hours}mcp.run("sse", port=int(os.environ["PORT"]))
     expect((await served.post("modern", "tools/list")).status).toBe(401);
     const foreign = await served.post("modern", "tools/list", { headers: { ...headers, host: "other.example" } });
     expect(foreign.status).toBe(421);
+  }
+
+  const byHand = (app, top = "") => `import os
+import uvicorn
+from fastapi import Depends, FastAPI, HTTPException, Request
+from mcp.server.fastmcp import FastMCP
+from mcp.server.sse import SseServerTransport
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+
+mcp = FastMCP("shop")
+hosts = TransportSecuritySettings(allowed_hosts=["127.0.0.1:*"])
+${hours}
+def admit(request: Request):
+    if request.headers.get("authorization") != "Bearer letmein":
+        raise HTTPException(401)
+${top}
+${app}
+uvicorn.run(app, host="127.0.0.1", port=int(os.environ["PORT"]))
+`;
+  const stream = (first = "pass") => `async def stream(request: Request):
+    ${first}
+    async with sse.connect_sse(request.scope, request.receive, request._send) as (read, write):
+        await mcp._mcp_server.run(read, write, mcp._mcp_server.create_initialization_options())
+    return Response()
+`;
+  const SSE = 'sse = SseServerTransport("/messages/", security_settings=hosts)';
+  const routed = (messages = "sse.handle_post_message") =>
+    `${stream("admit(request)")}app = FastAPI(routes=[Route("/sse", stream), Mount("/messages/", ${messages})])`;
+  const gate = (check) => `
+@app.middleware("http")
+async def gate(request, call_next):
+    if ${check} and request.headers.get("authorization") != "Bearer letmein":
+        return Response(status_code=401)
+    return await call_next(request)
+`;
+  const MOUNTED = 'app = FastAPI()\napp.mount("/", mcp.sse_app())';
+
+  test.each([
+    ["in its handler", byHand(routed(), SSE)],
+    [
+      "on its route",
+      byHand(`app = FastAPI()\napp.mount("/messages/", sse.handle_post_message)\n@app.get("/sse", dependencies=[Depends(admit)])\n${stream()}`, SSE),
+    ],
+  ])("that is wired by hand, with a guard %s, gains /mcp behind it", async (_name, source) => {
+    await expectGuardedEndpoint(project(source));
   });
 
   test.each([
-    ["an app of its own", project(`${MCP_HEAD}app = guard(mcp.sse_app())\n`)],
-    ["middleware of its own", project(`${FASTMCP_HEAD}mcp.run("sse", middleware=[guard])\n`, FASTMCP_3)],
-  ])("with %s, which may guard by path, is told to add the endpoint", async (_name, before) => {
-    const result = await ported(before);
-    expect(Object.values(result.files).join()).not.toContain("_add_endpoint");
-    expect(notesOf(result)).toContain("offers only HTTP+SSE");
+    ["middleware that goes by the path", byHand(MOUNTED + gate('request.url.path.startswith("/sse")'))],
+    ["middleware that goes by the verb", byHand(routed() + gate('request.method == "GET"'), SSE)],
+    ["a guard of its messages", byHand(routed("guard(sse.handle_post_message)"), `${SSE}\nfrom gates import guard`)],
+    ["a wrapper from a library", byHand("app = guard(mcp.sse_app())", "from gates import guard")],
+  ])("with %s is ported, and stays an error", async (_name, source) => {
+    const result = await migrate(project(source));
+    expect(reasonsOf(result)).toEqual(["sse-route"]);
+    expect(result.changed).toHaveProperty(["requirements.txt"]);
+    expect(result.apply.findings.filter(({ severity }) => severity === "error").map(({ rule }) => rule)).toEqual(["legacy-entry"]);
+  });
+
+  test("that is mounted behind middleware for all paths but one gains /mcp", async () => {
+    await expectGuardedEndpoint(project(byHand(MOUNTED + gate('request.url.path != "/health"'))));
   });
 });

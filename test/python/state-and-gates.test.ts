@@ -9,7 +9,7 @@ ${top}
 mcp = FastMCP("shop"${options})
 
 @mcp.tool()
-async def order(ctx: Context) -> str:
+async def order(ctx: Context, item: str = "tea") -> str:
     ${body}
 
 ${run}
@@ -18,12 +18,16 @@ ${run}
 const withLifespan = (yielded, use) =>
   server({
     top: `from contextlib import asynccontextmanager
+import tempfile
+import httpx
 import backend
+from mcp.server.auth.middleware.auth_context import get_access_token
 
 class Cart:
     def __init__(self):
         self.items = set()
         self.db = backend.connect()
+        self.pool, self.prices = None, {}
     def put(self, item):
         self.items.add(item)
     def count(self):
@@ -31,7 +35,18 @@ class Cart:
     def save(self, item):
         self.db.add(item)
     async def sign_in(self, name):
-        self.token = await backend.token(name)
+        self.cached_token = await backend.token(name)
+    async def connection(self):
+        if self.pool is None:
+            self.pool = await backend.pool()
+            self.is_open = True
+        return self.pool
+    async def price(self, item):
+        if item not in self.prices:
+            self.prices[item] = await backend.price(item)
+        return self.prices[item]
+    def confirm(self):
+        self.is_confirmed = True
 
 @asynccontextmanager
 async def lifespan(server):
@@ -67,6 +82,12 @@ describe("is refused", () => {
     ],
     ["a method that counts there", withLifespan('{"cart": Cart()}', 'state["cart"].count()'), "session-state"],
     ["a set of the lifespan", withLifespan('{"seen": set()}', 'state["seen"].add(1)'), "session-state"],
+    ["a token in a field that is named like a cache", withLifespan("Cart()", "await state.sign_in(item)"), "session-state"],
+    ["a flag that a request sets there", withLifespan("Cart()", "state.confirm()"), "session-state"],
+    ["a lifespan that reads its caller", withLifespan("get_access_token()", "state.client_id"), "session-state"],
+    ["a folder for each session", withLifespan("tempfile.mkdtemp()", "state"), "session-state"],
+    ["a header of the lifespan's client", withLifespan("httpx.AsyncClient()", "state.headers.update(key=item)"), "session-state"],
+    ["a login through a library's client", withLifespan("backend.connect()", "state.login(item)"), "session-state"],
     ["the lifespan's dictionary", withLifespan("{}", "state.update(user=1)"), "session-state"],
     [
       "the session's own dictionary",
@@ -119,7 +140,9 @@ describe("is refused", () => {
 describe("migrates", () => {
   test.each([
     ["a method that writes to a database", withLifespan("Cart()", "state.save(1)")],
-    ["a method that keeps a token", withLifespan("Cart()", 'await state.sign_in("shop")')],
+    ["a connection that is opened on first use", withLifespan("Cart()", "await state.connection()")],
+    ["a table of what its keys alone decide", withLifespan("Cart()", "await state.price(item)")],
+    ["a request through the lifespan's client", withLifespan("httpx.AsyncClient()", 'await state.post("/orders", json=item)')],
     ["a database's client in the lifespan", withLifespan('{"db": backend.connect()}', 'state["db"].add(1)')],
     ["a session that is only printed", server({ body: "print(vars(ctx.session))" })],
     ["a cache keyed by something else", server({ top: CACHED, body: "return str(cart_of(ctx.request_id))" })],
@@ -132,6 +155,13 @@ describe("migrates", () => {
   ])("%s", async (_name, before) => {
     expect((await ported(before)).changed).toHaveProperty(["requirements.txt"]);
   });
+});
+
+test.each([
+  ['method != "initialize" and not method.endswith("/list")', 'method not in ("initialize", "server/discover")'],
+  ['not (method == "initialize" or "/list" in method)', 'method in ("initialize", "server/discover")'],
+])("a check that browsing passes by, with %s, lets discovery by too", async (closed, opened) => {
+  expect((await ported(behind(`${closed} and bad(request)`))).changed["server.py"]).toContain(opened);
 });
 
 test("the middleware's lists of methods and of versions let 2026-07-28 clients in", async () => {

@@ -6,6 +6,7 @@ import {
   child,
   childrenAs,
   contains,
+  enclosing,
   nameOfFunction,
   type Node,
   nodesIn,
@@ -83,10 +84,16 @@ export function addDiscover(rewrite: Rewrite): void {
 export function admitDiscover({ server, editor, dialect }: Rewrite): void {
   const features = new Set(server.branches.map(({ method }) => method).filter((method) => FEATURE_METHODS.has(method)));
   const { modules, nodes } = server.flow;
+  // The same names in a tool's schema or in an error's text are data. A message's own type or schema is a test.
+  const isConsulted = (item: Node): boolean =>
+    server.branches.some(({ label }) => label === item) ||
+    ancestorsOf(item).some(({ role }) => role === "type") ||
+    (item.role === "key" && !enclosing(item, "function", "class")) ||
+    nodes.some((node) => isMessageSchemaOf(item, node, server));
   const listsAll = (item: Node): boolean => {
     // The keys are those of Python's `Literal["initialize", ...]`.
     const isListed = (item.parent?.kind === "array" || item.role === "key") && modules.constantOf(item) === INITIALIZE;
-    const listed = isListed ? item.parent?.children.map((other) => modules.constantOf(other)) : undefined;
+    const listed = isListed && isConsulted(item) ? item.parent?.children.map((other) => modules.constantOf(other)) : undefined;
     return listed !== undefined && [...features].every((feature) => listed.includes(feature));
   };
   const closed = server.closedTests().map(({ test, label }) => {
@@ -105,6 +112,12 @@ export function admitDiscover({ server, editor, dialect }: Rewrite): void {
     } else if (parent?.kind !== "case") editor.insertItem(label, spelt);
     else editor.wrap(label, dialect.isIndented ? `${spelt} | ` : `${spelt}:\n${marginOf(parent)}case `);
   }
+}
+
+/** Whether a node is the field `method` of a schema that has `jsonrpc` or `params` too, and lists this item. */
+function isMessageSchemaOf(item: Node, node: Node, { flow }: Server): boolean {
+  const isField = node.name === "method" && node.parent?.children.some(({ name }) => name === "jsonrpc" || name === "params");
+  return Boolean(isField) && nodesIn(node).some((part) => contains(flow.modules.definitionOf(part), item));
 }
 
 /** Whether the capabilities may promise change notices or tasks. */

@@ -10,7 +10,7 @@ import { portErrors } from "./port/errors.ts";
 import { portHighLevelServers, portLowLevelServers } from "./port/servers.ts";
 import { portImports, portStrings } from "./port/imports.ts";
 import { portMembers, portReflection, portUnresolvedMembers } from "./port/members.ts";
-import { noteSseOnly } from "./port/sse.ts";
+import { addEndpoints } from "./port/sse.ts";
 import { portStandalone } from "./port/standalone.ts";
 import { portTypeArguments, portTypes } from "./port/types.ts";
 import { askInRounds } from "./questions.ts";
@@ -31,7 +31,6 @@ export const PORT: readonly Step[] = [
   portTypes,
   portTypeArguments,
   portErrors,
-  noteSseOnly,
 ];
 
 /** These leave code that needs nothing alone. The last one comes last because it asks what the others used. */
@@ -43,6 +42,7 @@ export const FIXES: readonly Step[] = [
   replaceRetiredCodes,
   addRoutingHeaders,
   openGates,
+  addEndpoints,
   addCacheHints,
   updateRequirements,
 ];

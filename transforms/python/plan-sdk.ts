@@ -22,6 +22,9 @@ export type Outcome = Pick<PackagePlan, "findings" | "entryPoints" | "result" | 
 const isError = ({ severity }: Finding): boolean => severity === "error";
 const isAboutVersion = ({ rule }: Finding): boolean => rule === "legacy-sdk" || rule === "unbounded-sdk";
 
+/** It keeps modern clients from one entry point, which works on the new SDK as it did, and holds no other back. */
+const isOfSseAlone = ({ refusal }: Finding): boolean => refusal?.reason === "sse-route";
+
 interface Attempt {
   readonly findings: readonly Finding[];
   /** What keeps the package from serving the revision. */
@@ -42,10 +45,11 @@ export function planSdkServers(workspace: Workspace, pkg: Package, analysis: Ana
       ? findings
       : (remaining ?? attempt(workspace, pkg, analyse(workspace, result, pkg, options)).findings);
 
-  const errors = findings.filter(isError);
+  const errors = findings.filter((found) => isError(found) && !isOfSseAlone(found));
+  const closed = findings.filter(isOfSseAlone).flatMap(({ refusal }) => refusal ?? []).slice(0, 1);
   const entryPoints = model.entries.map(({ call, transport }): EntryPoint => {
     const concerns = errors.some(isAboutVersion) ? () => true : concernsOf(pkg, model.entries, call.file);
-    const refusals = blockers.filter(concerns);
+    const refusals = [...blockers.filter(concerns), ...(transport === "sse" ? closed : [])];
     const verdict = refusals.length > 0 ? "blocked" : errors.some(concerns) ? "migrates" : "ready";
     return { ...call.span, transport, verdict, refusals, keepsSessions: keepsSessions(analysis, transport) };
   });
@@ -85,7 +89,7 @@ function concernsOf({ members = [] }: Package, entries: readonly Entry[], file: 
 function attempt(workspace: Workspace, pkg: Package, analysis: Analysis): Attempt {
   const { program, model, sdks, options } = analysis;
   const findings = findingsOf(analysis);
-  const errors = findings.filter((found) => isError(found) && !model.isTest(found.file));
+  const errors = findings.filter((found) => isError(found) && !model.isTest(found.file) && !isOfSseAlone(found));
   const refusals = errors.flatMap(({ refusal }) => refusal ?? []);
   const unchanged = { findings, blockers: refusals, result: program.snapshot, notes: [] };
   const lacksFloor = sdks.mcp.needsNew && allowsOldSdk(analysis, "mcp");
@@ -97,13 +101,12 @@ function attempt(workspace: Workspace, pkg: Package, analysis: Analysis): Attemp
   const rewritten = rewrite(workspace, analysis, upgrades && sdks.mcp.needsPort ? [...PORT, ...FIXES] : FIXES);
   const failures = [...rewritten.refusals];
   if (failures.length === 0 && !(upgrades && refusals.length + obstacles.length > 0)) {
-    const remaining = findingsOf(analyse(workspace, rewritten.result, pkg, options));
-    const missed = remaining.find((found) => isError(found) && !found.refusal);
-    const blamed = waiting(remaining, remaining.find(({ refusal }) => refusal)?.refusal);
-    if (!missed || refusals.length > 0) return { ...unchanged, ...rewritten, remaining: blamed };
-    failures.push(
-      refuse("failed-check", rewritten.result.origin(missed), `This would still be reported as ${missed.rule}.`),
-    );
+    const after = analyse(workspace, rewritten.result, pkg, options);
+    const remaining = findingsOf(after);
+    const failure = refusals.length > 0 ? undefined : failedCheck(analysis, findings, after, remaining);
+    const blamed = waiting(remaining, remaining.find((found) => found.refusal && !isOfSseAlone(found))?.refusal);
+    if (!failure) return { ...unchanged, ...rewritten, remaining: blamed };
+    failures.push(failure);
   }
 
   // A rewrite that fails its checks beside a real refusal says nothing new.
@@ -137,6 +140,18 @@ function attempt(workspace: Workspace, pkg: Package, analysis: Analysis): Attemp
         ? ["The SDK's range is capped, so that a fresh install runs until the package can be migrated."]
         : [],
   };
+}
+
+/** An entry point is migrated only if the analysis of the result finds it again, with nothing in its way. */
+function failedCheck(before: Analysis, findings: readonly Finding[], after: Analysis, remaining: readonly Finding[]): Refusal | undefined {
+  const countIn = ({ model }: Analysis, { call, transport }: Entry): number =>
+    model.entries.filter((other) => other.call.file === call.file && other.transport === transport).length;
+  const lost = before.model.entries.find((entry) => !holdsSdkServer(after) || countIn(after, entry) < countIn(before, entry));
+  if (lost) return refuse("failed-check", lost.call, "After the rewrite this entry point could no longer be followed.");
+  const isKnown = (found: Finding): boolean =>
+    isOfSseAlone(found) ? findings.some(isOfSseAlone) : found.refusal !== undefined && after.model.isTest(found.file);
+  const missed = remaining.find((found) => isError(found) && !isKnown(found));
+  return missed && refuse("failed-check", after.program.snapshot.origin(missed), `This would still be reported as ${missed.rule}.`);
 }
 
 /** An error that could be fixed, but has to wait for another, names that one's refusal. */

@@ -77,6 +77,11 @@ export const HOSTING_REASONS = {
   "sse-route": {
     title: "HTTP+SSE routes whose checks cannot be copied",
     advice: "Add a route for Streamable HTTP yourself, behind the same checks. The two old routes can stay.",
-    example: { typescript: (serving) => serving },
+    example: {
+      typescript: (serving) => serving,
+      python: `manager = StreamableHTTPSessionManager(app=server)
+routes = [*sse_routes, Mount("/mcp", app=guarded(manager.handle_request))]
+app = Starlette(routes=routes, lifespan=lambda _: manager.run())`,
+    },
   },
 } satisfies Record<string, Reason>;

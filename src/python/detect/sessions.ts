@@ -18,7 +18,8 @@ import {
   operatorOf,
   stringOf,
 } from "../program/syntax.ts";
-import { lifespanWrites } from "../proofs/lifespan.ts";
+import { fallbackWrites } from "../proofs/fallback.ts";
+import { lifespanObstacles } from "../proofs/lifespan.ts";
 
 /** An expression that tells one session from another, and what it is used for. */
 export interface SessionKey {
@@ -122,7 +123,8 @@ export function sessionKeysOf(analysis: Analysis): SessionKey[] {
 }
 
 /** The calls that keep fastmcp's state from one request for another. Middleware that prepares a request does not. */
-export function sessionStateCalls({ program, model, sdks }: Analysis): Node[] {
+export function sessionStateCalls(analysis: Analysis): Node[] {
+  const { program, model, sdks } = analysis;
   if (sdks.fastmcp.needsPort && sdks.fastmcp.predates("3")) return []; // There it lasts for one request.
   const calls = model.calls(STANDALONE_CONTEXT, "set_state", "get_state", "delete_state");
   const keyOf = (call: Node): unknown => program.constantOf(argumentOf(call, "key", 0));
@@ -130,9 +132,10 @@ export function sessionStateCalls({ program, model, sdks }: Analysis): Node[] {
     const fn = functionOf(call);
     return fn !== undefined && classOf(fn) !== undefined && /^on_(?!initialize)/.test(nameOf(fn) ?? "");
   };
+  const fallbacks = fallbackWrites(analysis);
   const lasting = calls.filter((call) => {
     const isWrite = nameOf(call.field("function") ?? call) === "set_state";
-    return isWrite && program.constantOf(argumentOf(call, "serializable")) !== false && !isPreparing(call);
+    return isWrite && program.constantOf(argumentOf(call, "serializable")) !== false && !isPreparing(call) && !fallbacks.includes(call);
   });
   return calls.filter((call) => lasting.some((write) => keyOf(write) === undefined || keyOf(write) === keyOf(call)));
 }
@@ -218,8 +221,8 @@ export function detectSessions(analysis: Analysis): Finding[] {
     ...sessionAttachments(analysis).map((node) =>
       refused(node, "The new SDK makes a session object for each request."),
     ),
-    ...lifespanWrites(analysis).map((node) =>
-      refused(node, "Each HTTP session had its own lifespan. In mcp 2 all callers share one."),
-    ),
+    ...lifespanObstacles(analysis)
+      .filter((refusal) => !analysis.options.waivers?.waives(program.snapshot, refusal))
+      .map((refusal) => finding("session-store", "error", refusal, lost, refusal)),
   ];
 }

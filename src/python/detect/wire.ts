@@ -1,3 +1,4 @@
+import { isRefusal } from "../../analysis/proof.ts";
 import type { Finding } from "../../core/finding.ts";
 import { refuse } from "../../core/refusal.ts";
 import { RESUMPTION_HEADER, RETIRED_CODES, ROUTING_HEADERS } from "../../spec/revision.ts";
@@ -7,6 +8,7 @@ import { MCP_ERROR } from "../model/sdk-facts.ts";
 import { containerKeyedBy, finalUsesOf, isBehindEraCheck } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
 import { argumentOf, argumentsOf, assignedTo, nameOf, stringOf } from "../program/syntax.ts";
+import { proveEndpoint, sseOnlyEntries } from "../proofs/sse.ts";
 import { headerReads } from "./sessions.ts";
 
 /** A CORS allow-list: a display of names, or one string of them. */
@@ -139,6 +141,9 @@ export function detectTransports(analysis: Analysis): Finding[] {
         : []),
     ];
   });
+  const proofs = sseOnlyEntries(analysis).map((entry) => ({ ...entry, proof: proveEndpoint(analysis, entry) }));
+  const obstacle = proofs.map(({ proof }) => proof).find(isRefusal);
+  const closed = "Over HTTP this server offers only HTTP+SSE, which 2026-07-28 clients do not use.";
   const stores = [...model.servers, ...model.entries].flatMap(({ call }) => {
     const store = argumentsOf(call).keywords.get("event_store");
     return store && program.constantOf(store.field("value")) !== null ? [store] : [];
@@ -155,6 +160,7 @@ export function detectTransports(analysis: Analysis): Finding[] {
   });
   return [
     ...entries,
+    ...proofs.map(({ call }) => finding("legacy-entry", "error", call, closed, obstacle)),
     ...resumption.map((node) =>
       finding(
         "stream-resumption",

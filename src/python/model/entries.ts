@@ -18,7 +18,7 @@ const STARTS: readonly (readonly [RegExp, Transport])[] = [
   [/^mcp\.stdio_server$|\(\)\.run_stdio_async$/, "stdio"],
   [/^mcp\.server\.sse\.SseServerTransport$|\(\)\.(sse_app|run_sse_async)$/, "sse"],
   [/\.StreamableHTTP(SessionManager|ServerTransport)$|\(\)\.(streamable_http_app|run_streamable_http_async)$/, "http"],
-  [/^fastmcp\.FastMCP\(\)\.(http_app|run_http_async)$/, "http"],
+  [/^fastmcp\.FastMCP\(\)\.(http_app|run_http_async)$|^mcp_compat\.serve_streamable_http$/, "http"],
   [/^(fastmcp\.FastMCP|mcp\.MCPServer)\(\)\.run(_async)?$/, "stdio"],
   [/^mcp\.server\.websocket\.websocket_server$/, "custom"],
 ];
@@ -31,7 +31,7 @@ const NAMED: Readonly<Record<string, Transport>> = {
 
 export function entriesOf(program: Program, calls: readonly Node[], servers: readonly Server[]): Entry[] {
   const entries = calls.flatMap((call) => {
-    const paths = program.pathsOf(call.field("function")).filter((path) => /^(fast)?mcp\./.test(path));
+    const paths = program.pathsOf(call.field("function")).filter((path) => /^(fast)?mcp(_compat)?\./.test(path));
     const fallback = STARTS.find(([pattern]) => paths.some((path) => pattern.test(path)))?.[1];
     if (!fallback) return [];
     const isRun = paths.some((path) => /\.run(_async)?$/.test(path));

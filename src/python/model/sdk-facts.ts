@@ -74,6 +74,8 @@ export const SDK_FACTS: LibraryFacts = {
   canonical,
   callbackArguments,
   standIn,
+  yieldedAs: (keyword) =>
+    keyword === "lifespan" ? [REQUEST_CONTEXT, STANDALONE_CONTEXT].map((context) => `${context}.lifespan_context`) : [],
   overrideArguments: (base, method) =>
     base === "fastmcp.Middleware" && method.startsWith("on_") ? [MIDDLEWARE_CONTEXT] : [],
 };

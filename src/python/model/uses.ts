@@ -42,7 +42,8 @@ export function finalUsesOf(program: Program, source: Node): Node[] {
   return final;
 }
 
-function nextHolders(program: Program, node: Node): Node[] | undefined {
+/** The expressions that hold a value next. Undefined where it is used up. */
+export function nextHolders(program: Program, node: Node): Node[] | undefined {
   const { parent } = node;
   if (!parent) return undefined;
   const isBranch = parent.type === "conditional_expression" && parent.children[1] !== node;

@@ -1,4 +1,4 @@
-import { flowOf, insertedInto } from "./flow.ts";
+import { flowOf, insertedInto, resultOf } from "./flow.ts";
 import { ancestryOf, classMember, storedOn } from "./flow-members.ts";
 import { addStored } from "./flow-names.ts";
 import type { Graph } from "./graph.ts";
@@ -31,6 +31,7 @@ function connectCall(graph: Graph, call: Node): void {
   const callee = call.field("function");
   if (!callee) return;
   const { positional, keywords } = argumentsOf(call);
+  for (const [keyword, argument] of keywords) connectYields(graph, call, keyword, argument.field("value"));
   const enter = (value: Value, given: readonly Node[]): void => {
     if (value.kind !== "function") return;
     const callers = graph.callers.get(value.node) ?? new Map<Node, boolean>();
@@ -61,6 +62,18 @@ function connectCall(graph: Graph, call: Node): void {
   const [container, [item]] = [callee.field("object"), positional];
   if (container && item && ["append", "add"].includes(nameOf(callee) ?? "")) {
     insert(graph, container, undefined, flowOf(graph, item));
+  }
+}
+
+/** What a lifespan yields is what handlers find in their context. */
+function connectYields(graph: Graph, call: Node, keyword: string, given: Node | undefined): void {
+  for (const path of given ? graph.facts.yieldedAs(keyword) : []) {
+    const cell = graph.handedBack.get(path) ?? graph.cell(graph, path);
+    graph.handedBack.set(path, cell);
+    flowOf(graph, call.field("function") ?? call).each((callee) => {
+      if (callee.kind === "external" && !graph.facts.callbackArguments(callee.path, keyword)[0]) return;
+      flowOf(graph, given ?? call).each((fn) => fn.kind === "function" && cell.include(resultOf(graph, fn.node, "yield")));
+    });
   }
 }
 

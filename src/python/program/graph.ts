@@ -16,6 +16,8 @@ export class Graph {
   /** For each function, the calls that run it, and whether they fill its first parameter. */
   readonly callers = new Map<Node, Map<Node, boolean>>();
   readonly #cells = new Map<string, Map<object, Cell>>();
+  /** For a library value, what the project gets back through it. */
+  readonly handedBack = new Map<string, Cell>();
   readonly solver: Solver;
 
   constructor(modules: ReadonlyMap<string, Module>, layout: Layout, facts: LibraryFacts) {
@@ -45,6 +47,7 @@ export class Graph {
   /** Adds what a step such as ".name" or "()" leads to from a library value. */
   step(into: Cell, from: Pick<External, "path" | "site">, step: string, site = from.site): void {
     const path = this.facts.canonical(from.path + step);
+    this.handedBack.get(path)?.flowTo(into);
     if (path.split(/[.([]/).length <= MAX_PATH_STEPS) into.add({ kind: "external", path, ...(site && { site }) });
   }
 }

@@ -31,6 +31,8 @@ export interface LibraryFacts {
   callbackArguments(callee: string, keyword: string | undefined): readonly (string | undefined)[];
   /** What a library passes to a method that overrides one of its class, by position after `self`. */
   overrideArguments(base: string, method: string): readonly string[];
+  /** The library values through which the project gets back what a function that it gives for a keyword yields. */
+  yieldedAs(keyword: string): readonly string[];
   /** The library value that a definition in the project stands in for. */
   standIn(name: Node): string | undefined;
 }

@@ -13,6 +13,7 @@ import { pythonFiles } from "../no-sdk/reader.ts";
 import type { Module } from "../program/module.ts";
 import type { Node } from "../program/node.ts";
 import { classOf, headOf, nameOf, stringOf } from "../program/syntax.ts";
+import { fallbackWrites } from "./fallback.ts";
 import { isHelperCode } from "../writer/helper-section.ts";
 
 const NAMES_HANDSHAKE = /^("method": ?)?"?(initialize|notifications\/initialized|clientInfo)"?$/;
@@ -50,9 +51,12 @@ function examine(analysis: Analysis): HandshakeCode {
     return isHelperCode(node) || isBehindEraCheck(program, node) || hooks.some(({ fn }) => isOwn(fn)) || model.handlers.some(({ fn }) => isOwn(fn));
   };
   const { divergences, closed } = middleware.branches(isExempt);
+  const fallbacks = fallbackWrites(analysis);
   const explained = ({ refusals }: Divergence, at: Span): HandshakeCode["skipped"][number] => ({
     at,
-    refusals: refusals.map((refusal) => doubt("handshake-hook", refusal, refusal.detail)),
+    refusals: refusals
+      .filter(({ file, start }) => !fallbacks.some((write) => write.file === file && write.start === start))
+      .map((refusal) => doubt("handshake-hook", refusal, refusal.detail)),
   });
   const hooked = hooks.flatMap(({ fn, at }) => {
     const whole = fn.parent?.type === "decorated_definition" ? fn.parent : fn;

@@ -1,87 +1,182 @@
+import { doubt, type Refusal } from "../../core/refusal.ts";
+import { WRITING_METHODS } from "../../spec/effects/data.ts";
+import { effectIn } from "../../spec/effects/effect.ts";
+import { PYPI_CALLER, PYPI_OBJECTS } from "../../spec/effects/pypi.ts";
 import type { Analysis } from "../model/analysis.ts";
+import { STANDALONE } from "../model/sdk-facts.ts";
+import { callTaking, finalUsesOf, isLogging } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import { isTarget } from "../program/scopes.ts";
 import {
+  accessOf,
+  argumentOf,
   argumentsOf,
   assignedTo,
   callOf,
-  classOf,
+  functionOf,
   nameOf,
   ownNodes,
-  parametersOf,
+  statementOf,
   stringOf,
 } from "../program/syntax.ts";
+import { LifespanState } from "./lifespan-state.ts";
 
-const STATE = /^mcp\.RequestContext\(\)\.lifespan_context(\.\w+|\[\])*$/;
-const ONLY_OF_CONTAINERS = /^(append|extend|setdefault)$/;
-/** A database's client has these too. */
-const MUTATORS = /^(append|appendleft|extend|setdefault|add|update|insert|pop|popitem|remove|discard|clear)$/;
-const CONTAINER = /^(\[|\{|(set|dict|list|deque|defaultdict)\(|field\(default_factory=(set|dict|list)\))/;
+/** From this version on, fastmcp ran a lifespan once for the server. */
+const FASTMCP_SHARES_LIFESPAN = "2.13";
+const CHANGES_ARGUMENT = /^(builtins\.(setattr|delattr|next)|heapq\.heap\w+|bisect\.insort\w*|random\.shuffle)$/;
+/** Of a library's object nothing is known, so these names accuse. */
+const TAKES_IDENTITY = /^(log_?in|sign_?in|authenticate|authorize|impersonate|(use|select|switch)(_\w+)?|set_\w*(token|key|auth|user|credential|cookie|header)\w*)$/;
+const SHARED = "Each HTTP session had its own lifespan, and on the new SDK all callers share one.";
 
-/** In mcp 1 each HTTP session ran the lifespan for itself, so what handlers wrote there was that session's. */
-export function lifespanWrites({ program, model, sdks }: Analysis): Node[] {
-  if (!sdks.mcp.needsPort || !sdks.mcp.imported || !model.mayServeHttp || sdks.fastmcp.imported) return [];
-  const members = model.nodes("attribute", "subscript").filter((node) => program.is(node.children[0], STATE));
-  if (members.length === 0) return [];
-  const lifespans = model.servers.flatMap(({ call }) =>
-    program.functionsOf(argumentsOf(call).keywords.get("lifespan")?.field("value")),
-  );
-  const calls = [...program.reachableFrom(lifespans)].flatMap((fn) => ownNodes(fn, "call"));
-  const classes = calls
-    .flatMap((call) => program.definitionsOf(call.field("function") ?? call))
-    .flatMap((name) =>
-      name.type === "class_definition" ? name : name.parent?.type === "class_definition" ? name.parent : [],
+/**
+ * Why the sessions cannot share one run of the lifespan. They can if it knows no caller, and requests leave nothing
+ * in its objects but what any of them would have made on first use.
+ */
+export function lifespanObstacles(analysis: Analysis): Refusal[] {
+  const { program, model, sdks } = analysis;
+  const isPerSession = ({ kind }: { kind: string }): boolean =>
+    kind === STANDALONE ? sdks.fastmcp.needsPort && sdks.fastmcp.predates(FASTMCP_SHARES_LIFESPAN) : sdks.mcp.needsPort;
+  const servers = model.servers.filter(isPerSession);
+  if (servers.length === 0 || !model.mayServeHttp) return [];
+  const lifespans = servers.flatMap(({ call }) => program.functionsOf(argumentOf(call, "lifespan")));
+  const state = new LifespanState(analysis, lifespans);
+  const changes = [...state.expressions].flatMap((holder) => changeOf(program, state, holder) ?? []);
+  const stores = changes.filter((change) => change.type !== "call");
+  const kept = changes.filter((change) => !isMadeOnFirstUse(analysis, state, change, stores));
+  return [
+    ...ownCalls(program, state, lifespans).map((call) => doubt("session-state", call, `This ran for one caller. ${SHARED}`)),
+    ...[...kept, ...closureWrites(program, state)].map((node) => doubt("session-state", node, `This is kept for later requests. ${SHARED}`)),
+  ];
+}
+
+/** What a lifespan learns of its caller, or makes for that caller alone. */
+function ownCalls(program: Program, state: LifespanState, lifespans: readonly Node[]): Node[] {
+  const isKept = (call: Node): boolean =>
+    finalUsesOf(program, call).some((use) => !isLogging(program, callTaking(use) ?? use));
+  const isOwn = (call: Node): boolean => {
+    const fn = functionOf(call);
+    const makesState = !fn || lifespans.includes(fn) || nameOf(fn) === "__init__" || isStored(call);
+    const factory = argumentOf(call, "default_factory");
+    return [...program.pathsOf(call.field("function")), ...program.pathsOf(factory)].some(
+      (path) =>
+        PYPI_CALLER.test(path) ||
+        (makesState && (effectIn(PYPI_OBJECTS, path) === "own" || /^(uuid|secrets|random)\./.test(path))) ||
+        (/\.connect$/.test(path) && program.constantOf(argumentsOf(call).positional[0]) === ":memory:"),
     );
-  const made = [...lifespans, ...classes];
-  const methods = classes.flatMap((owner) =>
-    owner.descendants("function_definition").filter((fn) => classOf(fn) === owner),
+  };
+  const calls = [...state.setUp].flatMap((fn) => ownNodes(fn, "call"));
+  return [...calls, ...state.fields].filter((call) => isOwn(call) && isKept(call));
+}
+
+function isStored(call: Node): boolean {
+  const statement = statementOf(call);
+  return statement.type === "return_statement" || statement.children[0]?.field("left")?.type === "attribute";
+}
+
+/** The store into an object of the lifespan, or the call that changes it. */
+function changeOf(program: Program, state: LifespanState, holder: Node): Node | undefined {
+  const part = accessOf(holder) ?? (holder.role === "value" && holder.parent?.type === "subscript" ? holder.parent : undefined);
+  const taker = callTaking(holder);
+  const call = part && callOf(part);
+  const isStore = part && (isTarget(part) || part.parent?.type === "delete_statement");
+  const change = isStore ? part : call && changesObject(program, state, call) ? call : taker && argumentsOf(taker).positional[0] === holder && program.is(taker.field("function"), CHANGES_ARGUMENT) ? taker : undefined;
+  return change && state.isPerSession(holder) ? change : undefined;
+}
+
+function changesObject(program: Program, state: LifespanState, call: Node): boolean {
+  const method = call.field("function");
+  const name = (method && nameOf(method)) ?? "";
+  if (program.calleesOf(call).length > 0) return false;
+  const paths = program.pathsOf(method?.field("object")).filter((path) => !path.includes("lifespan_context"));
+  const kinds = paths.map((path) => effectIn(PYPI_OBJECTS, path.replace(/\(\)$/, "")));
+  const isData = paths.length === 0 || kinds.includes("data") || paths.some((path) => /\.(headers|cookies|params)$/.test(path));
+  if (isData) return WRITING_METHODS.has(name) || /^(put_nowait|get_nowait|move_to_end|subtract|rotate)$/.test(name);
+  // An HTTP client keeps the cookie that a login gives it.
+  const logsIn = kinds.includes("http-client") && call.descendants("string_content").some(({ text }) => /log[-_]?in|sign[-_]?in/i.test(text));
+  return (logsIn || TAKES_IDENTITY.test(name)) && state.callerDataIn(call.field("arguments") ?? call).size > 0;
+}
+
+/** The variables of a lifespan that the functions which it hands out assign to. */
+function closureWrites(program: Program, state: LifespanState): Node[] {
+  const statements = [...state.setUp].flatMap((fn) => ownNodes(fn, "nonlocal_statement"));
+  const changed = [...state.setUp].flatMap((fn) => ownNodes(fn, "attribute", "subscript")).filter((member) => {
+    const [object] = member.children;
+    const scope = object?.type === "identifier" ? program.bindingOf(object)?.scope : undefined;
+    const isWrite = isTarget(member) || (callOf(member) && WRITING_METHODS.has(nameOf(member) ?? "") && program.literalsOf(object).length > 0);
+    return isWrite && scope !== undefined && scope !== functionOf(member) && state.setUp.has(scope);
+  });
+  const isHandedOut = (node: Node): boolean =>
+    program.callersOf(functionOf(node) ?? node).some((call) => !state.setUp.has(functionOf(call) ?? call));
+  return [...statements, ...changed].filter(isHandedOut);
+}
+
+function fieldOf(target: Node): string | undefined {
+  return target.type === "attribute" ? nameOf(target) : stringOf(target.field("subscript"));
+}
+
+/** `if state.db is None: state.db = connect()`, with the flags beside it and the reset that undoes it. */
+function isMadeOnFirstUse(analysis: Analysis, state: LifespanState, store: Node, stores: readonly Node[]): boolean {
+  const { program } = analysis;
+  const isFill = (target: Node): boolean => {
+    const value = assignedTo(target);
+    if (!value || program.constantOf(value) !== undefined) return false;
+    const field = fieldOf(target);
+    if (field === undefined) return isMemo(program, state, target, value);
+    const grows = value.descendants("attribute", "subscript").some((read) => fieldOf(read) === field && !callOf(read));
+    return !grows && state.callerDataIn(value).size === 0 && isOnDemand(analysis, state, target, new Set());
+  };
+  const constant = program.constantOf(assignedTo(store));
+  if (constant === undefined) return store.type !== "call" && isFill(store);
+  const isBeside = (other: Node): boolean => statementOf(other).parent === statementOf(store).parent;
+  const isUndone = (other: Node): boolean => !constant && fieldOf(other) === fieldOf(store);
+  const fills = stores.filter(isFill);
+  const flags = stores.filter((flag) => fills.some((fill) => statementOf(fill).parent === statementOf(flag).parent));
+  return fieldOf(store) !== undefined && (fills.some(isBeside) || flags.some(isUndone));
+}
+
+/** Whether code runs when the state lacks something, and for no reason that a caller gives. */
+function isOnDemand(analysis: Analysis, state: LifespanState, node: Node, seen: Set<Node>): boolean {
+  const { program, model } = analysis;
+  const fn = functionOf(node);
+  if (!fn || seen.has(fn)) return false;
+  const conditions = conditionsOf(node, fn);
+  const isOfCaller = (condition: Node): boolean => state.callerDataIn(condition).size > 0;
+  if (conditions.some((condition) => condition.parent?.contains(node) && isOfCaller(condition))) return false;
+  const isRetry = fn.contains(node.ancestor("except_clause") ?? fn.parent ?? fn);
+  if (isRetry || conditions.some((condition) => state.isReadIn(condition) && !isOfCaller(condition)))
+    return !conditions.some(isOfCaller) || isReadOnlyAfter(program, state, node, fn);
+  const callers = program.callersOf(fn).filter((call) => !model.isTest(call.file) && model.handlersOf(call).length > 0);
+  return callers.length > 0 && callers.every((call) => isOnDemand(analysis, state, call, new Set(seen).add(fn)));
+}
+
+/** The tests of the branches around a node, and of the early exits before it. */
+function conditionsOf(node: Node, fn: Node): Node[] {
+  const leaves = (branch: Node): boolean => /^(return|raise)_statement$/.test(branch.field("consequence")?.children.at(-1)?.type ?? "");
+  return ownNodes(fn, "if_statement", "elif_clause", "while_statement")
+    .filter((branch) => branch.contains(node) || (branch.end <= node.start && leaves(branch)))
+    .flatMap((branch) => branch.fields("condition"));
+}
+
+/** No request can tell whether another has filled a field, since whatever reads it would fill it too. */
+function isReadOnlyAfter(program: Program, state: LifespanState, target: Node, fn: Node): boolean {
+  const reads = [...state.expressions].filter((node) => /^(attribute|subscript)$/.test(node.type) && fieldOf(node) === fieldOf(target));
+  return reads.every((read) => program.reachableFrom([functionOf(read) ?? fn]).has(fn));
+}
+
+/** `if key not in cache: cache[key] = look_up(key)`, where nothing else looks into the cache. */
+function isMemo(program: Program, state: LifespanState, target: Node, value: Node): boolean {
+  const [table, key] = target.children;
+  const fn = functionOf(target);
+  if (!table || !key || !fn || program.resolve(value).type !== "call") return false;
+  const ofKey = state.callerDataIn(key);
+  const isTable = (node: Node): boolean => /^(attribute|subscript)$/.test(node.type) && fieldOf(node) === fieldOf(program.resolve(table));
+  const uses = [...state.expressions].filter(isTable);
+  const isKeyed = (use: Node): boolean => functionOf(use) === fn && (use.parent?.text.includes(key.text) || use.parent?.parent?.text.includes(key.text) || use.role === "right") === true;
+  return (
+    uses.length > 0 &&
+    uses.every(isKeyed) &&
+    [...state.callerDataIn(value)].every((source) => ofKey.has(source)) &&
+    conditionsOf(target, fn).some((condition) => state.isReadIn(condition))
   );
-  return members.filter((member) => {
-    const name = (callOf(member) && nameOf(member)) ?? "";
-    if (isTarget(member) || ONLY_OF_CONTAINERS.test(name)) return true;
-    const own = methods.filter((method) => nameOf(method) === name);
-    return own.length > 0
-      ? own.some(keepsWhatItIsGiven)
-      : MUTATORS.test(name) && isContainer(program, member.children[0], made);
-  });
-}
-
-/** Whether the lifespan, or a class that it makes, gives this member a plain container. */
-function isContainer(program: Program, holder: Node | undefined, made: readonly Node[]): boolean {
-  const read = holder && program.resolve(holder);
-  const name = read && (nameOf(read) ?? stringOf(read.field("subscript")));
-  const values = made
-    .flatMap((code) => code.descendants("yield", "pair", "keyword_argument", "assignment"))
-    .flatMap((node) => {
-      if (node.type === "yield") return name === "lifespan_context" ? node.children : [];
-      const [key] = node.children;
-      return key && (nameOf(key) ?? stringOf(key)) === name ? node.children.slice(-1) : [];
-    });
-  return values.some((value) => CONTAINER.test(program.resolve(value).text));
-}
-
-/** A method that counts, or stores its arguments, in its own object. Sharing a cache or a connection does no harm. */
-function keepsWhatItIsGiven(method: Node): boolean {
-  const [self, ...given] = parametersOf(method).map(({ name }) => name.text);
-  const isGiven = (value: Node | undefined): boolean =>
-    value !== undefined &&
-    !value.descendants("await").length &&
-    value.descendants("identifier").some(({ text }) => given.includes(text));
-  return ownNodes(method, "attribute", "subscript").some((node) => {
-    if (!node.text.startsWith(`${self}.`) || /cache/i.test(node.text)) return false;
-    if (isTarget(node)) return node.parent?.type === "augmented_assignment" || isGiven(assignedTo(node));
-    const field = node.children[0];
-    const owner = classOf(method);
-    const isPlain = owner
-      ?.descendants("assignment")
-      .some(
-        (one) =>
-          one.children[0] &&
-          field &&
-          nameOf(one.children[0]) === nameOf(field) &&
-          CONTAINER.test(one.children.at(-1)?.text ?? ""),
-      );
-    return callOf(node) !== undefined && MUTATORS.test(nameOf(node) ?? "") && isPlain;
-  });
 }
