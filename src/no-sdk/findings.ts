@@ -78,7 +78,12 @@ function sessionUseFindings({ uses, tests }: Server): Finding[] {
     }
     if (kind === "test" && use.isOptional) return [];
     if (kind !== "lookup" && !atSlot)
-      return finding("session-id", "error", node, "This relies on a session id, which a 2026-07-28 request does not have.");
+      return finding(
+        "session-id",
+        "error",
+        node,
+        "This relies on a session id, which a 2026-07-28 request does not have.",
+      );
     const message =
       kind === "lookup"
         ? "This looks up what `initialize` stored. A 2026-07-28 client describes itself in each request's `_meta`."
@@ -214,7 +219,13 @@ function pushFindings(server: Server, reportsLegacy: boolean): Finding[] {
     if (!isLive && !reportsLegacy) return [];
     const refusal = refuse("hand-written-push", headOf(node), `\`${method}\` is sent from here.`);
     if (SERVER_REQUESTS.has(method))
-      return finding("server-request", "error", node, `A server cannot send \`${method}\` to a 2026-07-28 client.`, refusal);
+      return finding(
+        "server-request",
+        "error",
+        node,
+        `A server cannot send \`${method}\` to a 2026-07-28 client.`,
+        refusal,
+      );
     if (CHANGE_NOTIFICATIONS.has(method)) {
       const message = `A 2026-07-28 client gets \`${method}\` only on a \`subscriptions/listen\` stream.`;
       return listens ? [] : finding("lost-notification", "error", node, message, refusal);
@@ -252,7 +263,9 @@ export function sseOnlyFindings(entries: readonly Entry[]): Finding[] {
   const message = "Over HTTP this server offers only HTTP+SSE, which 2026-07-28 clients do not use.";
   return entries
     .filter(({ transport }) => transport === "sse")
-    .map(({ origin }) => finding("legacy-entry", "error", origin, message, refuse("hand-written-sse", headOf(origin), detail)));
+    .map(({ origin }) =>
+      finding("legacy-entry", "error", origin, message, refuse("hand-written-sse", headOf(origin), detail)),
+    );
 }
 
 function listed(items: readonly string[]): string {

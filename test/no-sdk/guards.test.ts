@@ -44,7 +44,10 @@ async function judge({ command, places }: Host, before: Files, place: string): P
 describe.each(Object.entries(HOSTS))("%s", (_name, host) => {
   const forms = Object.keys(host.forms);
   const drawn = host.places.flatMap((place, index) => {
-    const [chosen = []] = fc.sample(fc.shuffledSubarray(forms, { minLength: forms.length }), { seed: seed + index, numRuns: 1 });
+    const [chosen = []] = fc.sample(fc.shuffledSubarray(forms, { minLength: forms.length }), {
+      seed: seed + index,
+      numRuns: 1,
+    });
     return chosen.slice(0, runs).map((form) => [form, place] as const);
   });
 
@@ -56,9 +59,11 @@ describe.each(Object.entries(HOSTS))("%s", (_name, host) => {
     const isRefused = async (guard: string, top?: string) =>
       (await migrate(host.project({ top, guard }, "handshake"))).report.includes("blocked");
     const passed = [];
-    for (const [name, { guard, top }] of Object.entries(host.forms)) if (!(await isRefused(guard, top))) passed.push(name);
+    for (const [name, { guard, top }] of Object.entries(host.forms))
+      if (!(await isRefused(guard, top))) passed.push(name);
     expect(passed).toEqual([]);
-    const log = host.command[0] === "node" ? 'console.error(req.headers["x-key"]);' : 'print("key", headers.get("x-key"))';
+    const log =
+      host.command[0] === "node" ? 'console.error(req.headers["x-key"]);' : 'print("key", headers.get("x-key"))';
     expect(await isRefused(log)).toBe(false);
   });
 });

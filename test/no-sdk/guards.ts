@@ -8,11 +8,19 @@ export interface Form {
 
 export const NODE_FORMS: Record<string, Form> = {
   "an if": { guard: 'if (req.headers["x-key"] !== "blue") return res.writeHead(401).end();' },
-  "a 404": { top: 'const tenants = new Set(["blue"]);', guard: 'if (!tenants.has(req.headers["x-key"])) return res.writeHead(404).end();' },
-  "a switch": { guard: 'switch (req.headers["x-key"]) { case "blue": break; default: return res.writeHead(403).end(); }' },
+  "a 404": {
+    top: 'const tenants = new Set(["blue"]);',
+    guard: 'if (!tenants.has(req.headers["x-key"])) return res.writeHead(404).end();',
+  },
+  "a switch": {
+    guard: 'switch (req.headers["x-key"]) { case "blue": break; default: return res.writeHead(403).end(); }',
+  },
   "an assertion": { top: 'import assert from "node:assert";', guard: 'assert.equal(req.headers["x-key"], "blue");' },
   "a parser that throws": { guard: 'JSON.parse(req.headers["x-key"].replace("blue", "1"));' },
-  "a lookup in a log": { top: 'const users = { blue: { name: "ann" } };', guard: 'console.error(users[req.headers["x-key"]].name);' },
+  "a lookup in a log": {
+    top: 'const users = { blue: { name: "ann" } };',
+    guard: 'console.error(users[req.headers["x-key"]].name);',
+  },
   "a function that takes the method": {
     top: 'const mayUse = (key, method) => key === "blue" || method === "ping";',
     guard: 'if (!mayUse(req.headers["x-key"], message.method)) return res.writeHead(403).end();',
@@ -21,16 +29,25 @@ export const NODE_FORMS: Record<string, Form> = {
     top: 'const log = { info(key) { if (key !== "blue") throw new Error("no"); } };',
     guard: 'log.info(req.headers["x-key"]);',
   },
-  "a flag": { guard: 'let known = false;\nif (req.headers["x-key"] === "blue") known = true;\nif (!known) throw new Error("no");' },
-  "a loop": { guard: 'for (const _ of ["blue"].filter((key) => key !== req.headers["x-key"])) return res.writeHead(401).end();' },
+  "a flag": {
+    guard: 'let known = false;\nif (req.headers["x-key"] === "blue") known = true;\nif (!known) throw new Error("no");',
+  },
+  "a loop": {
+    guard: 'for (const _ of ["blue"].filter((key) => key !== req.headers["x-key"])) return res.writeHead(401).end();',
+  },
 };
 
 export const PYTHON_FORMS: Record<string, Form> = {
   "an if": { guard: 'if headers.get("x-key") != "blue":\n    raise PermissionError' },
   "an assertion": { guard: 'assert headers.get("x-key") == "blue"' },
-  "a match": { guard: 'match headers.get("x-key"):\n    case "blue":\n        pass\n    case _:\n        raise PermissionError' },
+  "a match": {
+    guard: 'match headers.get("x-key"):\n    case "blue":\n        pass\n    case _:\n        raise PermissionError',
+  },
   "a lookup": { top: 'USERS = {"blue": "ann"}', guard: 'user = USERS[headers.get("x-key")]' },
-  "a lookup in a log": { top: 'import logging\nUSERS = {"blue": "ann"}', guard: 'logging.info("%s", USERS.get(headers.get("x-key")).upper())' },
+  "a lookup in a log": {
+    top: 'import logging\nUSERS = {"blue": "ann"}',
+    guard: 'logging.info("%s", USERS.get(headers.get("x-key")).upper())',
+  },
   "a conversion": { guard: 'int(headers.get("x-key", "").replace("blue", "1"))' },
   "a search": { guard: '["blue"].index(headers.get("x-key"))' },
   "a library": { top: "import base64", guard: 'base64.b64decode(headers.get("x-key", "x"))' },
@@ -55,7 +72,9 @@ export interface Host {
 /** Fills the line `@place` with the guard, and the other such lines with `nothing`. */
 function fill(template: string, { top = "", guard }: Form, place: string, nothing: string): string {
   return template
-    .replaceAll(/^( +)@([a-z-]+)$/gm, (_line, margin, name) => (name === place ? guard : nothing).replaceAll(/^/gm, margin))
+    .replaceAll(/^( +)@([a-z-]+)$/gm, (_line, margin, name) =>
+      (name === place ? guard : nothing).replaceAll(/^/gm, margin),
+    )
     .replace("@top", top);
 }
 

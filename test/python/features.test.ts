@@ -1,7 +1,7 @@
 import type { Client } from "@modelcontextprotocol/client";
 import { describe, expect, test, vi } from "vitest";
 import { call, ERAS, migrate, serve } from "../support/index.ts";
-import { FASTMCP_3, HTTP, MCP_1, notesOf, ported, project, reasonsOf, servePorted, STDIO } from "./projects.ts";
+import { FASTMCP_3, HTTP, MCP_1, ported, project, reasonsOf, servePorted, STDIO } from "./projects.ts";
 
 const MCP_HEAD = `import os
 from mcp.server.fastmcp import Context, FastMCP
@@ -245,7 +245,10 @@ async def gate(request, call_next):
     ["in its handler", byHand(routed(), SSE)],
     [
       "on its route",
-      byHand(`app = FastAPI()\napp.mount("/messages/", sse.handle_post_message)\n@app.get("/sse", dependencies=[Depends(admit)])\n${stream()}`, SSE),
+      byHand(
+        `app = FastAPI()\napp.mount("/messages/", sse.handle_post_message)\n@app.get("/sse", dependencies=[Depends(admit)])\n${stream()}`,
+        SSE,
+      ),
     ],
   ])("that is wired by hand, with a guard %s, gains /mcp behind it", async (_name, source) => {
     await expectGuardedEndpoint(project(source));
@@ -260,7 +263,9 @@ async def gate(request, call_next):
     const result = await migrate(project(source));
     expect(reasonsOf(result)).toEqual(["sse-route"]);
     expect(result.changed).toHaveProperty(["requirements.txt"]);
-    expect(result.apply.findings.filter(({ severity }) => severity === "error").map(({ rule }) => rule)).toEqual(["legacy-entry"]);
+    expect(result.apply.findings.filter(({ severity }) => severity === "error").map(({ rule }) => rule)).toEqual([
+      "legacy-entry",
+    ]);
   });
 
   test("that is mounted behind middleware for all paths but one gains /mcp", async () => {

@@ -82,11 +82,19 @@ describe("is refused", () => {
     ],
     ["a method that counts there", withLifespan('{"cart": Cart()}', 'state["cart"].count()'), "session-state"],
     ["a set of the lifespan", withLifespan('{"seen": set()}', 'state["seen"].add(1)'), "session-state"],
-    ["a token in a field that is named like a cache", withLifespan("Cart()", "await state.sign_in(item)"), "session-state"],
+    [
+      "a token in a field that is named like a cache",
+      withLifespan("Cart()", "await state.sign_in(item)"),
+      "session-state",
+    ],
     ["a flag that a request sets there", withLifespan("Cart()", "state.confirm()"), "session-state"],
     ["a lifespan that reads its caller", withLifespan("get_access_token()", "state.client_id"), "session-state"],
     ["a folder for each session", withLifespan("tempfile.mkdtemp()", "state"), "session-state"],
-    ["a header of the lifespan's client", withLifespan("httpx.AsyncClient()", "state.headers.update(key=item)"), "session-state"],
+    [
+      "a header of the lifespan's client",
+      withLifespan("httpx.AsyncClient()", "state.headers.update(key=item)"),
+      "session-state",
+    ],
     ["a login through a library's client", withLifespan("backend.connect()", "state.login(item)"), "session-state"],
     ["the lifespan's dictionary", withLifespan("{}", "state.update(user=1)"), "session-state"],
     [
@@ -142,7 +150,10 @@ describe("migrates", () => {
     ["a method that writes to a database", withLifespan("Cart()", "state.save(1)")],
     ["a connection that is opened on first use", withLifespan("Cart()", "await state.connection()")],
     ["a table of what its keys alone decide", withLifespan("Cart()", "await state.price(item)")],
-    ["a request through the lifespan's client", withLifespan("httpx.AsyncClient()", 'await state.post("/orders", json=item)')],
+    [
+      "a request through the lifespan's client",
+      withLifespan("httpx.AsyncClient()", 'await state.post("/orders", json=item)'),
+    ],
     ["a database's client in the lifespan", withLifespan('{"db": backend.connect()}', 'state["db"].add(1)')],
     ["a session that is only printed", server({ body: "print(vars(ctx.session))" })],
     ["a cache keyed by something else", server({ top: CACHED, body: "return str(cart_of(ctx.request_id))" })],

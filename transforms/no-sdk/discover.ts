@@ -93,7 +93,8 @@ export function admitDiscover({ server, editor, dialect }: Rewrite): void {
   const listsAll = (item: Node): boolean => {
     // The keys are those of Python's `Literal["initialize", ...]`.
     const isListed = (item.parent?.kind === "array" || item.role === "key") && modules.constantOf(item) === INITIALIZE;
-    const listed = isListed && isConsulted(item) ? item.parent?.children.map((other) => modules.constantOf(other)) : undefined;
+    const listed =
+      isListed && isConsulted(item) ? item.parent?.children.map((other) => modules.constantOf(other)) : undefined;
     return listed !== undefined && [...features].every((feature) => listed.includes(feature));
   };
   const closed = server.closedTests().map(({ test, label }) => {
@@ -116,7 +117,8 @@ export function admitDiscover({ server, editor, dialect }: Rewrite): void {
 
 /** Whether a node is the field `method` of a schema that has `jsonrpc` or `params` too, and lists this item. */
 function isMessageSchemaOf(item: Node, node: Node, { flow }: Server): boolean {
-  const isField = node.name === "method" && node.parent?.children.some(({ name }) => name === "jsonrpc" || name === "params");
+  const isField =
+    node.name === "method" && node.parent?.children.some(({ name }) => name === "jsonrpc" || name === "params");
   return Boolean(isField) && nodesIn(node).some((part) => contains(flow.modules.definitionOf(part), item));
 }
 
@@ -129,8 +131,18 @@ function mayOfferLegacyFeatures({ answer, flow }: Server): boolean {
       /^(listChanged|subscribe|tasks)$/.test(entry.name ?? "tasks") && child(entry, "value")?.value !== false;
     return node.children.some((entry) => isOffer(entry) || mayOffer(child(entry, "value")));
   };
-  const isChanged = flow.nodes.some(({ role, name }) => role === "target" && /^(listChanged|subscribe|tasks)$/.test(name ?? ""));
-  return isChanged || mayOffer(child(answer?.children.find(({ name }) => name === "capabilities"), "value"));
+  const isChanged = flow.nodes.some(
+    ({ role, name }) => role === "target" && /^(listChanged|subscribe|tasks)$/.test(name ?? ""),
+  );
+  return (
+    isChanged ||
+    mayOffer(
+      child(
+        answer?.children.find(({ name }) => name === "capabilities"),
+        "value",
+      ),
+    )
+  );
 }
 
 /** Whether an enum or a type lists the methods, and so may not allow a comparison with another. */

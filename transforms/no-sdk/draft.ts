@@ -74,7 +74,11 @@ function checksOf(dialect: Dialect, sourcesIn: (snapshot: Snapshot) => readonly 
       if (!source) return undefined;
       // In Python, reading a local that one branch leaves unset fails as surely as reading an unknown name.
       const isUnset = (node: Node): boolean =>
-        dialect.isIndented && node.variable !== undefined && !isTarget(node) && contains(ownerOf(node), node.variable.scope) && !isBoundAt(node.variable, node);
+        dialect.isIndented &&
+        node.variable !== undefined &&
+        !isTarget(node) &&
+        contains(ownerOf(node), node.variable.scope) &&
+        !isBoundAt(node.variable, node);
       const free = source.nodes.filter((node) => node.kind === "name" && (!node.variable || isUnset(node)));
       return {
         declared: new Set(source.variables.map(({ name }) => name)),

@@ -18,7 +18,11 @@ export function nameServerInfo({ server, editor, dialect }: Rewrite): boolean {
   const isFixed = (node: Node): boolean => {
     const { kind, variable } = node;
     if (kind !== "name") return ["object", "entry", "literal", "member", "template"].includes(kind);
-    return variable !== undefined && isTopLevel(variable, node.source) && variable.definitions.every(({ end }) => end < top.start);
+    return (
+      variable !== undefined &&
+      isTopLevel(variable, node.source) &&
+      variable.definitions.every(({ end }) => end < top.start)
+    );
   };
   if (!nodesIn(info).every(isFixed)) return false;
 
@@ -38,10 +42,21 @@ export function serverInfoArgument(rewrite: Rewrite, at: Node): string {
   const isRepeatable = info && !textOf(info).includes("\n") && nodesIn(info).every(({ kind }) => kind !== "call");
   // A helper that an earlier release wrote takes no such argument.
   const isOutdated = server.flow.nodes.some(
-    (node) => node.kind === "function" && /^complete_?result$/i.test(node.name ?? "") && reader.isHelper(node) && !/server_?info/i.test(textOf(node)),
+    (node) =>
+      node.kind === "function" &&
+      /^complete_?result$/i.test(node.name ?? "") &&
+      reader.isHelper(node) &&
+      !/server_?info/i.test(textOf(node)),
   );
-  if (isRepeatable && !isOutdated && (rewrite.isVisible(info, at) || (info.kind === "name" && importBeside(rewrite, info, at))))
+  if (
+    isRepeatable &&
+    !isOutdated &&
+    (rewrite.isVisible(info, at) || (info.kind === "name" && importBeside(rewrite, info, at)))
+  )
     return `, ${textOf(info)}`;
-  if (info) notes.push("Some results do not name the server in `_meta`, since its `serverInfo` is not in scope where they are sent.");
+  if (info)
+    notes.push(
+      "Some results do not name the server in `_meta`, since its `serverInfo` is not in scope where they are sent.",
+    );
   return "";
 }

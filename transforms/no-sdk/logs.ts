@@ -41,7 +41,9 @@ function sendsOf({ server }: Rewrite, method: Node): Node[] {
     return whole?.role === "body" ? whole : whole?.parent;
   };
   const held = child(child(statementOf(method), "value"), "target")?.variable?.reads;
-  const sends = (sendAround(method) || !held ? [method] : held.filter((read) => !isInLog(read, server.flow))).map(sendAround);
+  const sends = (sendAround(method) || !held ? [method] : held.filter((read) => !isInLog(read, server.flow))).map(
+    sendAround,
+  );
   if (sends.every((send) => send !== undefined)) return [...new Set(sends)];
   throw new Refused("hand-written-push", headOf(method), "This log is not sent by a statement that could be left out.");
 }

@@ -38,7 +38,8 @@ export function withHandWritten(
 
   let result = start;
   const outcomes = first.servers.map((server, index) => {
-    const newDraft = (): Draft => new Draft(result, index, { reader, dialect, options }, result === start ? server : undefined);
+    const newDraft = (): Draft =>
+      new Draft(result, index, { reader, dialect, options }, result === start ? server : undefined);
     const outcome = planServer(server, start, { reader, dialect, options }, newDraft);
     result = outcome.draft?.snapshot ?? result;
     return outcome;

@@ -43,7 +43,11 @@ export function completeResults(rewrite: Rewrite): void {
       ? callsThatReturnAll(rewrite, replies)
       : [];
   for (const call of calls)
-    editor.wrap(call, `${rewrite.helper("completeResponse", call)}(${rewrite.messageAt(call)}, `, `${serverInfoArgument(rewrite, call)})`);
+    editor.wrap(
+      call,
+      `${rewrite.helper("completeResponse", call)}(${rewrite.messageAt(call)}, `,
+      `${serverInfoArgument(rewrite, call)})`,
+    );
   if (calls.length > 0) return;
 
   for (const result of new Set(replies.flatMap(({ result }) => placesFor(rewrite, result)))) {

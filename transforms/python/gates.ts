@@ -14,7 +14,10 @@ export function openGates(context: StepContext): void {
     if (beside.ancestor("case_pattern")) writer.wrap(beside, "", ` | ${added}`);
     else if (holder === test) {
       const subject = test.children.find((side) => side !== beside)?.text;
-      writer.replace(test, `${subject} ${/^(==|is)$/.test(operatorOf(test)) ? "in" : "not in"} (${beside.text}, ${added})`);
+      writer.replace(
+        test,
+        `${subject} ${/^(==|is)$/.test(operatorOf(test)) ? "in" : "not in"} (${beside.text}, ${added})`,
+      );
     } else if (/^(list|tuple|set)$/.test(holder.type)) writer.addItems(holder, added);
     lists.add(holder);
   }

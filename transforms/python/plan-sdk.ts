@@ -46,7 +46,10 @@ export function planSdkServers(workspace: Workspace, pkg: Package, analysis: Ana
       : (remaining ?? attempt(workspace, pkg, analyse(workspace, result, pkg, options)).findings);
 
   const errors = findings.filter((found) => isError(found) && !isOfSseAlone(found));
-  const closed = findings.filter(isOfSseAlone).flatMap(({ refusal }) => refusal ?? []).slice(0, 1);
+  const closed = findings
+    .filter(isOfSseAlone)
+    .flatMap(({ refusal }) => refusal ?? [])
+    .slice(0, 1);
   const entryPoints = model.entries.map(({ call, transport }): EntryPoint => {
     const concerns = errors.some(isAboutVersion) ? () => true : concernsOf(pkg, model.entries, call.file);
     const refusals = [...blockers.filter(concerns), ...(transport === "sse" ? closed : [])];
@@ -143,15 +146,25 @@ function attempt(workspace: Workspace, pkg: Package, analysis: Analysis): Attemp
 }
 
 /** An entry point is migrated only if the analysis of the result finds it again, with nothing in its way. */
-function failedCheck(before: Analysis, findings: readonly Finding[], after: Analysis, remaining: readonly Finding[]): Refusal | undefined {
+function failedCheck(
+  before: Analysis,
+  findings: readonly Finding[],
+  after: Analysis,
+  remaining: readonly Finding[],
+): Refusal | undefined {
   const countIn = ({ model }: Analysis, { call, transport }: Entry): number =>
     model.entries.filter((other) => other.call.file === call.file && other.transport === transport).length;
-  const lost = before.model.entries.find((entry) => !holdsSdkServer(after) || countIn(after, entry) < countIn(before, entry));
+  const lost = before.model.entries.find(
+    (entry) => !holdsSdkServer(after) || countIn(after, entry) < countIn(before, entry),
+  );
   if (lost) return refuse("failed-check", lost.call, "After the rewrite this entry point could no longer be followed.");
   const isKnown = (found: Finding): boolean =>
     isOfSseAlone(found) ? findings.some(isOfSseAlone) : found.refusal !== undefined && after.model.isTest(found.file);
   const missed = remaining.find((found) => isError(found) && !isKnown(found));
-  return missed && refuse("failed-check", after.program.snapshot.origin(missed), `This would still be reported as ${missed.rule}.`);
+  return (
+    missed &&
+    refuse("failed-check", after.program.snapshot.origin(missed), `This would still be reported as ${missed.rule}.`)
+  );
 }
 
 /** An error that could be fixed, but has to wait for another, names that one's refusal. */

@@ -24,10 +24,14 @@ export function alwaysLeaves(node: Node | undefined): boolean {
 
 /** Whether a variable has been given a value on every way to a place. */
 export function isBoundAt({ definitions }: Variable, place: Node): boolean {
-  const holders = definitions.map((name) => enclosing(name, "assign", "loop", "parameter", "specifier", "function", "class"));
+  const holders = definitions.map((name) =>
+    enclosing(name, "assign", "loop", "parameter", "specifier", "function", "class"),
+  );
   const writes = holders.filter((holder) => holder?.kind === "assign" && child(holder, "value"));
   const isDeclared = (holder: Node | undefined): boolean =>
-    holder?.kind === "loop" ? contains(child(holder, "body") ?? holder.parent ?? holder, place) : holder?.kind !== "assign";
+    holder?.kind === "loop"
+      ? contains(child(holder, "body") ?? holder.parent ?? holder, place)
+      : holder?.kind !== "assign";
   if (holders.some(isDeclared)) return true;
 
   const binds = (node: Node | undefined): boolean => {
@@ -44,7 +48,10 @@ export function isBoundAt({ definitions }: Variable, place: Node): boolean {
     if (node.kind === "logical" || node.kind === "loop") return binds(first) && first?.role !== "body";
     if (node.operator !== "try") return node.children.some(binds);
     const catches = node.children.filter(({ operator }) => operator === "catch");
-    return node.children.some((part) => !catches.includes(part) && binds(part)) && catches.every((one) => settles(one.children.at(-1)));
+    return (
+      node.children.some((part) => !catches.includes(part) && binds(part)) &&
+      catches.every((one) => settles(one.children.at(-1)))
+    );
   };
   return [place, ...ancestorsOf(place)].some((node) => runBefore(node).some(binds));
 }
@@ -53,8 +60,10 @@ export function isBoundAt({ definitions }: Variable, place: Node): boolean {
 function runBefore(node: Node): Node[] {
   const { parent } = node;
   if (!parent || parent.kind === "class") return [];
-  if (parent.kind === "if" || parent.kind === "conditional") return node.role === "test" ? [] : childrenAs(parent, "test");
+  if (parent.kind === "if" || parent.kind === "conditional")
+    return node.role === "test" ? [] : childrenAs(parent, "test");
   if (parent.kind === "switch") return childrenAs(parent, "value");
-  if (parent.operator === "try") return node.operator === undefined ? parent.children.slice(0, 1).filter((body) => body !== node) : [];
+  if (parent.operator === "try")
+    return node.operator === undefined ? parent.children.slice(0, 1).filter((body) => body !== node) : [];
   return parent.children.filter(({ end }) => end <= node.start);
 }

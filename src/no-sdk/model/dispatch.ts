@@ -79,7 +79,9 @@ export function findInspection(flow: Flow, isHelper: (node: Node) => boolean): D
 }
 
 function branchesIn(flow: Flow, isHelper: (node: Node) => boolean): Branch[] {
-  return [...flow.nodes.flatMap((node) => testsAt(node, flow)), ...tableEntries(flow)].filter(({ site }) => !isHelper(site));
+  return [...flow.nodes.flatMap((node) => testsAt(node, flow)), ...tableEntries(flow)].filter(
+    ({ site }) => !isHelper(site),
+  );
 }
 
 function describe(flow: Flow, methods: ReadonlySet<Value>, branches: readonly Branch[]): Dispatch {

@@ -93,7 +93,8 @@ export function findSessionIds(flow: Flow): SessionIds {
     return held.length > 0 && held.every(isIdValue);
   };
   const received = new Set(reads.flatMap((read) => flow.valuesOf(child(read, "target") ?? read)));
-  const isSent = (node: Node | undefined): boolean => isId(node) && flow.valuesOf(node).every((one) => received.has(one));
+  const isSent = (node: Node | undefined): boolean =>
+    isId(node) && flow.valuesOf(node).every((one) => received.has(one));
   const keyedAt = (node: Node): Value[] => {
     const access = flow.accessOf(node);
     const isAdd = calledName(node) === "add" && flow.calls.from(node).length === 0;

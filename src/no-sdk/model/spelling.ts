@@ -2,7 +2,11 @@ import { calledName, child, type Node, positionalArguments, receiverOf, textOf }
 import type { Dispatch } from "./dispatch.ts";
 
 /** What a test of a part of the method's name comes to: `method.endswith("/list")`, `/^tools/.test(method)`. */
-export function truthOfSpelling(test: Node, method: string, { flow, isOnlyMethod: isMethod }: Dispatch): boolean | undefined {
+export function truthOfSpelling(
+  test: Node,
+  method: string,
+  { flow, isOnlyMethod: isMethod }: Dispatch,
+): boolean | undefined {
   const { modules } = flow;
   const textsOf = (node: Node | undefined): string[] | undefined => {
     const texts = node && (modules.itemsOf(node) ?? [node]).map((item) => modules.constantOf(item));
@@ -13,7 +17,11 @@ export function truthOfSpelling(test: Node, method: string, { flow, isOnlyMethod
     return part === undefined ? undefined : method.includes(part) === (test.operator === "in");
   }
   if (test.kind !== "call") return undefined;
-  const [name, receiver, [first, second]] = [calledName(test).toLowerCase(), receiverOf(test), positionalArguments(test)];
+  const [name, receiver, [first, second]] = [
+    calledName(test).toLowerCase(),
+    receiverOf(test),
+    positionalArguments(test),
+  ];
   if (isMethod(receiver) && !second) {
     if (name === "startswith") return textsOf(first)?.some((text) => method.startsWith(text));
     if (name === "endswith") return textsOf(first)?.some((text) => method.endsWith(text));
@@ -21,7 +29,8 @@ export function truthOfSpelling(test: Node, method: string, { flow, isOnlyMethod
   }
   const literal = name === "test" && receiver && isMethod(first) ? textOf(modules.definitionOf(receiver)) : "";
   // Only the plainest patterns, which mean the same in both languages and cannot take long.
-  const pattern = /^\/(.*)\/$/.exec(literal)?.[1] ?? (isMethod(second) ? patternOf(name, textsOf(first)?.[0]) : undefined);
+  const pattern =
+    /^\/(.*)\/$/.exec(literal)?.[1] ?? (isMethod(second) ? patternOf(name, textsOf(first)?.[0]) : undefined);
   const isPlain = pattern !== undefined && /^(?:[\w^$|/]|\\\/|\((?:[\w|/]|\\\/)*\))*$/.test(pattern);
   return isPlain ? new RegExp(pattern).test(method) : undefined;
 }

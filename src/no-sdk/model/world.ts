@@ -162,8 +162,7 @@ export class World {
     const subject = child(node, "value");
     this.#walk(subject, live);
     const cases = childrenAs(node, "case");
-    const isMatch = (label: Node): boolean | undefined =>
-      this.#given.decides?.(label) ?? this.#equals(subject, label);
+    const isMatch = (label: Node): boolean | undefined => this.#given.decides?.(label) ?? this.#equals(subject, label);
     const labelled = cases.map((one) => some(childrenAs(one, "label").map(isMatch)));
     // A case with a guard may still be passed by.
     const matches = labelled.map((match, index) => (match && child(cases[index], "part") ? undefined : match));

@@ -154,7 +154,13 @@ export class Caller {
     const isTyped = /^is(instance|Array)$/.test(calledName(node)) && this.#flow.calls.from(node).length === 0;
     const isBare = node.role === "test" || node.parent?.kind === "not" || isConjunct(node);
     const compared = left?.operator === "typeof" ? left.children[0] : right?.value === null ? left : undefined;
-    const subject = isTyped ? positionalArguments(node)[0] : node.kind === "compare" ? compared : isBare ? node : undefined;
+    const subject = isTyped
+      ? positionalArguments(node)[0]
+      : node.kind === "compare"
+        ? compared
+        : isBare
+          ? node
+          : undefined;
     const paths = this.#flow.valuesOf(subject).flatMap((value) => pathInParams(value)?.join(".") ?? []);
     const isPlain = subject !== undefined && !["logical", "conditional"].includes(unwrap(subject).kind);
     return isPlain && (isMessage(subject) || (paths.length > 0 && paths.every((path) => WELL_FORMED.test(path))));
@@ -188,8 +194,7 @@ export class Caller {
   #inputsOf(node: Node): readonly Node[] {
     const flow = this.#flow;
     if (node.kind === "function" || node.kind === "class") return node.role === "argument" ? resultsOf(node) : [];
-    if (node.variable)
-      return node.variable.definitions.flatMap((one) => [...this.#givenTo(one), ...choicesOf(one)]);
+    if (node.variable) return node.variable.definitions.flatMap((one) => [...this.#givenTo(one), ...choicesOf(one)]);
     if (node.kind === "parameter") return this.#passedFor(node);
     if (node.kind === "pattern") return this.#givenTo(node);
     if (node.kind === "entry" && node.parent?.kind === "pattern")
@@ -211,14 +216,17 @@ export class Caller {
   /** What is stored into a name or a pattern where it is defined. */
   #givenTo(target: Node): Node[] {
     const { parent } = target;
-    if (parent?.kind === "parameter" || (parent?.kind === "entry" && parent.parent?.kind === "pattern")) return [parent];
+    if (parent?.kind === "parameter" || (parent?.kind === "entry" && parent.parent?.kind === "pattern"))
+      return [parent];
     if (parent?.kind === "array") {
       const index = parent.children.indexOf(target);
       const rows = this.#givenTo(parent).flatMap((whole) => {
         const links = this.#flow.calls.from(unwrap(whole));
         return links.length > 0 ? links.flatMap(({ callee }) => resultsOf(callee)) : [whole];
       });
-      return rows.map((row) => (row.kind === "array" && row.operator !== "comprehension" && row.children[index]) || row);
+      return rows.map(
+        (row) => (row.kind === "array" && row.operator !== "comprehension" && row.children[index]) || row,
+      );
     }
     return parent?.kind === "assign" || parent?.kind === "loop" ? childrenAs(parent, "value") : [];
   }
@@ -239,7 +247,8 @@ export class Caller {
     const isHeld = (other: Node | undefined): boolean => flow.valuesOf(other).some((value) => holders.includes(value));
     return (name === undefined ? [] : flow.nodes).flatMap((node) => {
       if (node.name !== name && child(node, "key")?.value !== name) return [];
-      if (node.kind === "entry") return node.parent?.kind !== "pattern" && isHeld(node.parent) ? childrenAs(node, "value") : [];
+      if (node.kind === "entry")
+        return node.parent?.kind !== "pattern" && isHeld(node.parent) ? childrenAs(node, "value") : [];
       return node.role === "target" && isHeld(child(node, "object")) ? childrenAs(node.parent, "value") : [];
     });
   }

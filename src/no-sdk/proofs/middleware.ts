@@ -58,7 +58,10 @@ export class Middleware {
       const isApart = refusals.length > 0 || opened.some((node) => later.every((reached) => !reached.has(node)));
       return [{ divergences: isApart ? [{ at, refusals }] : [], closed: findClosedTests(dispatch, [root], request) }];
     });
-    return { divergences: found.flatMap(({ divergences }) => divergences), closed: found.flatMap(({ closed }) => closed) };
+    return {
+      divergences: found.flatMap(({ divergences }) => divergences),
+      closed: found.flatMap(({ closed }) => closed),
+    };
   }
 
   /** The outermost functions that tell requests apart, each with its first test that does. */
@@ -73,11 +76,17 @@ export class Middleware {
           this.#tellsHandshake(node, true) !== undefined ||
           flow.valuesOf(node).some(isOfHandshake)),
     );
-    const namesHandshake = (test: Node): boolean => this.#dispatch.branches.some(({ site, method }) => site === test && method === INITIALIZE);
-    for (const test of tests.filter((one) => !isExempt(one)).toSorted((a, b) => Number(namesHandshake(b)) - Number(namesHandshake(a)))) {
+    const namesHandshake = (test: Node): boolean =>
+      this.#dispatch.branches.some(({ site, method }) => site === test && method === INITIALIZE);
+    for (const test of tests
+      .filter((one) => !isExempt(one))
+      .toSorted((a, b) => Number(namesHandshake(b)) - Number(namesHandshake(a)))) {
       const owners = new Set([ownerOf(test)]);
       for (const fn of owners) {
-        const callers = flow.calls.to(fn).map(({ call }) => ownerOf(call)).filter(({ kind }) => kind === "function");
+        const callers = flow.calls
+          .to(fn)
+          .map(({ call }) => ownerOf(call))
+          .filter(({ kind }) => kind === "function");
         for (const caller of callers) owners.add(caller);
         if (callers.every((caller) => caller === fn) && !roots.has(fn) && !isExempt(fn)) roots.set(fn, test);
       }
@@ -95,10 +104,17 @@ export class Middleware {
     const [left, right] = test.children;
     const isNegated = test.operator === "not in" || test.operator === "!=";
     if (calledName(test) === "isinstance") {
-      const types = positionalArguments(test).slice(1).flatMap((type) => nodesIn(type));
+      const types = positionalArguments(test)
+        .slice(1)
+        .flatMap((type) => nodesIn(type));
       return types.some(({ name }) => name?.startsWith("InitializeRequest")) ? isHandshake : undefined;
     }
-    if (test.kind === "compare" && test.operator?.endsWith("in") && !isMethod(right) && !flow.modules.itemsOf(right ?? test)) {
+    if (
+      test.kind === "compare" &&
+      test.operator?.endsWith("in") &&
+      !isMethod(right) &&
+      !flow.modules.itemsOf(right ?? test)
+    ) {
       const sought = String(flow.modules.constantOf(left));
       if (/^("method": ?)?"?initialize"?$|^"?clientInfo"?$/.test(sought)) return isHandshake !== isNegated;
     }
@@ -112,5 +128,7 @@ export class Middleware {
 
 function isOfHandshake({ key, parent }: Value): boolean {
   if (!parent) return false;
-  return (parent.key === "params" && /^(clientInfo|capabilities|protocolVersion)$/.test(key ?? "")) || isOfHandshake(parent);
+  return (
+    (parent.key === "params" && /^(clientInfo|capabilities|protocolVersion)$/.test(key ?? "")) || isOfHandshake(parent)
+  );
 }

@@ -33,7 +33,9 @@ export function findClosedTests(
 
   const named = branches.filter(({ method, handlers }) => method === INITIALIZE && handlers.length === 0);
   const spelt = [...opened].filter(
-    (node) => /^(startswith|test|match|fullmatch|search)$/i.test(calledName(node)) && opening.truth(node) !== discovering.truth(node),
+    (node) =>
+      /^(startswith|test|match|fullmatch|search)$/i.test(calledName(node)) &&
+      opening.truth(node) !== discovering.truth(node),
   );
   const candidates = [
     ...named.map(({ site, label }) => ({ test: site.kind === "case" ? label : site, label })),
@@ -45,9 +47,11 @@ export function findClosedTests(
     const admitted = new World(dispatch, { ...discovery, decides }).reach(roots);
     // With no flags taken as set, or "already initialized" would hide the answer.
     const reachesAnswer = (given: boolean | undefined): boolean =>
-      [...new World(dispatch, { method: DISCOVER, decides: (other) => (other === test ? given : undefined) }).reach(roots)].some(
-        (node) => flow.valuesOf(node).some(({ origin }) => isHandshakeAnswer(origin, flow)),
-      );
+      [
+        ...new World(dispatch, { method: DISCOVER, decides: (other) => (other === test ? given : undefined) }).reach(
+          roots,
+        ),
+      ].some((node) => flow.valuesOf(node).some(({ origin }) => isHandshakeAnswer(origin, flow)));
     const answers = reachesAnswer(holds) && !reachesAnswer(undefined);
     return !answers && [...discovered].some((node) => !admitted.has(node) && isPassedBy(node) && mayRefuse(node));
   });

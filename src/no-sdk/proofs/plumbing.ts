@@ -140,7 +140,11 @@ export class Plumbing {
       case "pure":
         return check([...given, receiverOf(call)].some((input) => caller.decides(input)) && !this.#isTotal(call));
       case "write":
-        return this.#breachOfWrite(call, /^(assign|setattr)$/.test(calledName(call)) ? args[0] : receiverOf(call), args);
+        return this.#breachOfWrite(
+          call,
+          /^(assign|setattr)$/.test(calledName(call)) ? args[0] : receiverOf(call),
+          args,
+        );
       default:
         if (given.length === 0 && args.some(this.#allowed.carriesAnswer)) return undefined;
         return { node: call, isCheck: given.length > 0 };
@@ -155,7 +159,9 @@ export class Plumbing {
       this.#functions.set(callee, undefined);
       const nodes = new World(this.#dispatch, {}).within(callee);
       const choice = nodes.find(
-        (node) => (node.role === "test" || node.role === "left" || node.parent?.kind === "switch") && this.#caller.decides(node),
+        (node) =>
+          (node.role === "test" || node.role === "left" || node.parent?.kind === "switch") &&
+          this.#caller.decides(node),
       );
       const isGuard = choice !== undefined && !isLog(call, this.#flow) && nodes.some((node) => this.mayEnd(node));
       this.#functions.set(callee, isGuard ? { node: choice, isCheck: true } : this.breachIn(nodes));
@@ -182,7 +188,9 @@ export class Plumbing {
     const holder = write.kind === "call" ? target : child(target, "object");
     const holders = flow.valuesOf(holder);
     if (holders.some((value) => this.#ids.stores.some((store) => store.value === value))) return undefined;
-    const isOwn = holders.every(({ origin, isOutside }) => contains(fn, origin) || (!isOutside && fn.name === "constructor"));
+    const isOwn = holders.every(
+      ({ origin, isOutside }) => contains(fn, origin) || (!isOutside && fn.name === "constructor"),
+    );
     if (isOwn && !escapes(write.kind === "call" ? child(write, "callee") : target, fn)) return undefined;
     const isCheck = values.some((value) => this.#caller.decides(value) && !this.#allowed.carriesAnswer(value));
     const isOfReply = holder && holder.kind !== "self" && isResponse(holder, flow);
@@ -204,7 +212,10 @@ export class Plumbing {
       total.test(name) || caller.test(name) || (isPresent && totalIfPresent.test(name));
     const names = libraryNamesOf(child(call, "callee"), flow);
     if (calledName(call) === "getattr") return positionalArguments(call).length > 2;
-    return (names.length > 0 && names.every(isTotal)) || (receiverOf(call) !== undefined && READING_METHODS.has(calledName(call)));
+    return (
+      (names.length > 0 && names.every(isTotal)) ||
+      (receiverOf(call) !== undefined && READING_METHODS.has(calledName(call)))
+    );
   }
 
   #holdsOnlyLocks(statement: Node): boolean {
@@ -227,7 +238,10 @@ function statusesOf(call: Node): Node[] {
       : [],
   );
   const isByPosition = !receiverOf(call) && positional[1]?.kind !== "object";
-  return [...named, ...positional.slice(...(SETS_STATUS.test(calledName(call)) ? [0, 1] : isByPosition ? [1, 2] : [0, 0]))];
+  return [
+    ...named,
+    ...positional.slice(...(SETS_STATUS.test(calledName(call)) ? [0, 1] : isByPosition ? [1, 2] : [0, 0])),
+  ];
 }
 
 /** A record with no validator, which asks for nothing but what every handshake has. */

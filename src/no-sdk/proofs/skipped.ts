@@ -54,7 +54,11 @@ export function findSkippedWork(ways: Ways): Refusal[] {
     .toSorted((a, b) => Number(b.isCheck) - Number(a.isCheck))
     .map(({ node, isCheck }) =>
       isCheck
-        ? refuse("handshake-check", headOf(node), `Only the handshake meets ${quote(node)}, which may turn a caller away.`)
+        ? refuse(
+            "handshake-check",
+            headOf(node),
+            `Only the handshake meets ${quote(node)}, which may turn a caller away.`,
+          )
         : refuse("handshake-hook", headOf(node), `${quote(node)} runs only at the handshake.`),
     );
 }
@@ -75,7 +79,8 @@ class Skipped {
     this.#ran = this.#reach(opening);
     this.#modern = ways.modern.map((given) => this.#reach(given));
     const isFlag = (node: Node): boolean =>
-      own !== undefined && (own.isRecord(node) || own.slots.some(({ isRead, write }) => write.operator === "=" && isRead(node)));
+      own !== undefined &&
+      (own.isRecord(node) || own.slots.some(({ isRead, write }) => write.operator === "=" && isRead(node)));
     this.#caller = new Caller(dispatch, ids, (node) => this.#ran.has(node), isFlag);
     this.#plumbing = new Plumbing(dispatch, ids, this.#caller, {
       keeps: (write) => this.#keeps(write),
@@ -126,7 +131,11 @@ class Skipped {
   #keeps(write: Node): boolean {
     const { own, ids, dispatch } = this.#ways;
     if (!own || write.kind === "delete" || ids.sends.includes(write)) return false;
-    if (write.kind === "assign") return ["name", "member"].includes(child(write, "target")?.kind ?? "") || own.slots.some((slot) => slot.write === write && slot.target.kind !== "array" && slot.target.kind !== "object");
+    if (write.kind === "assign")
+      return (
+        ["name", "member"].includes(child(write, "target")?.kind ?? "") ||
+        own.slots.some((slot) => slot.write === write && slot.target.kind !== "array" && slot.target.kind !== "object")
+      );
     const holders = dispatch.flow.valuesOf(child(child(write, "callee"), "object"));
     return holders.length > 0 && holders.every(({ origin, isOutside }) => !isOutside && this.#ran.has(origin));
   }
@@ -152,11 +161,13 @@ class Skipped {
   /** Whether no modern request is served when a condition comes out so. `met` is what the handshake then meets. */
   #stopsModern(atom: Node, holds: boolean, met: readonly Node[]): boolean {
     const endings = met.filter((node) => this.#isShared(node) && this.#turnsAway(node));
-    return this.#ways.modern.every((given, index) => {
-      const reached = this.#reach(given, atom, holds);
-      const own = without(this.#modern[index] ?? new Set(), this.#ran);
-      return endings.some((node) => reached.has(node)) || (own.length > 0 && own.every((node) => !reached.has(node)));
-    }) && this.#modern.length > 0;
+    return (
+      this.#ways.modern.every((given, index) => {
+        const reached = this.#reach(given, atom, holds);
+        const own = without(this.#modern[index] ?? new Set(), this.#ran);
+        return endings.some((node) => reached.has(node)) || (own.length > 0 && own.every((node) => !reached.has(node)));
+      }) && this.#modern.length > 0
+    );
   }
 
   #turnsAway(node: Node): boolean {
@@ -194,7 +205,9 @@ class Skipped {
 
   #isCalledByShared(fn: Node): boolean {
     const links = this.#ways.dispatch.flow.calls.to(fn);
-    return links.length === 0 ? this.#ways.roots.some((root) => root === fn || ownerOf(root) === fn) : links.some(({ call }) => this.#isShared(call));
+    return links.length === 0
+      ? this.#ways.roots.some((root) => root === fn || ownerOf(root) === fn)
+      : links.some(({ call }) => this.#isShared(call));
   }
 
   /** Whether a value is one that skipped code assigns or returns, and that shared code goes on with. */
@@ -205,11 +218,17 @@ class Skipped {
     if (!holder || !value || !alternativesOf(value).includes(node)) return false;
     if (holder.kind === "return") return flow.calls.to(ownerOf(holder)).some(({ call }) => this.#isShared(call));
     const target = child(holder, "target");
-    if (holder.kind !== "assign" || !target || this.#ways.own?.slots.some(({ write }) => write === holder)) return false;
+    if (holder.kind !== "assign" || !target || this.#ways.own?.slots.some(({ write }) => write === holder))
+      return false;
     const isSame = (other: Node): boolean =>
       target.variable ? other.variable === target.variable : other.kind === "member" && other.name === target.name;
     const isFresh = flow.valuesOf(child(target, "object")).some(({ origin }) => this.#isSkipped(origin));
-    return !isFresh && [...this.#ran].some((other) => isSame(other) && !isTarget(other) && this.#isShared(other) && !isInLog(other, flow));
+    return (
+      !isFresh &&
+      [...this.#ran].some(
+        (other) => isSame(other) && !isTarget(other) && this.#isShared(other) && !isInLog(other, flow),
+      )
+    );
   }
 
   /** `allowed = key === KEY`, where shared code then looks at `allowed`. */
@@ -217,7 +236,9 @@ class Skipped {
     const { dispatch, ids, own } = this.#ways;
     if (!this.#feedsShared(node) || this.#carriesAnswer(node) || own?.isRecord(node) || ids.isId(node)) return false;
     const values = dispatch.flow.valuesOf(node);
-    const isObject = ["object", "array"].includes(node.kind) || (node.kind === "call" && values.length > 0 && values.every(({ origin }) => origin.kind === "object"));
+    const isObject =
+      ["object", "array"].includes(node.kind) ||
+      (node.kind === "call" && values.length > 0 && values.every(({ origin }) => origin.kind === "object"));
     return !isObject && !this.#handsOn(node) && !this.#plumbing.mayEnd(node) && this.#caller.decides(node);
   }
 
@@ -234,27 +255,36 @@ class Skipped {
     const inside = nodesIn(flow.modules.definitionOf(atom));
     const isSpelling = (node: Node): boolean => {
       const items = flow.modules.itemsOf(node) ?? [node];
-      return items.some((item) => /^\W*(init|tools|resources|prompts)/.test(item.name && item.kind === "entry" ? item.name : String(flow.modules.constantOf(item))));
+      return items.some((item) =>
+        /^\W*(init|tools|resources|prompts)/.test(
+          item.name && item.kind === "entry" ? item.name : String(flow.modules.constantOf(item)),
+        ),
+      );
     };
     const isOpen =
       atom.role !== "label" &&
       inside.some(dispatch.isMethod) &&
       inside.some(isSpelling) &&
       inside.every((node) => flow.functionsOf(node).length === 0 && flow.calls.from(node).length === 0) &&
-      !dispatch.branches.some(({ handlers, subjects }) => handlers.length > 0 && subjects.some((one) => inside.includes(one))) &&
+      !dispatch.branches.some(
+        ({ handlers, subjects }) => handlers.length > 0 && subjects.some((one) => inside.includes(one)),
+      ) &&
       atomsOf(flow.modules.definitionOf(atom)).length === 1 &&
       [this.#opening, ...this.#ways.modern].every((given) => new World(dispatch, given).truth(atom) === undefined);
     if (!isOpen) return false;
     const [ifSo, ifNot] = [this.#reach(this.#opening, atom, true), this.#reach(this.#opening, atom, false)];
     const chosen = [...without(ifSo, ifNot), ...without(ifNot, ifSo)];
-    return chosen.some((node) => this.#plumbing.breachAt(node) || (choicesAt(node).some((other) => this.#caller.decides(other))));
+    return chosen.some(
+      (node) => this.#plumbing.breachAt(node) || choicesAt(node).some((other) => this.#caller.decides(other)),
+    );
   }
 }
 
 /** The simple tests by which a node chooses what runs. */
 function choicesAt(node: Node): Node[] {
   if (node.kind === "case") return childrenAs(node, "label");
-  const test = node.kind === "logical" ? child(node, "left") : node.operator === "assert" ? undefined : child(node, "test");
+  const test =
+    node.kind === "logical" ? child(node, "left") : node.operator === "assert" ? undefined : child(node, "test");
   return test ? atomsOf(test) : [];
 }
 

@@ -148,15 +148,24 @@ export function unaskedLogs(server: Server): Node[] {
 
 /** The tools' arguments that a client mirrors in a header, unless something compares the two. */
 export function uncheckedMirrors({ flow }: Server): Node[] {
-  const isChecked = flow.nodes.some(({ value }) => typeof value === "string" && /^(http_)?mcp[-_]param[-_]/i.test(value));
-  return isChecked ? [] : flow.nodes.filter((node) => node.kind === "entry" && flow.modules.keyOf(node) === "x-mcp-header");
+  const isChecked = flow.nodes.some(
+    ({ value }) => typeof value === "string" && /^(http_)?mcp[-_]param[-_]/i.test(value),
+  );
+  return isChecked
+    ? []
+    : flow.nodes.filter((node) => node.kind === "entry" && flow.modules.keyOf(node) === "x-mcp-header");
 }
 
 /** The tools that run only as a 2025 task. */
 export function requiredTasks({ flow }: Server): Node[] {
-  const mayBeOptional = (value: Node | undefined): boolean => /^(optional|forbidden)$/.test(String(flow.modules.constantOf(value)));
+  const mayBeOptional = (value: Node | undefined): boolean =>
+    /^(optional|forbidden)$/.test(String(flow.modules.constantOf(value)));
   return flow.nodes.filter(
-    (node) => node.kind === "entry" && node.parent?.kind !== "pattern" && flow.modules.keyOf(node) === "taskSupport" && !mayBeOptional(child(node, "value")),
+    (node) =>
+      node.kind === "entry" &&
+      node.parent?.kind !== "pattern" &&
+      flow.modules.keyOf(node) === "taskSupport" &&
+      !mayBeOptional(child(node, "value")),
   );
 }
 

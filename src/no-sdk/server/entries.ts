@@ -24,7 +24,8 @@ export interface Entry extends Receiver {
 export function entriesOfServer(server: Server, reader: Reader): Entry[] {
   const { flow } = server;
   const readsStdin = flow.nodes.some(
-    ({ name, kind }) => name === "stdin" || (kind === "name" && name === "input" && flow.modules.libraries.subscriptsThrow),
+    ({ name, kind }) =>
+      name === "stdin" || (kind === "name" && name === "input" && flow.modules.libraries.subscriptsThrow),
   );
   const offersSse = findSseEndpoint(server) !== undefined;
   return server.receivers.map((receiver): Entry => {

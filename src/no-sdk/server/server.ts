@@ -17,7 +17,13 @@ import {
 import type { Value } from "../code/values.ts";
 import { type Branch, type Dispatch, findDispatches } from "../model/dispatch.ts";
 import { findSlots, isHandshakeAnswer, keysOf, type Slot } from "../model/handshake.ts";
-import { FEATURE_METHODS, HANDSHAKE_METHODS, INITIALIZE, isLegacyMethod, NAMED_AFTER_METHOD } from "../model/methods.ts";
+import {
+  FEATURE_METHODS,
+  HANDSHAKE_METHODS,
+  INITIALIZE,
+  isLegacyMethod,
+  NAMED_AFTER_METHOD,
+} from "../model/methods.ts";
 import { findReceivers, type Receiver, rootOf } from "../model/receivers.ts";
 import { findSessionIds, passesSessionHeader, type SessionIds } from "../model/session-ids.ts";
 import { SessionTests } from "./session-tests.ts";

@@ -51,7 +51,8 @@ export class SessionTests {
       ids.isId(test) && !this.slotAt(test) ? false : undefined;
     this.valid = new World(dispatch, { method, isModern: true, isPost: true, decides: decideValid });
     this.absent = new World(dispatch, { method, isModern: true, isPost: true, decides: decideAbsent });
-    const isInFunction = (node: Node): boolean => ownerOf(node).kind === "function" && ownerOf(node).name !== "constructor";
+    const isInFunction = (node: Node): boolean =>
+      ownerOf(node).kind === "function" && ownerOf(node).name !== "constructor";
     this.caller = new Caller(dispatch, ids, isInFunction, (node) => this.isRecord(node));
     this.#plumbing = new Plumbing(dispatch, ids, this.caller, {
       keeps: (write) => this.isTouch(write) || ids.sends.includes(write),
@@ -213,7 +214,9 @@ export class SessionTests {
       return !writes || readsClock(node.kind === "call" ? node : (node.parent ?? node));
     };
     const isCaught = (node: Node): boolean => ancestorsOf(node).some(({ operator }) => operator === "catch");
-    const isBare = childrenAs(fn, "decorator").every(({ name }) => /^(staticmethod|classmethod|property)$/.test(name ?? ""));
+    const isBare = childrenAs(fn, "decorator").every(({ name }) =>
+      /^(staticmethod|classmethod|property)$/.test(name ?? ""),
+    );
     const results = this.valid.resultsOf(fn).flatMap((result) => (result ? alternativesOf(result) : []));
     return results.every(isPlain) && isBare && this.valid.within(fn).every(isHarmless) && this.maySkip(fn);
   }

@@ -38,7 +38,12 @@ export type SessionUse = { readonly node: Node } & (
 );
 
 /** `live` is what runs for modern requests. */
-export function findSessionUses(live: ReadonlySet<Node>, tests: SessionTests, flow: Flow, reader: Reader): SessionUse[] {
+export function findSessionUses(
+  live: ReadonlySet<Node>,
+  tests: SessionTests,
+  flow: Flow,
+  reader: Reader,
+): SessionUse[] {
   const { ids } = tests;
   if (ids.reads.length + ids.sends.length + tests.slots.length === 0) return [];
   return new Search(live, tests, flow, reader).run();
@@ -92,9 +97,14 @@ class Search {
     const conditions = endsSession ? ancestorsOf(node).flatMap((above) => childrenAs(above, "test")) : [];
     const isAside = kind === "skip" || this.#asides.has(node);
     const ids = isAside ? [] : inside.filter((one) => this.#live.has(one) && tests.ids.isId(one));
-    const check = [...conditions, ...ids].find((one) => tests.caller.decides(one)) ?? (tests.maySkip(node) ? undefined : node);
+    const check =
+      [...conditions, ...ids].find((one) => tests.caller.decides(one)) ?? (tests.maySkip(node) ? undefined : node);
     if (!check) return [use];
-    return blocked(check, `Only a request with a session meets ${quote(check)}, which may turn it away.`, "handshake-check");
+    return blocked(
+      check,
+      `Only a request with a session meets ${quote(check)}, which may turn it away.`,
+      "handshake-check",
+    );
   }
 
   /** A lookup that cannot fail does no harm if only 2025 requests look at what it found. */

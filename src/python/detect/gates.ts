@@ -41,7 +41,8 @@ export function closedGates(analysis: Analysis): Gate[] {
     const names = items.map((item) => String(program.constantOf(item)));
     if (names.length === 0 || model.handlersOf(test).length > 0) return [];
     const beside = items.at(-1);
-    if (ofVersions.has(test) && names.every((name) => OLD_VERSION.test(name))) return { test, beside, missing: REVISION };
+    if (ofVersions.has(test) && names.every((name) => OLD_VERSION.test(name)))
+      return { test, beside, missing: REVISION };
     const isOpenList = names.includes("initialize") && names.includes("tools/list") && !names.includes(DISCOVER);
     return isOpenList ? { test, beside, missing: DISCOVER } : [];
   });

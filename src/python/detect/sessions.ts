@@ -135,7 +135,12 @@ export function sessionStateCalls(analysis: Analysis): Node[] {
   const fallbacks = fallbackWrites(analysis);
   const lasting = calls.filter((call) => {
     const isWrite = nameOf(call.field("function") ?? call) === "set_state";
-    return isWrite && program.constantOf(argumentOf(call, "serializable")) !== false && !isPreparing(call) && !fallbacks.includes(call);
+    return (
+      isWrite &&
+      program.constantOf(argumentOf(call, "serializable")) !== false &&
+      !isPreparing(call) &&
+      !fallbacks.includes(call)
+    );
   });
   return calls.filter((call) => lasting.some((write) => keyOf(write) === undefined || keyOf(write) === keyOf(call)));
 }

@@ -72,7 +72,9 @@ function connectYields(graph: Graph, call: Node, keyword: string, given: Node | 
     graph.handedBack.set(path, cell);
     flowOf(graph, call.field("function") ?? call).each((callee) => {
       if (callee.kind === "external" && !graph.facts.callbackArguments(callee.path, keyword)[0]) return;
-      flowOf(graph, given ?? call).each((fn) => fn.kind === "function" && cell.include(resultOf(graph, fn.node, "yield")));
+      flowOf(graph, given ?? call).each(
+        (fn) => fn.kind === "function" && cell.include(resultOf(graph, fn.node, "yield")),
+      );
     });
   }
 }

@@ -14,7 +14,9 @@ export function fallbackWrites({ program, model }: Analysis): Node[] {
     const fn = functionOf(call);
     const earlier = fn?.descendants("call").filter(({ end }) => end <= call.start) ?? [];
     const helpers = program.reachableFrom(earlier.flatMap((other) => program.calleesOf(other)));
-    return asksRequest.some((asked) => (asked.fn === fn ? asked.read.end <= call.start : asked.fn && helpers.has(asked.fn)));
+    return asksRequest.some((asked) =>
+      asked.fn === fn ? asked.read.end <= call.start : asked.fn && helpers.has(asked.fn),
+    );
   };
   const reads = model.calls(STANDALONE_CONTEXT, "get_state");
   return model.calls(STANDALONE_CONTEXT, "set_state").filter((write) => {
@@ -22,7 +24,9 @@ export function fallbackWrites({ program, model }: Analysis): Node[] {
     const own = reads.filter((read) => keyOf(read) === keyOf(write));
     const isOfClient = hook && nameOf(hook) === "on_initialize" && keyOf(write) !== undefined;
     const inputs = isOfClient ? program.reachableFrom([hook]) : [];
-    const readsName = [...inputs].some((fn) => fn.descendants("identifier", "string_content").some(({ text }) => /^client_?info$/i.test(text)));
+    const readsName = [...inputs].some((fn) =>
+      fn.descendants("identifier", "string_content").some(({ text }) => /^client_?info$/i.test(text)),
+    );
     return readsName && own.length > 0 && own.every(isSecondChoice);
   });
 }

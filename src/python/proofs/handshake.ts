@@ -48,7 +48,12 @@ function examine(analysis: Analysis): HandshakeCode {
     const node = syntaxOf(lowered);
     const definition = node.field("definition") ?? node;
     const isOwn = (fn: Node): boolean => fn === definition;
-    return isHelperCode(node) || isBehindEraCheck(program, node) || hooks.some(({ fn }) => isOwn(fn)) || model.handlers.some(({ fn }) => isOwn(fn));
+    return (
+      isHelperCode(node) ||
+      isBehindEraCheck(program, node) ||
+      hooks.some(({ fn }) => isOwn(fn)) ||
+      model.handlers.some(({ fn }) => isOwn(fn))
+    );
   };
   const { divergences, closed } = middleware.branches(isExempt);
   const fallbacks = fallbackWrites(analysis);
@@ -60,7 +65,9 @@ function examine(analysis: Analysis): HandshakeCode {
   });
   const hooked = hooks.flatMap(({ fn, at }) => {
     const whole = fn.parent?.type === "decorated_definition" ? fn.parent : fn;
-    const lowered = flow.nodes.find(({ kind, file, start }) => kind === "function" && file === fn.file && start === whole.start);
+    const lowered = flow.nodes.find(
+      ({ kind, file, start }) => kind === "function" && file === fn.file && start === whole.start,
+    );
     return lowered ? [explained(middleware.hook(lowered), at)] : [];
   });
   return {
@@ -104,14 +111,28 @@ function servedMethods({ model }: Analysis): string[] {
 function modulesToRead({ program, model }: Analysis, hooks: readonly { fn: Node }[]): Module[] {
   const own = program.modules.filter(({ file, fault }) => !model.isTest(file) && !fault?.cause.includes("nested"));
   const spells = (module: Module, pattern: RegExp): boolean =>
-    module.nodes("string").some((string) => string.end - string.start < 60 && pattern.test(stringOf(string) ?? "") && !isHelperCode(string));
+    module
+      .nodes("string")
+      .some(
+        (string) => string.end - string.start < 60 && pattern.test(stringOf(string) ?? "") && !isHelperCode(string),
+      );
   const importsOf = ({ file, text }: Module): Module[] =>
     importedFiles(text, file, program.layout).flatMap((imported) => program.module(imported) ?? []);
   const readsMethod = (module: Module): boolean => /\bmethod\b/.test(module.text);
-  const naming = new Set(own.filter((module) => spells(module, NAMES_HANDSHAKE) || /\bInitializeRequest/.test(module.text) || (readsMethod(module) && spells(module, NAMES_METHOD))));
+  const naming = new Set(
+    own.filter(
+      (module) =>
+        spells(module, NAMES_HANDSHAKE) ||
+        /\bInitializeRequest/.test(module.text) ||
+        (readsMethod(module) && spells(module, NAMES_METHOD)),
+    ),
+  );
   const hooked = hooks.map(({ fn }) => program.moduleOf(fn));
   if (naming.size + hooked.length === 0) return [];
-  const callers = own.filter((module) => /\b(method|call_next|receive)\b/.test(module.text) && importsOf(module).some((other) => naming.has(other)));
+  const callers = own.filter(
+    (module) =>
+      /\b(method|call_next|receive)\b/.test(module.text) && importsOf(module).some((other) => naming.has(other)),
+  );
   const near = [...naming, ...hooked, ...callers];
   const imported = near.flatMap(importsOf);
   return [...new Set([...near, ...imported, ...imported.flatMap(importsOf)])];

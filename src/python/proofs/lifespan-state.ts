@@ -32,18 +32,23 @@ export class LifespanState {
     const { program, model } = analysis;
     this.#analysis = analysis;
     this.setUp = program.reachableFrom(lifespans);
-    const made = [...this.setUp].flatMap((fn) => ownNodes(fn, "call")).flatMap((call) => program.valuesOf(call.field("function")));
+    const made = [...this.setUp]
+      .flatMap((fn) => ownNodes(fn, "call"))
+      .flatMap((call) => program.valuesOf(call.field("function")));
     const ancestry = made.flatMap((value) => (value.kind === "class" ? program.ancestryOf(value.node) : []));
     this.#classes = new Set(ancestry.flatMap((value) => (value.kind === "class" ? [value.node] : [])));
     this.#roots = new Set(model.members([REQUEST_CONTEXT, STANDALONE_CONTEXT], "lifespan_context"));
     const reached = new Set(this.#roots);
-    for (const node of reached) for (const next of partsAndHolders(program, node)) if (!model.isTest(next.file)) reached.add(next);
+    for (const node of reached)
+      for (const next of partsAndHolders(program, node)) if (!model.isTest(next.file)) reached.add(next);
     this.expressions = reached;
   }
 
   /** The fields of the classes that a lifespan makes, as their bodies give them. */
   get fields(): Node[] {
-    return [...this.#classes].flatMap((owner) => owner.descendants("call").filter((call) => functionOf(call) === functionOf(owner)));
+    return [...this.#classes].flatMap((owner) =>
+      owner.descendants("call").filter((call) => functionOf(call) === functionOf(owner)),
+    );
   }
 
   /** False for an object that the module makes and the lifespan only hands out, as all sessions shared that before. */
@@ -75,7 +80,9 @@ export class LifespanState {
       if (fn && isSelf(node, fn)) continue;
       const isGiven = fn && (callers.length === 0 || model.handlers.some((handler) => handler.fn === fn));
       if (isGiven || (node.type === "call" && program.is(node.field("function"), PYPI_CALLER))) found.add(node);
-      const inputs = fn ? callers.flatMap((call) => program.argumentFor(call, fn, node.text) ?? []) : inputsOf(program, node);
+      const inputs = fn
+        ? callers.flatMap((call) => program.argumentFor(call, fn, node.text) ?? [])
+        : inputsOf(program, node);
       for (const input of inputs) reached.add(input);
     }
     return found;
@@ -83,20 +90,38 @@ export class LifespanState {
 }
 
 function isSelf(name: Node, fn: Node): boolean {
-  return classOf(fn) !== undefined && parametersOf(fn)[0]?.name === name && !decoratorsOf(fn).some(({ text }) => text === "staticmethod");
+  return (
+    classOf(fn) !== undefined &&
+    parametersOf(fn)[0]?.name === name &&
+    !decoratorsOf(fn).some(({ text }) => text === "staticmethod")
+  );
 }
 
 function inputsOf(program: Program, node: Node): Node[] {
   if (node.type === "identifier") {
     return (program.bindingOf(node)?.definitions ?? []).flatMap((name) => {
       if (name.ancestor("parameters", "lambda_parameters")) return name;
-      const holder = name.ancestor("assignment", "augmented_assignment", "named_expression", "for_statement", "for_in_clause", "as_pattern", "block");
-      return assignedTo(name) ?? holder?.field("right") ?? holder?.field("value") ?? (holder?.type === "as_pattern" ? holder.children.slice(0, 1) : []);
+      const holder = name.ancestor(
+        "assignment",
+        "augmented_assignment",
+        "named_expression",
+        "for_statement",
+        "for_in_clause",
+        "as_pattern",
+        "block",
+      );
+      return (
+        assignedTo(name) ??
+        holder?.field("right") ??
+        holder?.field("value") ??
+        (holder?.type === "as_pattern" ? holder.children.slice(0, 1) : [])
+      );
     });
   }
   const results = node.type === "call" ? program.calleesOf(node).flatMap((fn) => ownNodes(fn, "return_statement")) : [];
   // A function that is given the context may take no more than the state from it.
-  const isFollowed = results.length > 0 && results.every((result) => program.is(result.children[0], /lifespan_context/));
+  const isFollowed =
+    results.length > 0 && results.every((result) => program.is(result.children[0], /lifespan_context/));
   return [...(isFollowed ? [] : node.children), ...results];
 }
 
@@ -106,13 +131,23 @@ function partsAndHolders(program: Program, node: Node): Node[] {
   const member = accessOf(node);
   if (member) {
     const methods = methodsOf(program, member);
-    const selves = methods.flatMap((fn) => parametersOf(fn).slice(0, 1)).flatMap(({ name }) => program.bindingOf(name)?.references ?? []);
+    const selves = methods
+      .flatMap((fn) => parametersOf(fn).slice(0, 1))
+      .flatMap(({ name }) => program.bindingOf(name)?.references ?? []);
     const call = callOf(member);
-    return [...selves, ...(!call ? [member] : GIVES_PART.test(nameOf(member) ?? "") && methods.length === 0 ? [call] : [])];
+    return [
+      ...selves,
+      ...(!call ? [member] : GIVES_PART.test(nameOf(member) ?? "") && methods.length === 0 ? [call] : []),
+    ];
   }
   if (parent?.type === "subscript" && node.role === "value") return [parent];
   if (node.role === "right" && parent?.type.startsWith("for_"))
-    return parent.field("left")?.descendants("identifier").flatMap((name) => program.referencesOf(name)) ?? [];
+    return (
+      parent
+        .field("left")
+        ?.descendants("identifier")
+        .flatMap((name) => program.referencesOf(name)) ?? []
+    );
   const call = callTaking(node);
   if (call && program.is(call.field("function"), /^typing\.cast$|^builtins\.(getattr|vars)$/)) return [call];
   return nextHolders(program, node) ?? [];
@@ -120,6 +155,8 @@ function partsAndHolders(program: Program, node: Node): Node[] {
 
 /** The methods and properties of the project's own that `x.name` may run. */
 function methodsOf(program: Program, member: Node): Node[] {
-  const defined = program.definitionsOf(member).flatMap(({ parent }) => (parent?.type === "function_definition" ? [parent] : []));
+  const defined = program
+    .definitionsOf(member)
+    .flatMap(({ parent }) => (parent?.type === "function_definition" ? [parent] : []));
   return [...new Set([...program.functionsOf(member), ...defined])].filter((fn) => classOf(fn));
 }

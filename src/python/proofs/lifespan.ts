@@ -26,7 +26,8 @@ import { LifespanState } from "./lifespan-state.ts";
 const FASTMCP_SHARES_LIFESPAN = "2.13";
 const CHANGES_ARGUMENT = /^(builtins\.(setattr|delattr|next)|heapq\.heap\w+|bisect\.insort\w*|random\.shuffle)$/;
 /** Of a library's object nothing is known, so these names accuse. */
-const TAKES_IDENTITY = /^(log_?in|sign_?in|authenticate|authorize|impersonate|(use|select|switch)(_\w+)?|set_\w*(token|key|auth|user|credential|cookie|header)\w*)$/;
+const TAKES_IDENTITY =
+  /^(log_?in|sign_?in|authenticate|authorize|impersonate|(use|select|switch)(_\w+)?|set_\w*(token|key|auth|user|credential|cookie|header)\w*)$/;
 const SHARED = "Each HTTP session had its own lifespan, and on the new SDK all callers share one.";
 
 /**
@@ -45,8 +46,12 @@ export function lifespanObstacles(analysis: Analysis): Refusal[] {
   const stores = changes.filter((change) => change.type !== "call");
   const kept = changes.filter((change) => !isMadeOnFirstUse(analysis, state, change, stores));
   return [
-    ...ownCalls(program, state, lifespans).map((call) => doubt("session-state", call, `This ran for one caller. ${SHARED}`)),
-    ...[...kept, ...closureWrites(program, state)].map((node) => doubt("session-state", node, `This is kept for later requests. ${SHARED}`)),
+    ...ownCalls(program, state, lifespans).map((call) =>
+      doubt("session-state", call, `This ran for one caller. ${SHARED}`),
+    ),
+    ...[...kept, ...closureWrites(program, state)].map((node) =>
+      doubt("session-state", node, `This is kept for later requests. ${SHARED}`),
+    ),
   ];
 }
 
@@ -62,7 +67,7 @@ function ownCalls(program: Program, state: LifespanState, lifespans: readonly No
       (path) =>
         PYPI_CALLER.test(path) ||
         (makesState && (effectIn(PYPI_OBJECTS, path) === "own" || /^(uuid|secrets|random)\./.test(path))) ||
-        (/\.connect$/.test(path) && program.constantOf(argumentsOf(call).positional[0]) === ":memory:"),
+        (path.endsWith(".connect") && program.constantOf(argumentsOf(call).positional[0]) === ":memory:"),
     );
   };
   const calls = [...state.setUp].flatMap((fn) => ownNodes(fn, "call"));
@@ -76,11 +81,18 @@ function isStored(call: Node): boolean {
 
 /** The store into an object of the lifespan, or the call that changes it. */
 function changeOf(program: Program, state: LifespanState, holder: Node): Node | undefined {
-  const part = accessOf(holder) ?? (holder.role === "value" && holder.parent?.type === "subscript" ? holder.parent : undefined);
+  const part =
+    accessOf(holder) ?? (holder.role === "value" && holder.parent?.type === "subscript" ? holder.parent : undefined);
   const taker = callTaking(holder);
   const call = part && callOf(part);
   const isStore = part && (isTarget(part) || part.parent?.type === "delete_statement");
-  const change = isStore ? part : call && changesObject(program, state, call) ? call : taker && argumentsOf(taker).positional[0] === holder && program.is(taker.field("function"), CHANGES_ARGUMENT) ? taker : undefined;
+  const change = isStore
+    ? part
+    : call && changesObject(program, state, call)
+      ? call
+      : taker && argumentsOf(taker).positional[0] === holder && program.is(taker.field("function"), CHANGES_ARGUMENT)
+        ? taker
+        : undefined;
   return change && state.isPerSession(holder) ? change : undefined;
 }
 
@@ -90,22 +102,29 @@ function changesObject(program: Program, state: LifespanState, call: Node): bool
   if (program.calleesOf(call).length > 0) return false;
   const paths = program.pathsOf(method?.field("object")).filter((path) => !path.includes("lifespan_context"));
   const kinds = paths.map((path) => effectIn(PYPI_OBJECTS, path.replace(/\(\)$/, "")));
-  const isData = paths.length === 0 || kinds.includes("data") || paths.some((path) => /\.(headers|cookies|params)$/.test(path));
+  const isData =
+    paths.length === 0 || kinds.includes("data") || paths.some((path) => /\.(headers|cookies|params)$/.test(path));
   if (isData) return WRITING_METHODS.has(name) || /^(put_nowait|get_nowait|move_to_end|subtract|rotate)$/.test(name);
   // An HTTP client keeps the cookie that a login gives it.
-  const logsIn = kinds.includes("http-client") && call.descendants("string_content").some(({ text }) => /log[-_]?in|sign[-_]?in/i.test(text));
+  const logsIn =
+    kinds.includes("http-client") &&
+    call.descendants("string_content").some(({ text }) => /log[-_]?in|sign[-_]?in/i.test(text));
   return (logsIn || TAKES_IDENTITY.test(name)) && state.callerDataIn(call.field("arguments") ?? call).size > 0;
 }
 
 /** The variables of a lifespan that the functions which it hands out assign to. */
 function closureWrites(program: Program, state: LifespanState): Node[] {
   const statements = [...state.setUp].flatMap((fn) => ownNodes(fn, "nonlocal_statement"));
-  const changed = [...state.setUp].flatMap((fn) => ownNodes(fn, "attribute", "subscript")).filter((member) => {
-    const [object] = member.children;
-    const scope = object?.type === "identifier" ? program.bindingOf(object)?.scope : undefined;
-    const isWrite = isTarget(member) || (callOf(member) && WRITING_METHODS.has(nameOf(member) ?? "") && program.literalsOf(object).length > 0);
-    return isWrite && scope !== undefined && scope !== functionOf(member) && state.setUp.has(scope);
-  });
+  const changed = [...state.setUp]
+    .flatMap((fn) => ownNodes(fn, "attribute", "subscript"))
+    .filter((member) => {
+      const [object] = member.children;
+      const scope = object?.type === "identifier" ? program.bindingOf(object)?.scope : undefined;
+      const isWrite =
+        isTarget(member) ||
+        (callOf(member) && WRITING_METHODS.has(nameOf(member) ?? "") && program.literalsOf(object).length > 0);
+      return isWrite && scope !== undefined && scope !== functionOf(member) && state.setUp.has(scope);
+    });
   const isHandedOut = (node: Node): boolean =>
     program.callersOf(functionOf(node) ?? node).some((call) => !state.setUp.has(functionOf(call) ?? call));
   return [...statements, ...changed].filter(isHandedOut);
@@ -152,7 +171,8 @@ function isOnDemand(analysis: Analysis, state: LifespanState, node: Node, seen: 
 
 /** The tests of the branches around a node, and of the early exits before it. */
 function conditionsOf(node: Node, fn: Node): Node[] {
-  const leaves = (branch: Node): boolean => /^(return|raise)_statement$/.test(branch.field("consequence")?.children.at(-1)?.type ?? "");
+  const leaves = (branch: Node): boolean =>
+    /^(return|raise)_statement$/.test(branch.field("consequence")?.children.at(-1)?.type ?? "");
   return ownNodes(fn, "if_statement", "elif_clause", "while_statement")
     .filter((branch) => branch.contains(node) || (branch.end <= node.start && leaves(branch)))
     .flatMap((branch) => branch.fields("condition"));
@@ -160,7 +180,9 @@ function conditionsOf(node: Node, fn: Node): Node[] {
 
 /** No request can tell whether another has filled a field, since whatever reads it would fill it too. */
 function isReadOnlyAfter(program: Program, state: LifespanState, target: Node, fn: Node): boolean {
-  const reads = [...state.expressions].filter((node) => /^(attribute|subscript)$/.test(node.type) && fieldOf(node) === fieldOf(target));
+  const reads = [...state.expressions].filter(
+    (node) => /^(attribute|subscript)$/.test(node.type) && fieldOf(node) === fieldOf(target),
+  );
   return reads.every((read) => program.reachableFrom([functionOf(read) ?? fn]).has(fn));
 }
 
@@ -170,9 +192,13 @@ function isMemo(program: Program, state: LifespanState, target: Node, value: Nod
   const fn = functionOf(target);
   if (!table || !key || !fn || program.resolve(value).type !== "call") return false;
   const ofKey = state.callerDataIn(key);
-  const isTable = (node: Node): boolean => /^(attribute|subscript)$/.test(node.type) && fieldOf(node) === fieldOf(program.resolve(table));
+  const isTable = (node: Node): boolean =>
+    /^(attribute|subscript)$/.test(node.type) && fieldOf(node) === fieldOf(program.resolve(table));
   const uses = [...state.expressions].filter(isTable);
-  const isKeyed = (use: Node): boolean => functionOf(use) === fn && (use.parent?.text.includes(key.text) || use.parent?.parent?.text.includes(key.text) || use.role === "right") === true;
+  const isKeyed = (use: Node): boolean =>
+    functionOf(use) === fn &&
+    (use.parent?.text.includes(key.text) || use.parent?.parent?.text.includes(key.text) || use.role === "right") ===
+      true;
   return (
     uses.length > 0 &&
     uses.every(isKeyed) &&

@@ -85,7 +85,8 @@ export class Effects {
     const method = callee.type === "attribute" ? (nameOf(callee) ?? "") : "";
     if (WRITING_METHODS.has(method)) return this.#isFresh(callee.field("object"), fn);
     // `client.get(url)` is a request, so an awaited or foreign `get` is not taken for a dictionary's.
-    const isData = (path: string): boolean => /^(fast)?mcp\.|^contextvars\./.test(path) || effectIn(PYPI_OBJECTS, path) === "data";
+    const isData = (path: string): boolean =>
+      /^(fast)?mcp\.|^contextvars\./.test(path) || effectIn(PYPI_OBJECTS, path) === "data";
     const reads = READING_METHODS.has(method) || CHECKING_METHODS.has(method);
     return reads && call.parent?.type !== "await" && paths.every(isData);
   }

@@ -25,7 +25,9 @@ export function addEndpoints(context: StepContext): void {
     copyRoute(context, route);
   }
   for (const path of new Set([...routes.map((route) => route.path), ...(gainsEndpoint(context) ? ["/mcp"] : [])]))
-    context.note(`The HTTP+SSE server now answers at ${path} too. A proxy that guards /sse by its path must guard ${path}.`);
+    context.note(
+      `The HTTP+SSE server now answers at ${path} too. A proxy that guards /sse by its path must guard ${path}.`,
+    );
 }
 
 function marginOf({ source, start }: Node): string {
@@ -38,7 +40,9 @@ function answerPosts({ program, writer }: StepContext, { opening, connect, run, 
   const isInner = nameOf(server ?? run) === "_mcp_server";
   const options = argumentOf(run, "initialization_options", 2);
   const made = options && program.resolve(options);
-  const isDefault = !made || (nameOf(made.field("function") ?? made) === "create_initialization_options" && argumentsOf(made).all.length === 0);
+  const isDefault =
+    !made ||
+    (nameOf(made.field("function") ?? made) === "create_initialization_options" && argumentsOf(made).all.length === 0);
   const given = [
     isInner ? `${server?.field("object")?.text}._lowlevel_server` : server?.text,
     ...asgi,
@@ -58,9 +62,13 @@ function answerPosts({ program, writer }: StepContext, { opening, connect, run, 
 function copyRoute({ writer }: StepContext, { route, routePath, path }: SseRoute): void {
   const callee = route.field("function");
   const isGet = callee && nameOf(callee) === "get";
-  const kept = argumentsOf(route).all.filter((argument) => !(argument.type === "keyword_argument" && OWN_KEYWORDS.test(nameOf(argument) ?? "")));
+  const kept = argumentsOf(route).all.filter(
+    (argument) => !(argument.type === "keyword_argument" && OWN_KEYWORDS.test(nameOf(argument) ?? "")),
+  );
   const given = kept.map((argument) =>
-    argument.contains(routePath) ? argument.source.slice(argument.start, routePath.start) + writer.string(route, path) : argument.text,
+    argument.contains(routePath)
+      ? argument.source.slice(argument.start, routePath.start) + writer.string(route, path)
+      : argument.text,
   );
   const methods = isGet ? [] : [`methods=[${writer.string(route, "POST")}]`];
   const copy = `${isGet ? callee.text.replace(/get$/, "post") : callee?.text}(${[...given, ...methods].join(", ")})`;

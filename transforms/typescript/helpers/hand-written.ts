@@ -184,7 +184,11 @@ export function checkHttpRequest(request: unknown, headers: unknown, methods?: s
 }
 
 /** Checks a POST by the rules of 2026-07-28, whoever sends it. */
-export function checkModernHttpRequest(request: unknown, headers: unknown, methods?: string[]): HttpRejection | undefined {
+export function checkModernHttpRequest(
+  request: unknown,
+  headers: unknown,
+  methods?: string[],
+): HttpRejection | undefined {
   return rejectionWith(refuseHandshake(request)) ?? checkPost(request, headers, methods);
 }
 

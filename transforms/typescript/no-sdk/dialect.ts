@@ -17,7 +17,9 @@ import type { Dialect, HelperUse } from "../../no-sdk/dialect.ts";
 
 /** What the new code and the helpers use of the language and its hosts. */
 const AMBIENT = new Set(
-  "Array JSON Object String Response TextDecoder Uint8Array atob process require exports Awaited NonNullable Record ReturnType".split(" "),
+  "Array JSON Object String Response TextDecoder Uint8Array atob process require exports Awaited NonNullable Record ReturnType".split(
+    " ",
+  ),
 );
 
 export const TYPESCRIPT: Dialect = {
