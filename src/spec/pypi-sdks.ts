@@ -6,6 +6,8 @@ export interface PypiSdk {
   /** The oldest version that the helper code is tested on. */
   readonly floor: string;
   readonly ceiling: string;
+  /** The minor version after the newest that is tested. Helper code that uses a private member is held below it. */
+  readonly untested: string;
   /** The lowest version that it accepts of packages which projects often pin too. */
   readonly needs: Readonly<Record<string, string>>;
   /** Import names that came with the old version and no longer do, with their distributions. */
@@ -25,8 +27,8 @@ const MCP_NEEDS = {
   "python-multipart": "0.0.9",
   "sse-starlette": "3",
   starlette: "0.27",
-  "typing-extensions": "4.13",
-  "typing-inspection": "0.4.1",
+  "typing-extensions": "4.14.1",
+  "typing-inspection": "0.4.2",
   uvicorn: "0.31.1",
 };
 
@@ -37,6 +39,7 @@ export const PYPI_SDKS: Readonly<Record<SdkName, PypiSdk>> = {
     serves: "2",
     floor: "2.3",
     ceiling: "3",
+    untested: "2.5",
     needs: MCP_NEEDS,
     noLongerBrings: { ...HTTPX, certifi: "certifi", pydantic_settings: "pydantic-settings", dotenv: "python-dotenv" },
   },
@@ -44,13 +47,12 @@ export const PYPI_SDKS: Readonly<Record<SdkName, PypiSdk>> = {
     serves: "4",
     floor: "4.1.8",
     ceiling: "5",
+    untested: "4.3",
     needs: {
       ...MCP_NEEDS,
       certifi: "2026.10.19",
       cyclopts: "4",
       fastapi: "0.133",
-      "opentelemetry-api": "1.45.2",
-      "opentelemetry-sdk": "1.45.2",
       packaging: "24",
       "py-key-value-aio": "0.4.6",
       "python-dotenv": "1.1",
@@ -78,12 +80,22 @@ export const PYPI_SDKS: Readonly<Record<SdkName, PypiSdk>> = {
   },
 };
 
+/** What fastmcp needs from 4.2 on, beyond what its floor does. */
+export const FASTMCP_4_2_NEEDS: Readonly<Record<string, string>> = {
+  "opentelemetry-api": "1.45.2",
+  "opentelemetry-sdk": "1.45.2",
+};
+
 /** When behaviour that the port has to keep came in. */
 export const SINCE = {
-  mcpIndentsJson: "1.7",
   mcpUsesSchemas: "1.10",
   mcpIgnoresEnvironment: "1.12.3",
   mcpChecksHost: "1.23",
+  mcpLimitsBodies: "1.29",
+  mcpLimitsSessions: "1.30",
+  /** When `get_http_headers()` began to leave each out. */
+  fastmcpHidesHeader: { authorization: "3.0.2", "content-type": "3", cookie: "3.4.16" },
+  fastmcpUsesSchemas: "2.10",
   fastmcpUsesThreads: "3",
   fastmcpParsesDocstrings: "3.2.4",
   fastmcpChecksHost: "3.4.15",
@@ -102,6 +114,16 @@ const SDK_DEPENDENTS = new Set([
   "openai-agents",
   "strands-agents",
 ]);
+
+/** Whether a package is one of the SDKs, or one that an upgrade may have to raise or declare. */
+export function concernsUpgrade(name: string): boolean {
+  return (
+    isSdk(name) ||
+    Object.values(PYPI_SDKS).some(
+      ({ needs, noLongerBrings }) => name in needs || Object.values(noLongerBrings).includes(name),
+    )
+  );
+}
 
 export function isSdk(name: string): name is SdkName {
   return name === "mcp" || name === "fastmcp";

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { type Files, migrate } from "../support/index.ts";
 import { HIGH_LEVEL, notesOf, ported, project, reasonsOf, STANDALONE } from "./projects.ts";
 
-const SERVER = `${HIGH_LEVEL}mcp.run()\n`;
+const SERVER = `${HIGH_LEVEL}@mcp.tool()\nasync def half(n):\n    return n / 2\nmcp.run()\n`;
 const NEW = ">=2.3,<3";
 const pyproject = (dependencies: string, rest = ""): string =>
   `[project]\nname = "shop"\ndependencies = [${dependencies}]\n${rest}`;
@@ -90,7 +90,9 @@ describe("what is no requirement on the SDK stays", () => {
   test("a frozen list is named, and counts as the manifest where there is no other", async () => {
     const beside = await ported(project(SERVER, FROZEN, { "pyproject.toml": pyproject(`"mcp<2"`) }));
     expect(notesOf(beside)).toContain("requirements.txt is a frozen list");
-    expect(reasonsOf(await migrate(project(SERVER, FROZEN)))).toEqual(["conflicting-pin"]);
+    const alone = await ported(project(SERVER, FROZEN));
+    expect(alone.files["requirements.txt"]).toBe(`mcp${NEW}\npydantic>=2.12\npydantic_core>=2.41\n`);
+    expect(notesOf(alone)).toContain("their pins are raised: pydantic>=2.12, pydantic-core>=2.41");
   });
 
   test.each([
@@ -112,6 +114,19 @@ describe("what the old SDK brought", () => {
     expect(files["requirements.txt"]).toBe(`${expected}mcp${NEW}\n`);
   });
 
+  test("is declared with pytest where only tests import it, and once in a Dockerfile", async () => {
+    const { files } = await ported({
+      "server.py": `import dotenv\n${SERVER}`,
+      "tests/test_shop.py": "import httpx\n",
+      "pyproject.toml": pyproject(`"mcp<2"`, `[dependency-groups]\ndev = ["pytest"]\n`),
+      Dockerfile: `RUN pip install "mcp<2" python-dotenv\n`,
+    });
+    expect(files["pyproject.toml"]).toBe(
+      pyproject(`"python-dotenv", "mcp${NEW}"`, `[dependency-groups]\ndev = ["httpx", "pytest"]\n`),
+    );
+    expect(files.Dockerfile).toBe(`RUN pip install "mcp${NEW}" python-dotenv\n`);
+  });
+
   test("is declared in Poetry's own form", async () => {
     const table = "[tool.poetry.dependencies]\n";
     const { files } = await ported({
@@ -122,19 +137,25 @@ describe("what the old SDK brought", () => {
   });
 });
 
-test.each([
-  ["uv.lock", "uv sync"],
-  ["poetry.lock", "poetry lock && poetry install"],
-  ["README.md", "pip install -e ."],
-])("with %s the install command is %s", async (file, command) => {
-  const { apply } = await ported({ "server.py": SERVER, "pyproject.toml": pyproject(`"mcp<2"`), [file]: "" });
-  expect(apply.packages[0]?.install).toContain(command);
+const IN_EXTRA = pyproject("", `[project.optional-dependencies]\nserve = ["mcp<2"]\n[build-system]\n`);
+
+test.each<[string, string, string[]]>([
+  ["uv sync", pyproject(`"mcp<2"`), ["uv.lock"]],
+  ["poetry lock && uv sync", pyproject(`"mcp<2"`), ["uv.lock", "poetry.lock"]],
+  ["uv sync --group serve", pyproject("", `[dependency-groups]\nserve = ["mcp<2"]\n`), ["uv.lock"]],
+  ["poetry lock && poetry install --extras serve", IN_EXTRA, ["poetry.lock"]],
+  ["pip install -e '.[serve]'", IN_EXTRA, []],
+  ["pip install -e .", pyproject(`"mcp<2"`, "[build-system]\n"), []],
+  [`pip install 'mcp${NEW}' click`, pyproject(`"mcp<2", "click"`), []],
+])("the install command may be %s", async (command, manifest, lockfiles) => {
+  const locks = Object.fromEntries(lockfiles.map((file) => [file, ""]));
+  const { apply } = await ported({ "server.py": SERVER, "pyproject.toml": manifest, ...locks });
+  expect(apply.packages[0]?.install).toBe(command);
 });
 
 describe("a manifest that rules out the new SDK", () => {
   test.each([
     ["an old Python", `"mcp>=1.2"`, `requires-python = ">=3.8,<3.10"\n`, "python-version"],
-    ["an old pydantic", `"mcp>=1.2", "pydantic<2.12"`, "", "conflicting-pin"],
     ["a library that is built on the SDK", `"mcp>=1.2", "fastapi-mcp"`, "", "conflicting-pin"],
   ])("%s is refused, and the open range is capped", async (_name, dependencies, rest, reason) => {
     const result = await migrate({ "server.py": SERVER, "pyproject.toml": pyproject(dependencies, rest) });
@@ -143,8 +164,8 @@ describe("a manifest that rules out the new SDK", () => {
   });
 
   test("fastmcp is capped where it is what brings mcp", async () => {
-    const { changed } = await migrate(project(SERVER, "fastmcp>=2\npydantic<2.12"));
-    expect(changed).toEqual({ "requirements.txt": "fastmcp>=2,<4\npydantic<2.12\n" });
+    const { changed } = await migrate(project(SERVER, "fastmcp>=2\nfastapi-mcp"));
+    expect(changed).toEqual({ "requirements.txt": "fastmcp>=2,<4\nfastapi-mcp\n" });
   });
 
   test("an SDK from git is refused and left alone", async () => {
@@ -152,10 +173,17 @@ describe("a manifest that rules out the new SDK", () => {
     expect([reasonsOf(result), result.changed]).toEqual([["conflicting-pin"], {}]);
   });
 
-  test("an old FastAPI rules out fastmcp 4, and not mcp 2", async () => {
-    const pin = "fastapi==0.115.0";
-    expect(reasonsOf(await migrate(project(STANDALONE, `fastmcp<4\n${pin}`)))).toEqual(["conflicting-pin"]);
-    expect(reasonsOf(await migrate(project(SERVER, `mcp<2\n${pin}`)))).toEqual([]);
+  test("a pin is raised, unless the code is written for an earlier major version of it", async () => {
+    const pins = "fastmcp<4\nstarlette==0.46.0";
+    expect((await ported(project(STANDALONE, pins))).files["requirements.txt"]).toContain("starlette>=1.0.1");
+    expect(reasonsOf(await migrate(project(`import starlette\n${STANDALONE}`, pins)))).toEqual(["conflicting-pin"]);
+    expect((await ported(project(SERVER, "mcp<2\nstarlette==0.46.0"))).files["requirements.txt"]).toContain("==0.46.0");
+  });
+
+  test("an example's own list rules out nothing", async () => {
+    await ported(
+      project(SERVER, "mcp<2", { "examples/requirements.txt": "fastapi-mcp\n", "examples/__init__.py": "" }),
+    );
   });
 
   test("broken TOML is named", async () => {

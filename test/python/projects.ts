@@ -3,7 +3,7 @@ import type { Client } from "@modelcontextprotocol/client";
 import { expect } from "vitest";
 import type { Options } from "../../src/engine/options.ts";
 import { type Files, migrate, type Migrated, serve, type Served } from "../support/index.ts";
-import type { ServeOptions } from "../support/serve.ts";
+import type { ClientOptions, ServeOptions } from "../support/serve.ts";
 
 export const MCP_1 = "mcp>=1.28,<2";
 export const FASTMCP_2 = "fastmcp>=2.12,<3";
@@ -67,11 +67,12 @@ export async function expectUnchanged<Seen>(
   before: Files,
   how: ServeOptions,
   look: (client: Client) => Promise<Seen>,
+  asWhom?: ClientOptions,
 ): Promise<Seen> {
   const [old, rewritten] = await Promise.all([serve(before, how), servePorted(before, how)]);
   const [expected, legacy, modern] = await Promise.all(
-    [old.connect("legacy"), rewritten.connect("legacy"), rewritten.connect("modern")].map((client) =>
-      client.then(look),
+    [old.connect("legacy", asWhom), rewritten.connect("legacy", asWhom), rewritten.connect("modern", asWhom)].map(
+      (client) => client.then(look),
     ),
   );
   expect(legacy, "a 2025 client").toEqual(expected);

@@ -12,6 +12,7 @@ describe("code for mcp 1", () => {
     ["an error", `McpError(types.ErrorData(code=1, message="no"))`, `MCPError(code=1, message="no")`],
     ["an error made of data", "McpError(data)", "MCPError.from_error_data(data)"],
     ["a field", "types.Tool(**given).inputSchema", "types.Tool(**given).input_schema"],
+    ["a constructor's keyword", "types.Tool(name='a', inputSchema={})", "types.Tool(name='a', input_schema={})"],
     ["a dump", "types.Tool(**given).model_dump()", "types.Tool(**given).model_dump(by_alias=True)"],
     ["a URI", "types.Resource(uri=url, name='a')", "types.Resource(uri=str(url), name='a')"],
     ["the inner server", "mcp._mcp_server.name", "mcp._lowlevel_server.name"],
@@ -27,7 +28,6 @@ describe("code for mcp 1", () => {
   test.each([
     ["a field of the project's own class", "class Row:\n    inputSchema = {}\n\nRow().inputSchema"],
     ["a field of another library", "import boto3\nboto3.client('s3').get().mimeType"],
-    ["a constructor's keyword", "types.Tool(name='a', inputSchema={})"],
     ["prose", `"""Built on FastMCP from mcp.server.fastmcp."""  # McpError`],
   ])("is left alone: %s", async (_name, code) => {
     expect((await ported(project(`${TYPES}${HIGH_LEVEL}${code}\n`))).files["server.py"]).toContain(code);
@@ -36,7 +36,7 @@ describe("code for mcp 1", () => {
   test("keeps an alias and its line endings", async () => {
     const source = `from mcp.server.fastmcp import FastMCP as App\r\n\r\nApp("shop").run()\r\n`;
     const { files } = await ported(project(source));
-    expect(files["server.py"]).toBe(`from mcp_compat import MCPServer as App\r\n\r\nApp("shop").run()\r\n`);
+    expect(files["server.py"]).toBe(`from mcp.server.mcpserver import MCPServer as App\r\n\r\nApp("shop").run()\r\n`);
   });
 });
 
@@ -66,6 +66,10 @@ def test_shop(result):
   test("do not block the package, and are named where they need a hand", async () => {
     const result = await ported(withTest("from mcp.shared.session import RequestResponder\nprint(RequestResponder)\n"));
     expect(notesOf(result)).toContain("Port tests/test_shop.py:1 by hand");
+    const single = await ported(
+      withTest("from server import mcp\n\ndef test_it():\n    assert mcp._session_manager\n"),
+    );
+    expect(single.apply.packages[0]!.outdatedTests).toMatchObject([{ name: "test_it", line: 3 }]);
   });
 });
 

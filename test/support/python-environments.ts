@@ -32,7 +32,7 @@ export function environmentFor(files: Files): PythonEnvironment {
   return (floorOf("mcp", files) ?? 1) >= 2 ? "mcp2" : "mcp1";
 }
 
-const requirementsOf = (name: PythonEnvironment): string => join(import.meta.dirname, "python", `${name}.txt`);
+export const requirementsOf = (name: PythonEnvironment): string => join(import.meta.dirname, "python", `${name}.txt`);
 
 function homeOf(name: PythonEnvironment): string {
   const digest = createHash("sha256")

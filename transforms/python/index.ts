@@ -7,7 +7,13 @@ import {
 } from "./small-fixes.ts";
 import { openGates } from "./gates.ts";
 import { portErrors } from "./port/errors.ts";
-import { portHighLevelServers, portLowLevelServers } from "./port/servers.ts";
+import { portFields, portUris } from "./port/fields.ts";
+import { refuseInstrumentation } from "./port/foreign.ts";
+import { portHighLevelServers } from "./port/high-level.ts";
+import { noteLimits } from "./port/limits.ts";
+import { portLowLevelServers } from "./port/low-level.ts";
+import { checkParameters } from "./port/parameters.ts";
+import { portServers } from "./port/servers.ts";
 import { portImports, portStrings } from "./port/imports.ts";
 import { portMembers, portReflection, portUnresolvedMembers } from "./port/members.ts";
 import { addEndpoints } from "./port/sse.ts";
@@ -20,17 +26,23 @@ import type { Step } from "./step.ts";
 
 /** For a package whose code is written for an old SDK. */
 export const PORT: readonly Step[] = [
-  portImports,
   portStrings,
+  portServers,
   portHighLevelServers,
   portLowLevelServers,
   portStandalone,
   portMembers,
   portReflection,
   portUnresolvedMembers,
+  portImports,
+  checkParameters,
+  refuseInstrumentation,
   portTypes,
+  portFields,
+  portUris,
   portTypeArguments,
   portErrors,
+  noteLimits,
 ];
 
 /** These leave code that needs nothing alone. The last one comes last because it asks what the others used. */

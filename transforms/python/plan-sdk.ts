@@ -8,16 +8,19 @@ import { type Refusal, refuse } from "../../src/core/refusal.ts";
 import type { Snapshot } from "../../src/core/snapshot.ts";
 import { analyse, findingsOf, holdsSdkServer } from "../../src/python/detect/analyse.ts";
 import { allowsOldSdk, manifestObstacles, servingSdk } from "../../src/python/detect/requirements.ts";
+import { isStateless } from "../../src/python/frameworks/stateless.ts";
 import { installCommand } from "../../src/python/manifest/install.ts";
 import { type Analysis, finding } from "../../src/python/model/analysis.ts";
 import type { Entry } from "../../src/python/model/entries.ts";
-import type { Package } from "../../src/python/model/packages.ts";
+import { type Package, readManifest } from "../../src/python/model/packages.ts";
 import { folderOf, foldersUp } from "../../src/python/program/layout.ts";
-import { argumentOf } from "../../src/python/program/syntax.ts";
 import { rewrite } from "./rewrite.ts";
 import type { Workspace } from "../../src/python/model/workspace.ts";
 
-export type Outcome = Pick<PackagePlan, "findings" | "entryPoints" | "result" | "remaining" | "notes" | "install">;
+export type Outcome = Pick<
+  PackagePlan,
+  "findings" | "entryPoints" | "result" | "remaining" | "notes" | "install" | "outdatedTests"
+>;
 
 const isError = ({ severity }: Finding): boolean => severity === "error";
 const isAboutVersion = ({ rule }: Finding): boolean => rule === "legacy-sdk" || rule === "unbounded-sdk";
@@ -31,6 +34,7 @@ interface Attempt {
   readonly blockers: readonly Refusal[];
   readonly result: Snapshot;
   readonly notes: readonly string[];
+  readonly outdatedTests?: PackagePlan["outdatedTests"];
   /** The findings of `result`, if they are known already. */
   readonly remaining?: readonly Finding[];
 }
@@ -38,7 +42,7 @@ interface Attempt {
 /** Plans what is built on `mcp` or `fastmcp`. The SDK serves both eras at once, so a package moves whole or not at all. */
 export function planSdkServers(workspace: Workspace, pkg: Package, analysis: Analysis): Outcome {
   const { program, model, options, root } = analysis;
-  const { findings, blockers, result, notes, remaining } = attempt(workspace, pkg, analysis);
+  const { findings, blockers, result, notes, remaining, outdatedTests } = attempt(workspace, pkg, analysis);
   const changed = result.changes().map(({ file }) => file);
   const left =
     changed.length === 0
@@ -50,17 +54,30 @@ export function planSdkServers(workspace: Workspace, pkg: Package, analysis: Ana
     .filter(isOfSseAlone)
     .flatMap(({ refusal }) => refusal ?? [])
     .slice(0, 1);
-  const entryPoints = model.entries.map(({ call, transport }): EntryPoint => {
+  const entryPoints = model.entries.map((entry): EntryPoint => {
+    const { call, transport } = entry;
     const concerns = errors.some(isAboutVersion) ? () => true : concernsOf(pkg, model.entries, call.file);
     const refusals = [...blockers.filter(concerns), ...(transport === "sse" ? closed : [])];
     const verdict = refusals.length > 0 ? "blocked" : errors.some(concerns) ? "migrates" : "ready";
-    return { ...call.span, transport, verdict, refusals, keepsSessions: keepsSessions(analysis, transport) };
+    return {
+      ...call.span,
+      transport,
+      verdict,
+      refusals,
+      keepsSessions: transport !== "stdio" && !isStateless(analysis, entry),
+    };
   });
   const repinned = pkg.manifests.filter((file) => result.read(file) !== program.snapshot.read(file));
   const sdk = servingSdk(analysis);
   const isUndeclared =
     changed.length > 0 && analysis.sdks[sdk].needsPort && repinned.length === 0 && blockers.length === 0;
-  const install = isUndeclared ? `pip install "${sdk}${newRange(sdk)}"` : installCommand(result, root, repinned);
+  const install = isUndeclared
+    ? `pip install "${sdk}${newRange(sdk)}"`
+    : installCommand(
+        result,
+        root,
+        repinned.map((file) => readManifest(workspace, result, file)),
+      );
   return {
     findings,
     entryPoints,
@@ -68,17 +85,8 @@ export function planSdkServers(workspace: Workspace, pkg: Package, analysis: Ana
     remaining: left,
     notes,
     ...(install && { install }),
+    ...(outdatedTests && { outdatedTests }),
   };
-}
-
-/** Both SDKs give 2025 clients sessions unless a keyword turns them off. */
-function keepsSessions({ program, model }: Analysis, transport: Entry["transport"]): boolean {
-  const settings = model.nodes("call").flatMap((call) => {
-    const isSdk = program.pathsOf(call.field("function")).some((path) => /^(fast)?mcp\./.test(path));
-    return (isSdk && (argumentOf(call, "stateless_http") ?? argumentOf(call, "stateless"))) || [];
-  });
-  const isStateless = settings.length > 0 && settings.every((setting) => program.constantOf(setting) === true);
-  return transport === "sse" || (transport !== "stdio" && !isStateless);
 }
 
 /** Once a workspace is on the new SDK, what is left in one member's server does not hold back another's. */

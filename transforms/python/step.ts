@@ -9,6 +9,8 @@ export interface StepContext extends Analysis {
   readonly note: (text: string) => void;
   /** Names code that does not survive the upgrade. It blocks the package, unless it is in a test or an example. */
   readonly unported: (at: Span, detail: string) => void;
+  /** The same for code that may well survive, which a maintainer can accept with a comment. */
+  readonly doubted: (at: Span, detail: string) => void;
   /** Versions that the rewritten code needs, where they are above the usual floor. */
   readonly floors: Partial<Record<SdkName, string>>;
 }

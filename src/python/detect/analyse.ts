@@ -21,7 +21,7 @@ export function analyse(
   const program = workspace.program(snapshot, files);
   const model = new Model(program, root);
   const manifests = withoutLocks(paths.map((file) => readManifest(workspace, snapshot, file)));
-  return { root, files, options, program, model, manifests, sdks: sdkUses(program, model, manifests) };
+  return { root, files, options, program, model, manifests, sdks: sdkUses(program, model, manifests, root) };
 }
 
 /** Empties the frozen lists that are made from another manifest. */

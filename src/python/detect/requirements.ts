@@ -1,10 +1,13 @@
 import type { Finding } from "../../core/finding.ts";
 import { doubt, type Refusal, refuse } from "../../core/refusal.ts";
-import { dependsOnSdk, MINIMUM_PYTHON, PYPI_SDKS, type SdkName } from "../../spec/pypi-sdks.ts";
+import { dependsOnSdk, isSdk, MINIMUM_PYTHON, PYPI_SDKS, type SdkName } from "../../spec/pypi-sdks.ts";
 import { allowsBelow, allowsFrom } from "../manifest/ranges.ts";
-import { normalised, type Requirement } from "../manifest/requirement.ts";
+import { type Manifest, normalised, type Requirement } from "../manifest/requirement.ts";
 import { type Analysis, finding } from "../model/analysis.ts";
 import { STANDALONE } from "../model/sdk-facts.ts";
+import { importedModules } from "../model/workspace.ts";
+
+const CALENDAR_VERSION = /^\d{4}$/;
 
 export const SDK_NAMES: readonly SdkName[] = ["mcp", "fastmcp"];
 
@@ -65,35 +68,52 @@ export function detectOldSdk(analysis: Analysis): Finding[] {
   });
 }
 
+/** The manifests whose requirements are installed with the server. An example's own list is not. */
+export function sharedManifests({ manifests, root }: Analysis): Manifest[] {
+  const isAside = (file: string): boolean =>
+    /^\/?(examples?|samples?|demos?|docs?|benchmarks?)\//.test(file.slice(root.length));
+  return manifests.filter(({ file, requirements }) => !isAside(file) || requirements.some(({ name }) => isSdk(name)));
+}
+
+/** The SDK whose needs the manifests will have to meet, if any moves. */
+export function movingSdk(analysis: Analysis): SdkName | undefined {
+  return SDK_NAMES.findLast((name) => allowsOldSdk(analysis, name));
+}
+
+/** A pin that is too low is raised, unless that is another major version of a library which the code itself uses. */
+function pinObstacle({ program, files }: Analysis, entry: Requirement, target: SdkName): Refusal | undefined {
+  const { needs, serves } = PYPI_SDKS[target];
+  const needed = needs[entry.name];
+  const major = needed?.split(".")[0] ?? "0";
+  if (allowsFrom(entry.specifier, major) || CALENDAR_VERSION.test(major)) return undefined;
+  const isUsed = files.some((file) => importedModules(program, file).some((name) => normalised(name) === entry.name));
+  const detail = `${target} ${serves} needs ${entry.name} ${needed} or later, and the code is written for an earlier major version.`;
+  return isUsed ? refuse("conflicting-pin", entry, detail) : undefined;
+}
+
 /** What in the manifests stands in the way of the new SDK. */
 export function manifestObstacles(analysis: Analysis): Refusal[] {
   const { manifests, sdks } = analysis;
-  const moving = SDK_NAMES.filter((name) => allowsOldSdk(analysis, name));
   const linked = SDK_NAMES.flatMap((name) =>
     sdks[name].oldCode ? sdks[name].requirements.filter(({ isLinked }) => isLinked) : [],
+  ).map((entry) =>
+    refuse("conflicting-pin", entry, `${entry.name} comes from a URL or path, so its version is not ours to change.`),
   );
+  const target = movingSdk(analysis);
+  if (!target) return linked;
   const own = new Set(manifests.map(({ name }) => normalised(name ?? "")));
-  const target = moving.includes("fastmcp") ? "fastmcp" : "mcp";
-  const { needs, serves } = PYPI_SDKS[target];
+  const needsPython = `${target} ${PYPI_SDKS[target].serves} needs Python ${MINIMUM_PYTHON} or later.`;
 
-  const pins = (moving.length > 0 ? manifests : []).flatMap(({ python, requirements }) => [
-    ...(python && !allowsFrom(python.specifier, MINIMUM_PYTHON)
-      ? [refuse("python-version", python, `${target} ${serves} needs Python ${MINIMUM_PYTHON} or later.`)]
-      : []),
+  const pins = sharedManifests(analysis).flatMap(({ python, requirements }) => [
+    ...(python && !allowsFrom(python.specifier, MINIMUM_PYTHON) ? [refuse("python-version", python, needsPython)] : []),
     ...requirements.flatMap((entry) => {
-      const needed = needs[entry.name];
-      if (needed !== undefined && !allowsFrom(entry.specifier, needed)) {
-        return [refuse("conflicting-pin", entry, `${target} ${serves} needs ${entry.name} ${needed} or later.`)];
-      }
       const isUnknown = dependsOnSdk(entry.name) && !entry.isOptional && !own.has(entry.name);
-      const unsure = doubt("conflicting-pin", entry, `${entry.name} is built on the SDK, and may not run on mcp 2.`);
-      return isUnknown && !analysis.options.waivers?.waives(analysis.program.snapshot, unsure) ? [unsure] : [];
+      const unsure = isUnknown
+        ? doubt("conflicting-pin", entry, `${entry.name} is built on the SDK, and may not run on mcp 2.`)
+        : undefined;
+      if (unsure) return analysis.options.waivers?.waives(analysis.program.snapshot, unsure) ? [] : unsure;
+      return pinObstacle(analysis, entry, target) ?? [];
     }),
   ]);
-  return [
-    ...pins,
-    ...linked.map((entry) =>
-      refuse("conflicting-pin", entry, `${entry.name} comes from a URL or path, so its version is not ours to change.`),
-    ),
-  ];
+  return [...pins, ...linked];
 }

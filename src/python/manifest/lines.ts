@@ -1,4 +1,5 @@
 import type { Edit, Span } from "../../core/edits.ts";
+import { concernsUpgrade } from "../../spec/pypi-sdks.ts";
 import { type Manifest, readEntry, type Requirement } from "./requirement.ts";
 
 function lineEntry(text: string, span: Span, isOptional: boolean, canAdd = true): Requirement[] {
@@ -37,9 +38,10 @@ export function readSetupCfg(file: string, text: string): Manifest {
   const requirements = [...text.matchAll(lists)].flatMap(({ 1: runtime, 2: extras, indices }) => {
     const offset = (indices?.[1] ?? indices?.[2])?.[0];
     const entries = runtime === undefined ? /^(?:[\w-]+[ \t]*=|[ \t])[ \t]*(\w.*)$/dgm : /^[ \t]*(\w.*)$/dgm;
-    return spansOf(file, runtime ?? extras ?? "", entries, offset).flatMap((span) =>
-      lineEntry(text, span, runtime === undefined),
-    );
+    return spansOf(file, runtime ?? extras ?? "", entries, offset).flatMap((span) => {
+      const extra = extras && [...text.slice(offset, span.start).matchAll(/^([\w-]+)[ \t]*=/gm)].at(-1)?.[1];
+      return lineEntry(text, span, runtime === undefined).map((entry) => ({ ...entry, extra }));
+    });
   });
   const [python] = spansOf(file, text, /^python_requires\s*[=:][ \t]*(.+)$/dgm);
   return {
@@ -50,21 +52,22 @@ export function readSetupCfg(file: string, text: string): Manifest {
   };
 }
 
-/** The SDKs in a conda environment file. */
+/** What concerns the upgrade in a conda environment file. */
 export function readEnvironment(file: string, text: string): Manifest {
-  const spans = spansOf(file, text, /^[ \t]*- +((?:fast)?mcp(?![\w-]).*)$/dgm);
-  return { file, requirements: spans.flatMap((span) => lineEntry(text, span, false)) };
+  const spans = spansOf(file, text, /^[ \t]*- +(\w.*)$/dgm);
+  const entries = spans.flatMap((span) => lineEntry(text, span, false));
+  return { file, requirements: entries.filter(({ name }) => concernsUpgrade(name)) };
 }
 
-/** The SDKs that a Dockerfile installs by name. A range needs quotes there, so the whole word is written anew. */
+/** The same of a Dockerfile's `pip install`. A range needs quotes there, so the whole word is written anew. */
 export function readDockerfile(file: string, text: string): Manifest {
   const commands = [...text.matchAll(/\bpip3? install\b(?:[^\n\\&;]|\\\n?)*/g)];
-  const word = /(?<=\s)(["']?(?:fast)?mcp(?:\[[\w,]*\])?(?:[<>=~][^\s"']*)?["']?)(?=\s|$)/dg;
+  const word = /(?<=\s)(["']?[a-zA-Z][\w.-]*(?:\[[\w,]*\])?(?:[<>=~][^\s"']*)?["']?)(?=\s|$)/dg;
   const requirements = commands.flatMap((command) =>
     spansOf(file, command[0], word, command.index).flatMap((whole) => {
       const margin = /["']/.test(text[whole.start] ?? "") ? 1 : 0;
       const span = { file, start: whole.start + margin, end: whole.end - margin };
-      const head = /^[\w[\],]+/.exec(text.slice(span.start, span.end))?.[0];
+      const head = /^[\w.[\],-]+/.exec(text.slice(span.start, span.end))?.[0];
       const add = (entry: string): Edit => ({ ...whole, end: whole.start, text: `"${entry}" ` });
       return readEntry(text, span, { isOptional: false, add }).map((requirement) => ({
         ...requirement,
@@ -72,5 +75,5 @@ export function readDockerfile(file: string, text: string): Manifest {
       }));
     }),
   );
-  return { file, requirements };
+  return { file, requirements: requirements.filter(({ name }) => concernsUpgrade(name)) };
 }

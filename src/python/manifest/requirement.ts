@@ -10,6 +10,9 @@ export interface Requirement extends Span {
   readonly isLinked: boolean;
   /** In an extra or a development group. */
   readonly isOptional: boolean;
+  /** The name of that extra or group, where an install command has to give it. */
+  readonly extra?: string | undefined;
+  readonly group?: string | undefined;
   readonly respecify: (specifier: string) => Edit;
   /** Declares another dependency beside it. Undefined where the list only constrains. */
   readonly addBeside: ((name: string, specifier: string) => Edit) | undefined;

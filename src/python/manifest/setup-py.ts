@@ -28,7 +28,9 @@ export function readSetupPy(module: Module): Manifest {
         end: string.children.at(-1)?.start ?? string.end,
       };
       const add = string.parent?.type === "list" ? listAdder(text, string) : undefined;
-      return readEntry(text, span, { isOptional: keyword !== "install_requires", add });
+      const extra = keyword === "extras_require" ? stringOf(string.ancestor("pair")?.field("key")) : undefined;
+      const entries = readEntry(text, span, { isOptional: keyword !== "install_requires", add });
+      return entries.map((entry) => ({ ...entry, extra }));
     }),
   );
   const [python] = given("python_requires");

@@ -40,8 +40,12 @@ function inside({ file, start, end }: Span): Span {
 
 function requirementsOf(text: string, { path, value, span, lineStart }: Leaf): Requirement[] {
   const isOptional = OPTIONAL_LISTS.test(path);
-  if (isOptional || RUNTIME_LISTS.test(path))
-    return readEntry(text, inside(span), { isOptional, add: listAdder(text, span) });
+  const extra = /^project\.optional-dependencies\.(.*)#$/.exec(path)?.[1];
+  const group = /^(?:dependency-groups|tool\.poetry\.group)\.([^.#]+)/.exec(path)?.[1];
+  if (isOptional || RUNTIME_LISTS.test(path)) {
+    const entries = readEntry(text, inside(span), { isOptional, add: listAdder(text, span) });
+    return entries.map((entry) => ({ ...entry, extra, group }));
+  }
   if (CONSTRAINT_LISTS.test(path)) return readEntry(text, inside(span), { isOptional: true, add: undefined });
 
   const [, table = "", name, key = "version"] = TABLE_ENTRY.exec(path) ?? [];
@@ -58,6 +62,7 @@ function requirementsOf(text: string, { path, value, span, lineStart }: Leaf): R
       specifier: key === "version" ? String(value) : "",
       isLinked: key !== "version",
       isOptional: /dev-|group|sources/.test(table),
+      group,
       respecify: (to) => ({ ...inside(span), text: to }),
       addBeside: isOwnLine
         ? (other, range) => ({ ...span, start: lineStart, end: lineStart, text: line(other, range) })
@@ -77,10 +82,15 @@ export function readToml(file: string, text: string, toml = text): Manifest {
   const at = (pattern: RegExp): Leaf[] => leaves.filter(({ path }) => pattern.test(path));
   const [name] = at(/^(project|tool\.poetry)\.name$/);
   const [python] = at(/^((project\.)?requires-python|tool\.poetry\.dependencies\.python|requires\.python_version)$/);
+  // Poetry names the extras of its optional dependencies in a table apart.
+  const inPoetryExtra = (entry: Requirement): Requirement => {
+    const listed = at(/^tool\.poetry\.extras\./).find(({ value }) => normalised(String(value)) === entry.name);
+    return listed && !entry.group ? { ...entry, isOptional: true, extra: /([^.]+)#$/.exec(listed.path)?.[1] } : entry;
+  };
   return {
     file,
     name: name && String(name.value),
-    requirements: leaves.flatMap((leaf) => requirementsOf(text, leaf)),
+    requirements: leaves.flatMap((leaf) => requirementsOf(text, leaf)).map(inPoetryExtra),
     python: python && { ...python.span, specifier: String(python.value).replace(/^\d+\.\d+$/, "$&.*") },
     members: at(/^tool\.uv\.workspace\.members#$/).map(({ value }) => String(value)),
   };

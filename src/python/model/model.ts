@@ -125,13 +125,22 @@ export class Model {
         return functions.map((fn) => ({ server, role: String(method ?? role), fn, registration }));
       }),
     );
+    const served = this.nodes("call")
+      .filter((call) => program.is(call.field("function"), "mcp_compat.serve_tools"))
+      .flatMap((registration) =>
+        ["list_tools", "call_tool"].flatMap((role, index) =>
+          program
+            .functionsOf(argumentOf(registration, role, index + 1))
+            .map((fn): Handler => ({ server: LOW_LEVEL, role, fn, registration })),
+        ),
+      );
     const keywords = this.servers.flatMap(({ kind, call }) =>
       [...argumentsOf(call).keywords].flatMap(([role, registration]) => {
         const functions = role.startsWith("on_") ? program.functionsOf(registration.field("value")) : [];
         return functions.map((fn) => ({ server: kind, role, fn, registration }));
       }),
     );
-    return [...decorated, ...passed, ...keywords];
+    return [...decorated, ...passed, ...served, ...keywords];
   }
 }
 

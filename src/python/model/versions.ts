@@ -1,5 +1,6 @@
-import { MOVED_MODULES, MOVED_NAMES } from "../../spec/pypi-names.ts";
+import { MOVED_MODULES, MOVED_NAMES } from "../../spec/pypi-moves.ts";
 import { PYPI_SDKS, type SdkName } from "../../spec/pypi-sdks.ts";
+import { lockedVersion } from "../manifest/locks.ts";
 import { allowsBelow, allowsFrom } from "../manifest/ranges.ts";
 import type { Manifest, Requirement } from "../manifest/requirement.ts";
 import type { Node } from "../program/node.ts";
@@ -25,6 +26,8 @@ export interface SdkUse {
   readonly mayPredate: (version: string) => boolean;
   /** Whether a fresh install, short of the versions that serve the revision, gets one before this. */
   readonly predates: (version: string) => boolean;
+  /** The same, or the lockfile holds such a version. */
+  readonly ranBefore: (version: string) => boolean;
 }
 
 const NEW_NAMES = /^mcp_types\b|\.(mcpserver|MCPServer|MCPError|ServerRequestContext)\b|^mcp\.Client$/;
@@ -43,7 +46,12 @@ function isOldName(path: string): boolean {
   return isMovedModule || (MOVED_NAMES.has(path) && path !== "fastmcp.exceptions.McpError");
 }
 
-export function sdkUses(program: Program, model: Model, manifests: readonly Manifest[]): Record<SdkName, SdkUse> {
+export function sdkUses(
+  program: Program,
+  model: Model,
+  manifests: readonly Manifest[],
+  root: string,
+): Record<SdkName, SdkUse> {
   const imports = sdkImportsOf(program).filter((found) => !model.isTest(found.module.file));
   const spellings = imports.flatMap((found) => {
     const steps = [{ node: found.entry.statement, path: found.path }, ...chainsOf(program, found).flat()];
@@ -51,7 +59,7 @@ export function sdkUses(program: Program, model: Model, manifests: readonly Mani
   });
   const oldName = (sdk: SdkName): Node | undefined =>
     spellings.find(({ path, isOld }) => isOld && path.startsWith(`${sdk}.`))?.node;
-  const hasHelper = program.modules.some(({ root }) => helperSectionOf(root));
+  const hasHelper = program.modules.some((module) => helperSectionOf(module.root));
   const isFromHelper = (call: Node): boolean =>
     program.definitionsOf(call.field("function") ?? call).some(isHelperCode);
   const lowLevel = model.handlers.filter(({ server }) => server === LOW_LEVEL);
@@ -67,6 +75,9 @@ export function sdkUses(program: Program, model: Model, manifests: readonly Mani
     const mayBeOld =
       !requirements.some(({ isLinked }) => isLinked) &&
       requirements.some(({ specifier }) => allowsBelow(specifier, PYPI_SDKS[name].serves));
+    const locked = lockedVersion(program.snapshot, root, name);
+    const predates = (version: string): boolean =>
+      !allows(allowsFrom, version) || (oldCeiling !== undefined && !allowsFrom(`<${oldCeiling}`, version));
     return {
       requirements,
       imported: imports.find(({ path }) => path.split(".")[0] === name)?.entry.statement,
@@ -74,8 +85,9 @@ export function sdkUses(program: Program, model: Model, manifests: readonly Mani
       needsNew: name === "mcp" && oldCode === undefined && isOnlyForNew,
       needsPort: oldCode !== undefined || (mayBeOld && !hasNewCode),
       mayPredate: (version) => allows(allowsBelow, version),
-      predates: (version) =>
-        !allows(allowsFrom, version) || (oldCeiling !== undefined && !allowsFrom(`<${oldCeiling}`, version)),
+      predates,
+      ranBefore: (version) =>
+        predates(version) || (locked !== undefined && allows(allowsBelow, version) && !allowsFrom(locked, version)),
     };
   }
 

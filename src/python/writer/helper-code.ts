@@ -3,9 +3,9 @@ import { applyEdits, type Edit } from "../../core/edits.ts";
 import { Module } from "../program/module.ts";
 import type { Node } from "../program/node.ts";
 import type { Parse } from "../program/parser.ts";
-import { statementOf } from "../program/syntax.ts";
-import { importLines, type NewImport } from "./imports.ts";
-import { lineEnd, lineStart, replacing, type Style } from "./text.ts";
+import { bodyOf, statementOf } from "../program/syntax.ts";
+import type { NewImport } from "./imports.ts";
+import { lineEnd, lineStart, PLAIN_STYLE, replacing, type Style } from "./text.ts";
 
 /** A top-level name of one of the Python files in transforms/python/helpers. */
 export interface HelperName {
@@ -15,7 +15,7 @@ export interface HelperName {
 
 export interface HelperRequest {
   readonly names: readonly HelperName[];
-  /** A statement under the comment `# if: a, b & c` is kept only if a is here, or b and c are. */
+  /** A statement under the comment `# if: a, b & !c` is kept only if a is here, or b is and c is not. */
   readonly features: ReadonlySet<string>;
   /** The name that a definition or import gets where the code lands; undefined if it is there already. */
   readonly nameFor: (name: string, origin: NewImport | undefined) => { local: string; isPresent: boolean };
@@ -23,11 +23,17 @@ export interface HelperRequest {
 }
 
 const PARTS = new URL("../../../transforms/python/helpers/", import.meta.url);
-const STANDARD_LIBRARY =
-  /^(base64|collections|contextlib|contextvars|dataclasses|datetime|functools|hashlib|hmac|importlib|inspect|json|os|secrets|sys|types|typing)\b/;
+const sources = new Map<string, Module>();
 
-/** The named definitions and all that they use, and nothing else: imports first, then code. */
-export function composeHelper(parse: Parse, { names, features, nameFor, style }: HelperRequest): string {
+export interface ComposedHelper {
+  readonly imports: readonly NewImport[];
+  readonly code: string;
+  /** The helper code's own names for all that it defines. */
+  readonly defined: ReadonlySet<string>;
+}
+
+/** The named definitions and all that they use, and nothing else. */
+export function composeHelper(parse: Parse, { names, features, nameFor, style }: HelperRequest): ComposedHelper {
   const parts = new Map<string, Module>();
   const imports = new Map<string, NewImport>();
   const statements = new Map<Node, string | undefined>();
@@ -47,7 +53,8 @@ export function composeHelper(parse: Parse, { names, features, nameFor, style }:
     const [definition] = module.global(name)?.definitions ?? [];
     if (!definition) throw new Error(`The helper part ${part} does not define ${name}`);
     if (isPresent) return local;
-    if (origin) imports.set(name, { ...origin, local });
+    const comment = entry && module.text.slice(entry.statement.end, lineEnd(module.text, entry.statement.end));
+    if (origin) imports.set(name, { ...origin, local, ...(comment && { comment }) });
     else statements.set(definition, render(module, part, statementOf(definition)));
     return local;
   }
@@ -64,23 +71,25 @@ export function composeHelper(parse: Parse, { names, features, nameFor, style }:
   for (const name of names) include(name);
   const code = [...statements.values()].flatMap((text) => text ?? []);
   const isBlock = (text: string): boolean => /^(@|def |async |class )/.test(text);
-  const sections = [
-    ...[true, false].map((isStandard) => importBlock([...imports.values()], isStandard)),
-    code.filter((text) => !isBlock(text)).join("\n"),
-  ];
-  return [sections.filter(Boolean).join("\n\n"), ...code.filter(isBlock)].filter(Boolean).join("\n\n\n");
+  const values = code.filter((text) => !isBlock(text)).join("\n");
+  return {
+    imports: [...imports.values()],
+    code: [values, ...code.filter(isBlock)].filter(Boolean).join("\n\n\n"),
+    defined: new Set([...statements.keys()].map(({ text }) => text)),
+  };
 }
 
-function importBlock(imports: readonly NewImport[], isStandard: boolean): string {
-  const chosen = imports.filter(({ from, name }) => STANDARD_LIBRARY.test(from ?? name) === isStandard);
-  const order = (line: string): string => (line.startsWith("import") ? ` ${line}` : line);
-  return importLines(chosen, "")
-    .toSorted((a, b) => (order(a) < order(b) ? -1 : 1))
-    .join("\n");
+/** Whether a class of the helper code has anything in it, with these features. */
+export function hasMembers(parse: Parse, { part, name }: HelperName, features: ReadonlySet<string>): boolean {
+  const [definition] = loadPart(parse, part, features, PLAIN_STYLE).global(name)?.definitions ?? [];
+  return definition?.parent !== undefined && bodyOf(definition.parent).length > 0;
 }
 
 function loadPart(parse: Parse, part: string, features: ReadonlySet<string>, style: Style): Module {
-  const whole = new Module(parse(part, readFileSync(new URL(`${part}.py`, PARTS), "utf8").replaceAll("\r\n", "\n")));
+  const whole =
+    sources.get(part) ??
+    new Module(parse(part, readFileSync(new URL(`${part}.py`, PARTS), "utf8").replaceAll("\r\n", "\n")));
+  sources.set(part, whole);
   const { text } = whole;
   const edits: Edit[] = [];
   const isDropped = (offset: number): boolean => edits.some(({ start, end }) => start <= offset && offset < end);
@@ -89,12 +98,13 @@ function loadPart(parse: Parse, part: string, features: ReadonlySet<string>, sty
     const wanted = /^# if: (.*)/.exec(text.slice(comment.start, comment.end))?.[1]?.split(", ");
     if (!wanted || isDropped(comment.start)) continue;
     const guarded = nodes.find(({ start }) => start > comment.end);
-    const isKept = wanted.some((option) => option.split(" & ").every((feature) => features.has(feature)));
+    const holds = (term: string): boolean => features.has(term.replace("!", "")) !== term.startsWith("!");
+    const isKept = wanted.some((option) => option.split(" & ").every(holds));
     const last = isKept ? comment : (guarded ?? comment);
     edits.push({ file: part, start: lineStart(text, comment.start), end: lineEnd(text, last.end) + 1, text: "" });
   }
   for (const string of style.quote === '"' ? [] : whole.nodes("string")) {
-    const isPlain = /^f?"[^"']*"$/.test(string.text) && !isDropped(string.start);
+    const isPlain = /^[fr]?"[^"']*"$/.test(string.text) && !isDropped(string.start);
     if (isPlain) edits.push(replacing(string, string.text.replaceAll('"', style.quote)));
   }
   const tidied = applyEdits(text, edits).replaceAll(/\n{3,}(?= )/g, "\n\n");

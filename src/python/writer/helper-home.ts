@@ -32,7 +32,12 @@ export function helperHomes(program: Sources, root: string, users: readonly Modu
     if (program.snapshot.has(file) && !helperFiles.some((known) => known.file === file)) return;
     for (const module of users.filter(isOwn).filter(isHomeless)) {
       const isHost = hosts.includes(module);
-      const from = isHost || isTestFile(module.file, root) ? specifier(program, module, folder, isHost) : undefined;
+      const isFree = isHost || isTestFile(module.file, root);
+      // A module that is shipped by name may be shipped without the helper file beside it.
+      const isElsewhere = !foldersUp(folderOf(module.file)).includes(folder);
+      const from =
+        (isFree || isElsewhere ? reachingSpecifier(program, module, folder) : undefined) ??
+        (isFree ? firstSpecifier(program, module, folder, isHost) : undefined);
       if (from !== undefined) homes.set(module, { file, from });
     }
   }
@@ -44,6 +49,19 @@ export function helperHomes(program: Sources, root: string, users: readonly Modu
     const own = (module: Module): boolean => projectOf(module) === project;
     const existing = helperFiles.find(own);
     settleIn(existing ? folderOf(existing.file) : sharedFolder(program, hosts.filter(own)), own);
+  }
+  // A module that has the code inside itself lends it to those that import it anyway.
+  const lends = ({ file }: Module): boolean => [...homes.values()].some((home) => home.file === file && home.from);
+  for (const module of users.filter(isHomeless)) {
+    for (const { from, name } of module.imports.filter(({ statement }) => statement.parent === module.root)) {
+      const file = program.layout.resolve(from ?? name, module.file)?.file;
+      const lender = users.find((other) => other.file === file);
+      const isMutual = lender?.imports.some(
+        (it) => program.layout.resolve(it.from ?? it.name, lender.file)?.file === module.file,
+      );
+      if (lender && isHomeless(lender) && !isMutual && !lends(module))
+        homes.set(module, { file: lender.file, from: from ?? name });
+    }
   }
   return homes;
 }
@@ -83,11 +101,14 @@ function canHaveSibling({ snapshot, layout }: Sources, { file, imports }: Module
   return build.length === 0;
 }
 
-function specifier({ layout }: Sources, module: Module, folder: string, isHost: boolean): string | undefined {
-  const own = foldersUp(folderOf(module.file));
-  const relative = own.includes(folder) ? `${".".repeat(own.indexOf(folder) + 1)}${HELPER_MODULE}` : undefined;
+function relativeSpecifier({ file }: Module, folder: string): string | undefined {
+  const depth = foldersUp(folderOf(file)).indexOf(folder);
+  return depth < 0 ? undefined : `${".".repeat(depth + 1)}${HELPER_MODULE}`;
+}
 
-  // The surest way is the one by which the module already reaches that folder.
+/** The surest way to the helper file is the one by which the module already reaches its folder. */
+function reachingSpecifier({ layout }: Sources, module: Module, folder: string): string | undefined {
+  const relative = relativeSpecifier(module, folder);
   for (const { from, name } of module.imports) {
     const dotted = from ?? name;
     const found = layout.resolve(dotted, module.file);
@@ -102,6 +123,12 @@ function specifier({ layout }: Sources, module: Module, folder: string, isHost: 
       return [...parts.slice(0, parts.length - depth), HELPER_MODULE].join(".");
     }
   }
+  return undefined;
+}
+
+function firstSpecifier({ layout }: Sources, module: Module, folder: string, isHost: boolean): string | undefined {
+  const own = foldersUp(folderOf(module.file));
+  const relative = relativeSpecifier(module, folder);
   const top = foldersUp(folder).find((above) => !layout.isPackage(above));
   if (top === folder) return own[0] === folder ? HELPER_MODULE : undefined;
   // With no import to go by, a module that starts a server may be run as a script.

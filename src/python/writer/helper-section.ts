@@ -3,7 +3,7 @@ import type { Node } from "../program/node.ts";
 
 export const HELPER_MODULE = "mcp_compat";
 
-/** The helper code stands between these lines, in a file of its own or in the one module that needs it. */
+/** Helper code stands between these lines in a module of the project. In a file of its own it follows the stamp. */
 export const SECTION_START = "# region MCP 2026-07-28 support, written by mcp-migrate";
 export const SECTION_END = "# endregion MCP 2026-07-28 support";
 
@@ -11,9 +11,12 @@ const sections = new WeakMap<Node, Span | undefined>();
 
 export function helperSectionOf(root: Node): Span | undefined {
   if (!sections.has(root)) {
-    const start = root.source.indexOf(SECTION_START);
-    const end = start < 0 ? -1 : root.source.indexOf(SECTION_END, start);
-    sections.set(root, end < 0 ? undefined : { file: root.file, start, end });
+    const { file, source } = root;
+    const start = source.indexOf(SECTION_START);
+    const end = start < 0 ? -1 : source.indexOf(SECTION_END, start);
+    const stamp = file.endsWith(`${HELPER_MODULE}.py`) ? source.search(/^#.*mcp-migrate helper \d/m) : -1;
+    const whole = stamp < 0 ? undefined : { file, start: stamp, end: source.length };
+    sections.set(root, end < 0 ? whole : { file, start, end });
   }
   return sections.get(root);
 }

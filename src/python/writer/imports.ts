@@ -3,6 +3,7 @@ import type { Import, Module } from "../program/module.ts";
 import type { Node } from "../program/node.ts";
 import { bodyOf } from "../program/syntax.ts";
 import { HELPER_MODULE, isHelperCode } from "./helper-section.ts";
+import { sectionOf, sortedNames } from "./import-order.ts";
 import {
   afterStatement,
   indentOf,
@@ -19,6 +20,8 @@ export interface NewImport {
   readonly from: string | undefined;
   readonly name: string;
   readonly local: string;
+  /** What follows a plain `import` on its line. */
+  readonly comment?: string;
 }
 
 export interface ImportChanges {
@@ -33,12 +36,27 @@ function itemText({ name, local }: NewImport): string {
 
 export function importLines(imports: readonly NewImport[], indent: string): string[] {
   return [...new Set(imports.map(({ from }) => from))].flatMap((from) => {
-    const items = [...new Set(imports.filter((entry) => entry.from === from).map(itemText))];
-    if (from === undefined) return items.map((item) => `import ${item}`);
-    const line = (module: string): string => `from ${module} import ${items.toSorted().join(", ")}`;
+    const entries = imports.filter((entry) => entry.from === from);
+    if (from === undefined)
+      return [...new Set(entries.map((entry) => `import ${itemText(entry)}${entry.comment ?? ""}`))];
+    const items = [...new Set(entries.map(itemText))];
+    const line = (module: string): string => `from ${module} import ${sortedNames(items).join(", ")}`;
     if (!from.startsWith("?")) return [line(from)];
-    return [`if __package__:\n${indent}${line(from.slice(1))}\nelse:\n${indent}${line(from.slice(2))}`];
+    return [`if __package__:\n${indent}${line(from.slice(1))}\nelse:\n${indent}${line(from.slice(2))}  # type: ignore`];
   });
+}
+
+/** The imports of a new file, sorted. */
+export function importBlock(imports: readonly NewImport[]): string {
+  const keyOf = (line: string): string => (line.startsWith("import") ? ` ${line}` : line);
+  const sections = [1, 2].map((section) => {
+    const chosen = imports.filter(({ from, name }) => sectionOf(from ?? name, () => false) === section);
+    return importLines(chosen, "").toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+  });
+  return sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
 }
 
 /** The helper file is the project's own, so a blank line parts its import from those of libraries. */
@@ -78,6 +96,16 @@ export function importEdits(module: Module, { replaced, added }: ImportChanges, 
   const take = (isTaken: (entry: NewImport) => boolean): NewImport[] => {
     return [...pending].filter((entry) => isTaken(entry) && pending.delete(entry));
   };
+
+  const isStandard = (module: string): boolean => sectionOf(module, () => false) === 1;
+  const neighbour = module.imports.findLast(
+    (entry) =>
+      isStandard(entry.from ?? entry.name) &&
+      entry.statement.parent === module.root &&
+      entry.statement.start < (anchor?.start ?? 0),
+  )?.statement;
+  const standard = neighbour && !statements.has(neighbour) ? take(({ from, name }) => isStandard(from ?? name)) : [];
+  if (neighbour && standard.length > 0) edits.push(afterStatement(neighbour, importLines(standard, indent)));
 
   for (const statement of anchor
     ? new Set([...statements].toSorted((a, b) => a.start - b.start)).add(anchor)

@@ -8,6 +8,8 @@ export interface Style {
   readonly indent: string;
 }
 
+export const PLAIN_STYLE: Style = { quote: '"', indent: "    " };
+
 export function styleOf(module: Module): Style {
   const openers = module.nodes("string_start").map(({ text }) => /(?<!["'])["']$/.exec(text)?.[0]);
   const count = (quote: string): number => openers.filter((opener) => opener === quote).length;

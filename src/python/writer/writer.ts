@@ -6,12 +6,24 @@ import type { Node } from "../program/node.ts";
 import type { Parse } from "../program/parser.ts";
 import type { Program } from "../program/program.ts";
 import { argumentsOf, statementOf } from "../program/syntax.ts";
-import type { HelperName } from "./helper-code.ts";
-import { helperEdit, type HelperUse, newHelperFile } from "./helper-edits.ts";
+import { licenceHeaderOf } from "./conventions.ts";
+import { composeHelper, hasMembers, type HelperName } from "./helper-code.ts";
+import { helperEdits, type HelperUse, newHelperFile } from "./helper-edits.ts";
 import { helperHomes } from "./helper-home.ts";
-import { isHelperCode } from "./helper-section.ts";
+import { helperSectionOf, isHelperCode } from "./helper-section.ts";
 import { importAnchor, type ImportChanges, importEdits, type NewImport, unusedImportEdits } from "./imports.ts";
-import { afterStatement, inserting, quoted, type Style, styleOf, withItems, withoutItems } from "./text.ts";
+import { polished } from "./polish.ts";
+import {
+  afterStatement,
+  indentOf,
+  inserting,
+  PLAIN_STYLE,
+  quoted,
+  type Style,
+  styleOf,
+  withItems,
+  withoutItems,
+} from "./text.ts";
 
 /** These keep state between requests' parts, so two copies of them would not work. */
 const SINGLE_COPY = new Set(["request_ctx", "state_key"]);
@@ -31,6 +43,7 @@ export class Writer {
   readonly #lists = new Map<Node, { gone: Node[]; added: string[] }>();
   readonly #modules = new Map<Module, ModuleChanges>();
   readonly #features = new Set<string>();
+  readonly #needed = new Map<string, boolean>();
 
   constructor(program: Program, parse: Parse, root: string) {
     this.#program = program;
@@ -43,8 +56,27 @@ export class Writer {
     return [...this.#modules.values()].some(({ helpers }) => helpers.length > 0);
   }
 
+  /** Whether the helper code that is used so far rests on members which the SDK may drop in a minor release. */
+  get usesUnstableMembers(): boolean {
+    const names = [...this.#modules.values()].flatMap(({ helpers }) => helpers);
+    const request = { names, features: this.#features, style: PLAIN_STYLE };
+    const { defined } = composeHelper(this.#parse, { ...request, nameFor: (local) => ({ local, isPresent: false }) });
+    return defined.has("_unstable");
+  }
+
+  /** Whether the features that are on so far make a class of the helper code differ from its base. */
+  needs(helperClass: HelperName): boolean {
+    if (!this.#needed.has(helperClass.name))
+      this.#needed.set(helperClass.name, hasMembers(this.#parse, helperClass, this.#features));
+    return this.#needed.get(helperClass.name) ?? false;
+  }
+
   replace({ file, start, end }: Span, text: string): void {
     this.#edits.push({ file, start, end, text });
+  }
+
+  edit(edit: Edit): void {
+    this.#edits.push(edit);
   }
 
   /** Puts text around a node. Wraps nest as their nodes do, and a later one goes outside an earlier one. */
@@ -54,6 +86,11 @@ export class Writer {
 
   insertAfter(node: Node, statement: string): void {
     this.#edits.push(afterStatement(statementOf(node), [statement]));
+  }
+
+  /** Puts a statement, and a blank line, before another that starts its line. */
+  insertBefore(statement: Node, text: string): void {
+    this.#edits.push(inserting(statement.file, statement.start, `${text}\n\n${indentOf(statement)}`));
   }
 
   /** Adds to a bracketed list: a display, or the arguments of a call. */
@@ -152,12 +189,12 @@ export class Writer {
     const files: NewFile[] = [];
     for (const [file, { names, style }] of uses) {
       const text = pruned.read(file);
-      const edit =
-        text !== undefined && helperEdit(this.#parse, new Module(this.#parse(file, text)), names, this.#features);
-      if (edit) edits.push(edit);
-      if (text === undefined) files.push({ file, text: newHelperFile(this.#parse, names, this.#features, style) });
+      if (text === undefined) {
+        const licence = licenceHeaderOf(this.#program, this.#root);
+        files.push({ file, text: licence + newHelperFile(this.#parse, names, this.#features, style) });
+      } else edits.push(...helperEdits(this.#parse, new Module(this.#parse(file, text)), names, this.#features));
     }
-    return pruned.edited(edits, files);
+    return polished(this.#program, this.#parse, this.#root, pruned.edited(edits, files));
   }
 
   #connectHelpers(): Map<string, { names: HelperUse[]; style: Style }> {
@@ -177,17 +214,25 @@ export class Writer {
             detail,
           );
         }
-        home.names.push({ part, name, local: from === undefined ? local : name });
+        const given = from === undefined ? local : this.#nameIn(file, name);
+        home.names.push({ part, name, local: given });
         // The project's own imports come last, unless this one stands apart from the rest.
         const staysPut =
           replaces &&
           (replaces.statement.parent !== module.root || replaces.statement.end > (importAnchor(module)?.end ?? 0));
-        const next = from === undefined ? undefined : { from, name, local };
+        const next = from === undefined ? undefined : { from, name: given, local };
         if (replaces) replaced.set(replaces, staysPut ? next : undefined);
         if (next && !staysPut) added.push(next);
       }
     }
     return uses;
+  }
+
+  /** What a piece of the helper code is called in the file that holds it. */
+  #nameIn(file: string, name: string): string {
+    const holder = this.#program.module(file);
+    const own = holder && this.#modules.get(holder)?.helpers.find((use) => use.name === name)?.local;
+    return own ?? (holder && !helperSectionOf(holder.root) ? this.#freeName(holder.root, name) : name);
   }
 
   #wrapEdits(): Edit[] {

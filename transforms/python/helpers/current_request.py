@@ -17,7 +17,7 @@ async def _track_request(ctx: ServerRequestContext[Any, Any], call_next: CallNex
 
 
 def client_params(session: ServerSession) -> types.InitializeRequestParams:
-    """What the client says of itself. A 2026-07-28 client need not give its name."""
+    """Return what the client says of itself. It need not give its name."""
     return session.client_params or types.InitializeRequestParams(
         protocol_version=session.protocol_version,
         capabilities=session.client_capabilities or types.ClientCapabilities(),

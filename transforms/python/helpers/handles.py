@@ -10,27 +10,29 @@ from mcp.server.context import CallNext, ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from .keys import _signing_key
+from .unstable import _core_of, _unstable
 
 _Stateful = TypeVar("_Stateful")
 
 _state_key: ContextVar[str] = ContextVar("state_key")
 _HANDLE_TOOL = {
     "name": "create_state_handle",
-    "description": "Starts with fresh state and returns its handle. Pass it as state_handle to the tools that take one.",
+    "description": "Returns a new state_handle, for the tools that take one.",
     "inputSchema": {"type": "object", "properties": {}},
 }
 
 
 def state_key() -> str:
-    """Whose state this request works on: its handle, or the session of a 2025 client."""
+    """Return this request's handle, or the session of a 2025 client."""
     return _state_key.get()
 
 
 def _signed(handle_id: str) -> str:
-    """Nobody can choose a handle, use another caller's, or pass a 2025 client's session id as one."""
+    """Nobody can choose a handle, use another's, or pass a session id."""
     token = get_access_token()
     caller = token and (token.client_id, token.subject)
-    return f"{handle_id}-{hmac.new(_signing_key(), repr((handle_id, caller)).encode(), 'sha256').hexdigest()[:32]}"
+    seal = hmac.new(_signing_key(), repr((handle_id, caller)).encode(), "sha256")
+    return f"{handle_id}-{seal.hexdigest()[:32]}"
 
 
 def _with_handle_argument(tool: dict[str, Any]) -> dict[str, Any]:
@@ -47,7 +49,7 @@ def _text_result(text: str, *, is_error: bool = False) -> dict[str, Any]:
 
 async def _call_with_key(ctx: ServerRequestContext[Any, Any], call_next: CallNext, key: str) -> Any:
     # if: standalone-state
-    vars(ctx.session)["_fastmcp_state_prefix"] = key  # Where `ctx.get_state` and `ctx.set_state` look.
+    vars(ctx.session)["_fastmcp_state_prefix"] = key  # For `ctx.get_state`.
     token = _state_key.set(key)
     try:
         return await call_next(ctx)
@@ -56,7 +58,7 @@ async def _call_with_key(ctx: ServerRequestContext[Any, Any], call_next: CallNex
 
 
 def with_state_handles(server: _Stateful, tools: Collection[str] | None = None) -> _Stateful:
-    """Gives HTTP callers that have no session a handle instead: one tool mints it, and `tools` (or all) take it."""
+    """Give callers without a session a handle, which `tools` (or all) take."""
 
     def takes_handle(name: Any) -> bool:
         return tools is None or name in tools
@@ -81,9 +83,9 @@ def with_state_handles(server: _Stateful, tools: Collection[str] | None = None) 
         arguments = dict(params.get("arguments") or {})
         handle = str(arguments.pop("state_handle", ""))
         if not hmac.compare_digest(handle.encode(), _signed(handle[:32]).encode()):
-            return _text_result("Unknown state_handle. Call create_state_handle and pass what it returns.", is_error=True)
+            advice = "Call create_state_handle and pass what it returns."
+            return _text_result(f"Unknown state_handle. {advice}", is_error=True)
         return await _call_with_key(replace(ctx, params=params | {"arguments": arguments}), call_next, handle)
 
-    core: Any = getattr(server, "_mcp_server", server)
-    core.middleware.append(middleware)
+    _unstable(_core_of(server), "middleware").append(middleware)
     return server

@@ -1,172 +1,240 @@
+import inspect
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from importlib import metadata
-from types import SimpleNamespace
-from typing import Any, TypeVar
+from types import GenericAlias, SimpleNamespace
+from typing import Annotated, Any, get_args, get_origin
+from urllib.parse import quote
 
 from mcp import MCPError, UrlElicitationRequiredError, types
 from mcp.server import mcpserver
-from mcp.server.mcpserver.exceptions import ResourceError, ToolError, UnexpectedResourceError, UnexpectedToolError
+from mcp.server.lowlevel.server import LifespanResultT
+from mcp.server.mcpserver.exceptions import InvalidSignature, ResourceError, ResourceNotFoundError, ToolError, UnexpectedResourceError, UnexpectedToolError
 from mcp.server.transport_security import TransportSecuritySettings
-from pydantic import AnyUrl, TypeAdapter
+from pydantic import AnyUrl, PydanticUserError, TypeAdapter
 from starlette.applications import Starlette
 
 from .current_request import _track_request, request_ctx
 from .endpoint import _add_endpoint
 from .handlers import _on_event_loop, _registering
-from .results import _keeping_results
-
-_State = TypeVar("_State")
+from .unstable import _unstable
 
 _HTTP_DEFAULTS: dict[str, Any] = {
     "host": "127.0.0.1",
     "port": 8000,
+    # if: sse_path, every-option
     "sse_path": "/sse",
+    # if: message_path, every-option
     "message_path": "/messages/",
+    # if: streamable_http_path, every-option, sse-only
     "streamable_http_path": "/mcp",
+    # if: json_response, every-option
     "json_response": False,
+    # if: stateless_http, every-option
     "stateless_http": False,
+    # if: event_store, every-option
     "event_store": None,
+    # if: retry_interval, every-option
     "retry_interval": None,
-    "transport_security": None,
-    # if: limits
+    # if: max_request_body_size, every-option
     "max_request_body_size": 4 * 1024 * 1024,
-    # if: limits
+    # if: session_idle_timeout, every-option
     "session_idle_timeout": 1800,
-    # if: limits
+    # if: max_sessions, every-option
     "max_sessions": 10_000,
+    "transport_security": None,
 }
-_SSE_OPTIONS = {"sse_path", "message_path"}
-_SHARED_OPTIONS = {"host", "port", "max_request_body_size"}
 
 
 def _environment_settings() -> dict[str, Any]:
     """FASTMCP_PORT and its like, which the SDK no longer reads."""
-    kinds = {name: type(value) for name, value in _HTTP_DEFAULTS.items() if value is not None} | {"log_level": str}
-    given = {name: os.environ.get(f"FASTMCP_{name.upper()}") for name in kinds}
-    return {name: TypeAdapter(kinds[name]).validate_python(text) for name, text in given.items() if text}
+    settings = {}
+    for name, default in (_HTTP_DEFAULTS | {"log_level": "INFO"}).items():
+        text = os.environ.get(f"FASTMCP_{name.upper()}")
+        if text and default is not None:
+            settings[name] = TypeAdapter(type(default)).validate_python(text)
+    return settings
 
 
-def _with_cause(error: BaseException) -> str:
-    cause = error.__cause__
-    while isinstance(cause, (UnexpectedToolError, UnexpectedResourceError)):
-        cause = cause.__cause__
-    return f"{error}: {cause}" if cause else str(error)
+def _holds_content(kind: Any) -> bool:
+    is_block = kind in get_args(types.ContentBlock)
+    return is_block or any(map(_holds_content, get_args(kind)))
 
 
-class MCPServer(mcpserver.MCPServer[_State]):
-    """The SDK's server, with the behaviour that this project relies on from mcp 1."""
+class MCPServer(mcpserver.MCPServer[LifespanResultT]):
+    """The SDK's server, with what this project relies on from mcp 1."""
 
     # if: http
     settings: Any
 
-    def __init__(self, name: str | None = None, **options: Any) -> None:
-        # if: environment
+    # if: http, context, templates
+    def __init__(self, *args: Any, **options: Any) -> None:
+        # if: http & environment
         options = _environment_settings() | options
         # if: http
-        http = {key: options.pop(key, default) for key, default in _HTTP_DEFAULTS.items()}
-        options.setdefault("version", metadata.version("mcp"))
-        super().__init__(name or "FastMCP", **options)
+        http = {key: options.pop(key, it) for key, it in _HTTP_DEFAULTS.items()}
+        # if: templates
+        security = mcpserver.ResourceSecurity(reject_absolute_paths=False)
+        # if: templates
+        options.setdefault("resource_security", security)
+        # if: http & no-streams
+        options.setdefault("subscriptions", False)  # Hold no stream open.
+        super().__init__(*args, **options)
         # if: http & host-check
-        if http["transport_security"] is None and http["host"] in ("127.0.0.1", "localhost", "::1"):
+        if http["host"] in ("127.0.0.1", "localhost", "::1"):
             hosts = ["127.0.0.1:*", "localhost:*", "[::1]:*"]
             origins = [f"http://{host}" for host in hosts]
-            http["transport_security"] = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
+            local = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
+            http["transport_security"] = http["transport_security"] or local
         # if: http
         self.settings = SimpleNamespace(**dict(self.settings), **http)
         # if: context
-        self.middleware.append(_track_request)
+        _unstable(self, "middleware").append(_track_request)
+        # if: context
+        self._changes = _unstable(self, "_subscriptions")
 
-    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        """Tells the client why a tool failed. The SDK hides the text of anything but a ToolError."""
+    # if: tool-errors, empty-lists
+    async def call_tool(self, name: str, *args: Any, **options: Any) -> Any:
+        """Run a tool, and tell the client why if it fails."""
         try:
-            return await super().call_tool(name, arguments, context)
+            # if: !empty-lists
+            return await super().call_tool(name, *args, **options)
+            # if: empty-lists
+            result: Any = await super().call_tool(name, *args, **options)
+        except UnexpectedToolError as error:
+            raise ToolError(f"{error}: {error.__cause__}") from error
+        # if: protocol-errors
         except UrlElicitationRequiredError:
             raise
-        except UnexpectedToolError as error:
-            raise ToolError(_with_cause(error)) from error
+        # if: protocol-errors
         except MCPError as error:
             raise ToolError(f"Error executing tool {name}: {error}") from error
+        # if: empty-lists
+        if result.structured_content == {"result": []}:  # It had no text.
+            result.content = [it for it in result.content if it.text != "[]"]
+        # if: empty-lists
+        return result
 
     # if: normal-uris
     def add_resource(self, resource: Any) -> None:
-        resource.uri = str(AnyUrl(resource.uri))  # The spelling that clients know, as in "file://config/".
+        """List the URI as clients know it, as in "file://config/"."""
+        resource.uri = str(AnyUrl(resource.uri))
         super().add_resource(resource)
 
-    # if: resources
+    # if: templates
+    async def _escaped(self, uri: str) -> str:
+        """Let a template's parameter be any text but "/", and stay encoded."""
+        if any(uri == fixed.uri for fixed in await self.list_resources()):
+            return uri
+        for template in await self.list_resource_templates():
+            pattern = re.sub(r"{(\w+)}", r"(?P<\1>[^/]+)", template.uri_template)
+            if match := re.fullmatch(pattern, uri):
+                values = {key: quote(it) for key, it in match.groupdict().items()}
+                return template.uri_template.format_map(values)
+        raise ResourceNotFoundError(f"Unknown resource: {uri}")
+
+    # if: resource-errors, normal-uris, templates
     async def read_resource(self, uri: Any, context: Any = None) -> Any:
-        # if: normal-uris
+        """Read a resource, and tell the client why if that fails."""
+        # if: normal-uris, templates
         with suppress(ValueError):
-            uri = AnyUrl(str(uri))
+            uri = str(AnyUrl(uri))
+        # if: templates
+        uri = await self._escaped(uri)
         try:
             return await super().read_resource(uri, context)
         except UnexpectedResourceError as error:
-            raise ResourceError(_with_cause(error)) from error
+            raise ResourceError(f"{error}: {error.__cause__}") from error
 
-    # if: prompts
-    async def get_prompt(self, name: str, arguments: dict[str, Any] | None = None, context: Any = None) -> Any:
+    # if: prompt-errors
+    async def get_prompt(self, *args: Any, **options: Any) -> Any:
+        """Render a prompt, and tell the client why if that fails."""
         try:
-            return await super().get_prompt(name, arguments, context)
+            return await super().get_prompt(*args, **options)
         except ValueError as error:
-            if error.__cause__ is None:
-                raise
-            raise MCPError(types.INTERNAL_ERROR, _with_cause(error.__cause__)) from error
+            if cause := error.__cause__ and error.__cause__.__cause__:
+                raise MCPError(types.INTERNAL_ERROR, f"{error}: {cause}") from error
+            raise
 
-    # if: def-tools, unstructured, results
-    def add_tool(self, fn: Callable[..., Any], name: str | None = None, *args: Any, **options: Any) -> None:
+    # if: def-tools, unstructured, dict-results, content-results
+    def add_tool(self, fn: Any, *args: Any, **options: Any) -> None:
+        """Add a tool that runs and answers as it did."""
         # if: unstructured
-        options["structured_output"] = bool(options.get("structured_output"))  # Or results must match their annotations.
-        # if: def-tools
+        options["structured_output"] = bool(options.get("structured_output"))
+        # if: dict-results, content-results
+        returns = inspect.signature(fn, eval_str=True).return_annotation
+        # if: dict-results
+        kind = get_args(returns)[0] if get_origin(returns) is Annotated else returns
+        # if: dict-results
+        if get_origin(kind) is dict and not isinstance(kind, GenericAlias):
+            # A `typing.Dict` was sent under "result", as a Mapping still is.
+            mapping = GenericAlias(Mapping, get_args(kind) or (Any, Any))
+            inspect.unwrap(fn).__annotations__["return"] = mapping
+        # if: def-tools & content-results
         fn = _on_event_loop(fn)
-        super().add_tool(fn, name, *args, **options)
-        # if: results
-        tool: Any = self._tool_manager.get_tool(name or fn.__name__)
-        # if: results
-        tool.fn_metadata = _keeping_results(tool.fn, tool.fn_metadata, options.get("structured_output") is not False)
+        # if: content-results
+        if options.get("structured_output") is None and _holds_content(returns):
+            with suppress(InvalidSignature, PydanticUserError):
+                structured = options | {"structured_output": True}
+                return super().add_tool(fn, *args, **structured)
+        # if: def-tools & !content-results
+        super().add_tool(_on_event_loop(fn), *args, **options)
+        # if: !def-tools, content-results
+        super().add_tool(fn, *args, **options)
 
     # if: def-resources
     def resource(self, uri: str, **options: Any) -> Callable[[Any], Any]:
+        """Register a resource that is read on the event loop."""
         return _registering(super().resource(uri, **options), _on_event_loop)
 
     # if: def-prompts
     def prompt(self, *args: Any, **options: Any) -> Callable[[Any], Any]:
+        """Register a prompt that is rendered on the event loop."""
         return _registering(super().prompt(*args, **options), _on_event_loop)
 
     # if: context
     def get_context(self) -> mcpserver.Context[Any, Any]:
-        return mcpserver.Context(
-            request_context=request_ctx.get(None), mcp_server=self, subscriptions=self._subscriptions
-        )
+        """Return the context of the request that is being served."""
+        return mcpserver.Context(request_context=request_ctx.get(None), mcp_server=self, subscriptions=self._changes)
 
     # if: http
-    def _http_options(self, *, sse: bool, listens: bool = False) -> dict[str, Any]:
-        """The SDK takes these where a server is started, and guesses the Host check from `host` unless it is told."""
-        names = [name for name in _HTTP_DEFAULTS if name in _SHARED_OPTIONS or (name in _SSE_OPTIONS) == sse]
-        options = {name: getattr(self.settings, name) for name in names if listens or name != "port"}
-        unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-        return options | {"transport_security": self.settings.transport_security or unchecked}
+    def _start(self, start: Callable[..., Any], options: dict[str, Any]) -> Any:
+        """The SDK takes these settings where a server is started."""
+        taken = inspect.signature(start).parameters
+        known = {key: it for key, it in vars(self.settings).items() if key in taken}
+        if known["transport_security"] is None:  # Or the SDK would guess.
+            off = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+            known["transport_security"] = off
+        return start(**known | options)
 
     # if: http
     def streamable_http_app(self, **options: Any) -> Starlette:
-        return super().streamable_http_app(**self._http_options(sse=False) | options)
+        """Build the app from `settings`."""
+        app: Starlette = self._start(super().streamable_http_app, options)
+        return app
 
     # if: http
     async def run_streamable_http_async(self, **options: Any) -> None:
-        await super().run_streamable_http_async(**self._http_options(sse=False, listens=True) | options)
+        """Listen as `settings` say."""
+        await self._start(super().run_streamable_http_async, options)
 
     # if: http
     def sse_app(self, **options: Any) -> Starlette:
-        app = super().sse_app(**self._http_options(sse=True) | options)
+        """Build the HTTP+SSE app from `settings`."""
+        app: Starlette = self._start(super().sse_app, options)
         # if: sse-only
         _add_endpoint(app, self.streamable_http_app(), self.settings.streamable_http_path)
         return app
 
     # if: http
     async def run_sse_async(self, **options: Any) -> None:
-        await super().run_sse_async(**self._http_options(sse=True, listens=True) | options)
+        """Listen for HTTP+SSE as `settings` say."""
+        await self._start(super().run_sse_async, options)
 
 
-def tool_output(result: types.CallToolResult) -> Any:
-    """The content of a tool's result, paired with its structured content if it has any."""
-    return result.content if result.structured_content is None else (result.content, result.structured_content)
+def tool_output(result: Any) -> Any:
+    """Return a tool's content, paired with its structured content if any."""
+    if result.structured_content is None:
+        return result.content
+    return result.content, result.structured_content

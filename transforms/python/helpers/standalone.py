@@ -1,6 +1,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,16 +15,25 @@ from fastmcp.server import elicitation
 from fastmcp.server.transforms import ToolTransform
 from fastmcp.utilities.docstring_parsing import parse_docstring
 from mcp import types
+from pydantic import AnyUrl
 
 from .endpoint import _add_endpoint
 from .handlers import _registering
+from .unstable import _unstable
 
 _RUN_OPTIONS = ("host", "port", "log_level")
 _APP_OPTIONS = ("json_response", "stateless_http")
 _PATH_OPTIONS = ("sse_path", "streamable_http_path")
 
+LIST_OUTPUT = {
+    "type": "object",
+    "properties": {"result": {"type": "array"}},
+    "required": ["result"],
+    "x-fastmcp-wrap-result": True,
+}
 
-def _converting(convert: Callable[[Any], Any], fn: Callable[..., Any]) -> Callable[..., Any]:
+
+def _converting(convert: Callable[[Any], Any], fn: Any) -> Any:
     @functools.wraps(fn)
     async def handler(*args: Any, **kwargs: Any) -> Any:
         result = fn(*args, **kwargs)
@@ -40,18 +50,20 @@ def _messages(returned: Any) -> Any:
 
     if isinstance(returned, PromptResult):
         return returned
-    return [message(item) for item in (returned if isinstance(returned, (list, tuple)) else [returned])]
+    items = returned if isinstance(returned, list | tuple) else [returned]
+    return [message(item) for item in items]
 
 
 def _contents(returned: Any) -> Any:
-    is_contents = isinstance(returned, list) and any(isinstance(item, ResourceContent) for item in returned)
-    if is_contents or isinstance(returned, (str, bytes, ResourceResult)):
+    first = returned[0] if returned and isinstance(returned, list) else None
+    is_whole = isinstance(returned, str | bytes | ResourceResult)
+    if is_whole or isinstance(first, ResourceContent):
         return returned
     return pydantic_core.to_json(returned, fallback=str).decode()
 
 
 def description_of(fn: Callable[..., Any]) -> str | None:
-    """The description that clients know. fastmcp 4 would leave out more of the docstring."""
+    """Return the description that clients know. fastmcp 4 would cut it."""
     docstring = inspect.getdoc(fn)
     # if: summaries
     for style in griffe.Parser.google, griffe.Parser.numpy, griffe.Parser.sphinx:
@@ -62,13 +74,19 @@ def description_of(fn: Callable[..., Any]) -> str | None:
 
 
 class FastMCP(fastmcp.FastMCP):
-    """fastmcp's server, with the behaviour that this project relies on from an earlier version."""
+    """The server, with what this project relies on from an earlier fastmcp."""
 
-    # if: standalone-http
+    # if: standalone-http, standalone-no-streams
     def __init__(self, *args: Any, **options: Any) -> None:
-        given = {name: options.pop(name, None) for name in (*_RUN_OPTIONS, *_APP_OPTIONS, *_PATH_OPTIONS)}
-        known = {name: getattr(fastmcp.settings, name) if value is None else value for name, value in given.items()}
-        self.settings = SimpleNamespace(**known)
+        # if: standalone-http
+        self.settings = SimpleNamespace()
+        # if: standalone-http
+        for name in *_RUN_OPTIONS, *_APP_OPTIONS, *_PATH_OPTIONS:
+            given, default = options.pop(name, None), getattr(fastmcp.settings, name)
+            setattr(self.settings, name, default if given is None else given)
+        # if: standalone-no-streams
+        if hasattr(fastmcp.settings, "enable_subscriptions_listen"):
+            fastmcp.settings.enable_subscriptions_listen = False  # No streams.
         super().__init__(*args, **options)
 
     # if: docstrings, threads, enabled
@@ -78,7 +96,7 @@ class FastMCP(fastmcp.FastMCP):
         # if: docstrings
         options["description"] = options.get("description") or description_of(name_or_fn)
         # if: threads
-        options.setdefault("run_in_thread", False)  # One `def` tool at a time, on the thread that made its objects.
+        options.setdefault("run_in_thread", False)  # One `def` tool at a time.
         # if: enabled
         if options.pop("enabled", None) not in (None, True):
             self.disable(names={options.get("name") or name_or_fn.__name__}, components={"tool"})
@@ -87,8 +105,9 @@ class FastMCP(fastmcp.FastMCP):
     # if: added-tools
     def add_tool(self, tool: Any) -> Any:
         added: Any = super().add_tool(tool)
-        if hasattr(added, "fn") and added.description == parse_docstring(added.fn).description:
-            added.description = description_of(added.fn)
+        fn = getattr(added, "fn", None)
+        if fn and added.description == parse_docstring(fn).description:
+            added.description = description_of(fn)
         return added
 
     # if: standalone-prompts
@@ -97,11 +116,20 @@ class FastMCP(fastmcp.FastMCP):
             return functools.partial(self.prompt, **{"name": name_or_fn, **options})
         # if: docstrings
         options["description"] = options.get("description") or description_of(name_or_fn)
-        return _registering(super().prompt(**options), functools.partial(_converting, _messages))(name_or_fn)
+        super().prompt(**options)(_converting(_messages, name_or_fn))
+        return name_or_fn
 
     # if: standalone-resources
     def resource(self, uri: str, **options: Any) -> Any:
-        return _registering(super().resource(uri, **options), functools.partial(_converting, _contents))
+        adapt = functools.partial(_converting, _contents)
+        return _registering(super().resource(uri, **options), adapt)
+
+    # if: standalone-uris
+    async def read_resource(self, uri: str, *args: Any, **options: Any) -> Any:
+        """Find "file://config" too, which is listed as "file://config/"."""
+        with suppress(ValueError):
+            uri = str(AnyUrl(uri))
+        return await super().read_resource(uri, *args, **options)
 
     # if: remove_tool
     def remove_tool(self, name: str, version: str | None = None) -> None:
@@ -116,11 +144,12 @@ class FastMCP(fastmcp.FastMCP):
 
     # if: import_server
     async def import_server(self, server: fastmcp.FastMCP, prefix: str | None = None) -> None:
-        """Copies what a server has now. `mount` would also run its lifespan and middleware on each request."""
+        """Copy what a server has now. `mount` would run its middleware too."""
 
         def renamed(item: Any, field: str) -> Any:
             old = str(getattr(item, field))
-            new = f"{prefix}_{old}" if field == "name" else old.replace("://", f"://{prefix}/", 1)
+            moved = old.replace("://", f"://{prefix}/", 1)
+            new = f"{prefix}_{old}" if field == "name" else moved
             return item.model_copy(update={field: new}) if prefix else item
 
         for tool in await server.list_tools():
@@ -150,7 +179,8 @@ class FastMCP(fastmcp.FastMCP):
 
     # if: standalone-http
     def _with_defaults(self, options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-        return options | {name: getattr(self.settings, name) for name in names if options.get(name) is None}
+        unset = [name for name in names if options.get(name) is None]
+        return options | {name: getattr(self.settings, name) for name in unset}
 
     # if: standalone-http, any-host, local-host
     async def run_http_async(self, *args: Any, **options: Any) -> None:
@@ -158,18 +188,22 @@ class FastMCP(fastmcp.FastMCP):
         options = self._with_defaults(options, _RUN_OPTIONS + _APP_OPTIONS)
         # if: any-host
         if "http_host_origin_protection" not in fastmcp.settings.model_fields_set:
-            options.setdefault("host_origin_protection", False)  # Or a proxy in front of localhost would get 421.
+            # Or a proxy in front of localhost would get 421.
+            options.setdefault("host_origin_protection", False)
         # if: local-host
         if "http_host_origin_protection" not in fastmcp.settings.model_fields_set:
-            is_local = (options.get("host") or fastmcp.settings.host) in ("127.0.0.1", "localhost", "::1")
-            if is_local:  # Before 4.2, which needs Python 3.11, fastmcp 4 does not check Host by itself.
+            # Before 4.2, fastmcp 4 does not check Host by itself.
+            host = options.get("host") or fastmcp.settings.host
+            if host in ("127.0.0.1", "localhost", "::1"):
                 options.setdefault("host_origin_protection", "auto")
         await super().run_http_async(*args, **options)
 
     # if: standalone-http, sse-only
     def http_app(self, path: str | None = None, *args: Any, **options: Any) -> Any:
         # if: standalone-http
-        path = path or getattr(self.settings, "sse_path" if options.get("transport") == "sse" else "streamable_http_path")
+        if not path:
+            kind = "sse" if options.get("transport") == "sse" else "streamable_http"
+            path = getattr(self.settings, f"{kind}_path")
         # if: standalone-http
         options = self._with_defaults(options, _APP_OPTIONS)
         app = super().http_app(path, *args, **options)
@@ -180,33 +214,36 @@ class FastMCP(fastmcp.FastMCP):
 
 
 async def elicit(ctx: fastmcp.Context, message: str, response_type: Any, **labels: str) -> Any:
-    """`ctx.elicit`, which fastmcp itself refuses to send to a 2026-07-28 client."""
+    """Ask as `ctx.elicit` does, which turns 2026-07-28 clients away."""
     config = elicitation.parse_elicit_response_type(response_type, **labels)
     answer = await ctx.session.elicit(message, config.schema, ctx.request_id)
     if answer.action == "accept":
         return elicitation.handle_elicit_accept(config, answer.content)
-    return elicitation.DeclinedElicitation() if answer.action == "decline" else elicitation.CancelledElicitation()
+    if answer.action == "decline":
+        return elicitation.DeclinedElicitation()
+    return elicitation.CancelledElicitation()
 
 
 async def sample(ctx: fastmcp.Context, messages: Any, *, max_tokens: int | None = None, **options: Any) -> Any:
-    """Asks the client's model, and returns the content of its answer."""
+    """Ask the client's model, and return the content of its answer."""
 
     def message(item: Any) -> Any:
-        is_text = isinstance(item, str)
-        return types.SamplingMessage(role="user", content=types.TextContent(text=item)) if is_text else item
+        if not isinstance(item, str):
+            return item
+        return types.SamplingMessage(role="user", content=types.TextContent(text=item))
 
     history = [message(item) for item in ([messages] if isinstance(messages, str) else messages)]
-    answer = await ctx.session.create_message(
-        history, max_tokens=max_tokens or 512, related_request_id=ctx.request_id, **options
-    )
+    answer = await ctx.session.create_message(history, max_tokens=max_tokens or 512, related_request_id=ctx.request_id, **options)
     return answer.content
 
 
 def get_state(ctx: fastmcp.Context, key: str) -> Any:
-    """What this request has set, for a function that cannot await `ctx.get_state`."""
-    return ctx._request_state.get(ctx._make_state_key(key))
+    """Do as `ctx.get_state` does, for a function that cannot await it."""
+    own_key = _unstable(ctx, "_make_state_key")(key)
+    return _unstable(ctx, "_request_state").get(own_key)
 
 
 def set_state(ctx: fastmcp.Context, key: str, value: Any) -> None:
-    """Keeps a value for this request, for a function that cannot await `ctx.set_state`."""
-    ctx._request_state[ctx._make_state_key(key)] = value
+    """Do as `ctx.set_state` does, for a function that cannot await it."""
+    own_key = _unstable(ctx, "_make_state_key")(key)
+    _unstable(ctx, "_request_state")[own_key] = value

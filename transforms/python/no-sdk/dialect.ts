@@ -7,7 +7,7 @@ import { Layout } from "../../../src/python/program/layout.ts";
 import { Module } from "../../../src/python/program/module.ts";
 import type { Parse } from "../../../src/python/program/parser.ts";
 import { strictSyntaxError } from "../../../src/python/program/strict.ts";
-import { helperEdit, newHelperFile } from "../../../src/python/writer/helper-edits.ts";
+import { helperEdits, newHelperFile } from "../../../src/python/writer/helper-edits.ts";
 import { helperHomes } from "../../../src/python/writer/helper-home.ts";
 import { importEdits } from "../../../src/python/writer/imports.ts";
 import { styleOf } from "../../../src/python/writer/text.ts";
@@ -98,9 +98,9 @@ function finish(
       const added = own.map(({ name, local }) => ({ from, name, local }));
       snapshot = snapshot.edited(importEdits(module, { replaced: new Map(), added }, style.indent));
     }
-    const edit = snapshot.has(file) ? helperEdit(parse, moduleAt(file), names, NO_FEATURES) : undefined;
+    const edits = snapshot.has(file) ? helperEdits(parse, moduleAt(file), names, NO_FEATURES) : [];
     const created = snapshot.has(file) ? [] : [{ file, text: newHelperFile(parse, names, NO_FEATURES, style) }];
-    snapshot = withCaching(snapshot.edited(edit ? [edit] : [], created), file, options);
+    snapshot = withCaching(snapshot.edited(edits, created), file, options);
   }
   return snapshot;
 }

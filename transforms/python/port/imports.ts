@@ -1,5 +1,5 @@
+import { FRAMEWORKS } from "../../../src/python/frameworks/frameworks.ts";
 import { kindOfClass } from "../../../src/python/model/model.ts";
-import { HIGH_LEVEL, LOW_LEVEL, STANDALONE } from "../../../src/python/model/sdk-facts.ts";
 import { chainsOf, type SdkImport, sdkImportsOf } from "../../../src/python/model/spelling.ts";
 import { callTaking } from "../../../src/python/model/uses.ts";
 import { isFallbackImport } from "../../../src/python/model/versions.ts";
@@ -7,17 +7,11 @@ import type { Node } from "../../../src/python/program/node.ts";
 import { stringOf } from "../../../src/python/program/syntax.ts";
 import type { HelperName } from "../../../src/python/writer/helper-code.ts";
 import { isHelperCode } from "../../../src/python/writer/helper-section.ts";
-import { MOVED_NAMES } from "../../../src/spec/pypi-names.ts";
+import { MOVED_NAMES, withMovedModule } from "../../../src/spec/pypi-moves.ts";
 import type { StepContext } from "../step.ts";
-import { isModule, newNameOf, REWRITTEN_NAMES, splitName, withMovedModule } from "./names.ts";
-import { standaloneFeatures } from "./standalone.ts";
+import { isModule, newNameOf, REWRITTEN_NAMES, splitName } from "./names.ts";
 
-const SERVER_CLASSES: Readonly<Record<string, HelperName>> = {
-  [HIGH_LEVEL]: { part: "mcpserver", name: "MCPServer" },
-  [LOW_LEVEL]: { part: "lowlevel", name: "Server" },
-  [STANDALONE]: { part: "standalone", name: "FastMCP" },
-};
-
+/** It comes after the steps that say what the helper code has to do. */
 export function portImports(context: StepContext): void {
   const { program, sdks, unported } = context;
   const done = new Set<Node>();
@@ -56,9 +50,9 @@ function helperFor(context: StepContext, path: string, holder: Node, uses: reado
       program.is(check, /^builtins\.is(instance|subclass)$|^typing\.cast$|^unittest\.mock\./)
     );
   };
-  const isNeeded = kind && !uses.every(isTypeOnly) && (kind !== STANDALONE || standaloneFeatures(context).length > 0);
-  if (REWRITTEN_NAMES.get(path)?.name === "request_ctx") context.writer.enable("context");
-  return isNeeded ? SERVER_CLASSES[kind] : REWRITTEN_NAMES.get(path);
+  const helper = FRAMEWORKS.find((framework) => framework.kind === kind)?.helper;
+  const isNeeded = helper && !uses.every(isTypeOnly) && context.writer.needs(helper);
+  return isNeeded ? helper : REWRITTEN_NAMES.get(path);
 }
 
 function portName(context: StepContext, { entry, path }: SdkImport): void {
@@ -133,7 +127,8 @@ function portModule(context: StepContext, found: SdkImport, done: Set<Node>): vo
     else if (!next) unported(step.node, `\`${step.path}\` is not known to survive the upgrade.`);
     else if (next !== step.path) {
       const { from, name } = splitName(next);
-      const isBeside = from === splitName(step.path).from;
+      const isOnImport = step === chain[1] && (entry.from !== undefined || entry.isAliased);
+      const isBeside = from === (isOnImport ? moved : splitName(step.path).from);
       writer.replace(
         isBeside ? (step.node.field("attribute") ?? step.node) : step.node,
         isBeside ? name : writer.import(step.node, from, name),

@@ -1,17 +1,13 @@
+import { fateOf, isGone, isJudgedWhole } from "../../../src/python/frameworks/frameworks.ts";
 import { isMemberOf } from "../../../src/python/model/model.ts";
 import { CONTEXT, HIGH_LEVEL, LOW_LEVEL, SESSION, STANDALONE } from "../../../src/python/model/sdk-facts.ts";
 import type { Node } from "../../../src/python/program/node.ts";
 import { isTarget } from "../../../src/python/program/scopes.ts";
 import { accessOf, argumentsOf, callOf, nameOf, stringOf, wrapped } from "../../../src/python/program/syntax.ts";
 import { isHelperCode } from "../../../src/python/writer/helper-section.ts";
-import { names } from "../../../src/spec/pypi-names.ts";
+import { MEMBERS, shortName } from "../../../src/spec/pypi-names.ts";
 import type { StepContext } from "../step.ts";
-import { HTTP_OPTIONS, LIMIT_OPTIONS } from "./servers.ts";
-import { DECORATORS, isInNoVersion, SURVIVING_MEMBERS } from "./surviving-members.ts";
 
-/** Attributes that a project could set on an mcp 1 server, and that are properties now. */
-const READ_ONLY = names("version title description middleware extensions");
-const REMOVED_INTERNALS = /^(request|notification)_handlers$|^_(session_manager|tool_cache|event_store)$/;
 const RENAMED_KEYWORDS: Readonly<Record<string, string>> = { message: "data", requestedSchema: "requested_schema" };
 const RENAMED_MEMBERS: Readonly<Record<string, string>> = {
   [`${HIGH_LEVEL}._mcp_server`]: "_lowlevel_server",
@@ -20,17 +16,13 @@ const RENAMED_MEMBERS: Readonly<Record<string, string>> = {
 };
 
 function isPorted({ sdks }: StepContext, owner: string): boolean {
-  return SURVIVING_MEMBERS.has(owner) && sdks[owner.startsWith("fast") ? "fastmcp" : "mcp"].needsPort;
+  return /^(fast)?mcp\./.test(owner) && sdks[owner.startsWith("fast") ? "fastmcp" : "mcp"].needsPort;
 }
 
 /** Switches on the part of the helper code that stands in for a member. */
 function provide({ writer }: StepContext, owner: string, name: string): void {
-  if (owner === LOW_LEVEL && DECORATORS.has(name))
-    writer.enable(name, ...(name === "subscribe_resource" ? ["listen"] : []));
-  if (owner === `${HIGH_LEVEL}.settings` && (HTTP_OPTIONS.has(name) || LIMIT_OPTIONS.has(name)))
-    writer.enable("http", ...(LIMIT_OPTIONS.has(name) ? ["limits"] : []));
-  if ([`${HIGH_LEVEL}.get_context`, `${LOW_LEVEL}.request_context`].includes(`${owner}.${name}`))
-    writer.enable("context");
+  if (owner === HIGH_LEVEL && name === "get_context") writer.enable("context");
+  if (owner === LOW_LEVEL && name === "request_context") writer.enable("low-level-context");
 }
 
 /** `getattr(server, "name", None)` and `hasattr` would not fail after the upgrade, but quietly find nothing. */
@@ -44,8 +36,8 @@ export function portReflection(context: StepContext): void {
     for (const owner of program.pathsOf(object).filter((path) => isPorted(context, path))) {
       const renamed = RENAMED_MEMBERS[`${owner}.${name}`];
       if (renamed) writer.replace(label, label.text.replace(name, renamed));
-      else if (SURVIVING_MEMBERS.get(owner)?.has(name)) provide(context, owner, name);
-      else if (REMOVED_INTERNALS.test(name)) unported(label, `\`${name}\` is not known to survive the upgrade.`);
+      else if (fateOf(owner, name) === "survives") provide(context, owner, name);
+      else if (isGone(owner, name)) unported(label, `\`${name}\` is not known to survive the upgrade.`);
     }
   }
 }
@@ -59,22 +51,14 @@ export function portUnresolvedMembers(context: StepContext): void {
       const isUnknown = program.valuesOf(member.field("object")).length === 0;
       return isUnknown && !isHelperCode(member) && !model.isTest(member.file);
     });
-  if (unresolved(kinds.has(LOW_LEVEL) ? "request_context" : "get_context").length > 0) writer.enable("context");
-  for (const name of DECORATORS) {
-    const decorates = unresolved(name).some((member) => callOf(member)?.parent?.type === "decorator");
-    if (decorates && kinds.has(LOW_LEVEL)) provide(context, LOW_LEVEL, name);
-  }
+  const readsVariable = program.modules.some(({ text }) => /\brequest_ctx\b/.test(text));
+  if (readsVariable || unresolved("get_context").length > 0) writer.enable("context");
+  if (readsVariable || unresolved("request_context").length > 0) writer.enable("low-level-context");
   if (!kinds.has(HIGH_LEVEL)) return;
-  if (unresolved("settings").some((member) => HTTP_OPTIONS.has(nameOf(accessOf(member) ?? member) ?? "")))
-    writer.enable("http");
-  for (const role of ["tool", "resource", "prompt"]) {
-    if ([role, `add_${role}`].some((name) => unresolved(name).some(callOf)))
-      writer.enable(`${role}s`, `def-${role}s`, ...(role === "tool" ? ["results"] : []));
-  }
   if (kinds.has(STANDALONE) || program.attributesNamed("_mcp_server").some(isTarget)) return;
   for (const member of unresolved("_mcp_server")) {
     const inner = nameOf(accessOf(member) ?? member) ?? "";
-    if (SURVIVING_MEMBERS.get(`${HIGH_LEVEL}._mcp_server`)?.has(inner))
+    if (fateOf(`${HIGH_LEVEL}._mcp_server`, inner) === "survives")
       writer.replace(member.field("attribute") ?? member, "_lowlevel_server");
     else unported(member, "If this is the SDK's server, `_mcp_server` is gone. Annotate its type.");
   }
@@ -105,17 +89,16 @@ export function portMembers(context: StepContext): void {
       name === "request_handlers" &&
       context.model.isTest(member.file) &&
       !isTarget(member.parent ?? member);
+    const fate = isJudgedWhole(owner) ? fateOf(owner, name) : isGone(owner, name) ? "lost" : "absent";
+    const isOwn =
+      program.definitionsOf(member).length > 0 || (assigned.has(`${owner}.${name}`) && owner.endsWith("()"));
+    // A private member that no measured version has may be another version's.
+    const isDoubtful = fate === "absent" && isJudgedWhole(owner) && name.startsWith("_");
+    const isSdks = isGone(owner, name) || (fate === "lost" && MEMBERS.get(shortName(owner))?.has(name));
     if (isTestLookup) context.writer.enable(name);
-    else if (SURVIVING_MEMBERS.get(owner)?.has(name)) portMember(context, member, owner, name);
-    else if (owner === HIGH_LEVEL && READ_ONLY.has(name))
-      unported(member, `\`${name}\` is the SDK's own attribute in mcp 2.`);
-    else {
-      const isOwn =
-        program.definitionsOf(member).length > 0 ||
-        (assigned.has(`${owner}.${name}`) && /^[a-z]/.test(name) && owner.endsWith("()"));
-      if ((!isOwn || REMOVED_INTERNALS.test(name)) && !name.startsWith("__") && !isInNoVersion(owner, name))
-        unported(member, `\`${name}\` is not known to survive the upgrade.`);
-    }
+    else if (fate === "survives") portMember(context, member, owner, name);
+    else if (isSdks || ((fate === "lost" || isDoubtful) && !isOwn && !name.startsWith("__")))
+      (isGone(owner, name) ? unported : context.doubted)(member, `\`${name}\` is not known to survive the upgrade.`);
   }
 }
 
@@ -134,7 +117,7 @@ function portMember(context: StepContext, member: Node, owner: string, name: str
     name === "call_tool" ? !call : isTarget(member) && /^(list_\w+|read_resource|get_prompt)$/.test(name);
   if (owner === HIGH_LEVEL && isReplaced && !model.isTest(member.file))
     unported(member, `mcp 2 calls a replaced \`${name}\` for each request, and in another way than this code expects.`);
-  if (owner === "mcp.ClientSession()") refuseKeywords("cursor", "read_timeout_seconds");
+  if (owner === "mcp.ClientSession()") refuseKeywords("read_timeout_seconds");
   if (owner === "mcp.ClientSession()" && name.endsWith("_resource") && positional[0]?.type === "call")
     writer.wrap(positional[0], "str(", ")");
   if (owner.startsWith("mcp.") && name === "run") refuseKeywords("stateless", "mount_path");
@@ -161,8 +144,6 @@ function portMember(context: StepContext, member: Node, owner: string, name: str
       return rename(`request_context.meta or {}).get(${writer.string(member, "client_id")})`);
     case `${SESSION}._client_params`:
       return model.isTest(member.file) ? rename("client_params") : undefined;
-    case `${HIGH_LEVEL}.settings`:
-      return accessOf(member) ? undefined : writer.enable("http", "limits");
     case `${HIGH_LEVEL}.call_tool`: {
       const result = call && wrapped(call);
       const isSuper = program.valuesOf(member.field("object")).some(({ kind }) => kind === "super");

@@ -1,4 +1,5 @@
-import { MOVED_MODULES, MOVED_NAMES, SURVIVING_NAMES } from "../../../src/spec/pypi-names.ts";
+import { MOVED_NAMES, withMovedModule } from "../../../src/spec/pypi-moves.ts";
+import { SURVIVING_NAMES } from "../../../src/spec/pypi-names.ts";
 import type { HelperName } from "../../../src/python/writer/helper-code.ts";
 
 /** Gone from the SDK, and written anew in the helper code. */
@@ -17,11 +18,6 @@ export function splitName(path: string): { from: string; name: string } {
   return { from: path.slice(0, Math.max(dot, 0)), name: path.slice(dot + 1) };
 }
 
-export function withMovedModule(path: string): string {
-  const [old, moved] = [...MOVED_MODULES].find(([module]) => `${path}.`.startsWith(`${module}.`)) ?? [];
-  return old && moved ? moved + path.slice(old.length) : path;
-}
-
 function survives(path: string): boolean {
   const { from, name } = splitName(path);
   return SURVIVING_NAMES.get(from)?.has(name) ?? false;
@@ -34,5 +30,6 @@ export function isModule(path: string): boolean {
 
 /** Where a dotted name of an old SDK is in the new one. Undefined if it is not known to be anywhere. */
 export function newNameOf(path: string): string | undefined {
-  return MOVED_NAMES.get(path) ?? [path, withMovedModule(path)].find(survives);
+  const { from, name } = splitName(path);
+  return MOVED_NAMES.get(path) ?? [path, `${withMovedModule(from)}.${name}`].find(survives);
 }

@@ -1,3 +1,6 @@
+import { lostNoticesOf } from "../../../src/python/detect/notices.ts";
+import { REMOVED_METHODS, STANDALONE_SERVER } from "../../../src/python/frameworks/standalone.ts";
+import { isStateless } from "../../../src/python/frameworks/stateless.ts";
 import { allowsBelow } from "../../../src/python/manifest/ranges.ts";
 import type { Analysis } from "../../../src/python/model/analysis.ts";
 import { type Handler, membersOf } from "../../../src/python/model/model.ts";
@@ -10,7 +13,6 @@ import {
   argumentsOf,
   callOf,
   functionOf,
-  headOf,
   isAsync,
   nameOf,
   ownNodes,
@@ -20,24 +22,18 @@ import { names } from "../../../src/spec/pypi-names.ts";
 import { SINCE } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
 import { isDescribedAnew } from "./docstrings.ts";
-import { constructorCalls, subclassMethods } from "./servers.ts";
+import { portProxy, portTasks } from "./fastmcp-calls.ts";
+import { portRequests } from "./fastmcp-requests.ts";
+import { portToolResults, returnsText } from "./fastmcp-results.ts";
+import { isNormalUri } from "./fields.ts";
+import { constructorCalls } from "./servers.ts";
 import { gainsEndpoint } from "./sse.ts";
 
-const HTTP_OPTIONS = names("host port log_level json_response stateless_http sse_path streamable_http_path");
-const KEPT_OPTIONS = names(`
-  name instructions version website_url icons auth middleware providers transforms lifespan tools on_duplicate
-  mask_error_details dereference_schemas strict_input_validation list_page_size session_state_store client_log_level
-  experimental_capabilities`);
-const GONE_ARGUMENTS = names(
-  "exclude_args enabled serializer task as_proxy timeout_seconds tool_separator resource_separator prompt_separator",
-);
-/** Those that the helper code's class brings back. */
-const REMOVED_METHODS = names(
-  "get_tools get_prompts get_resources get_resource_templates remove_tool import_server add_tool_transformation",
-);
+const { httpOptions, keptOptions } = STANDALONE_SERVER;
+/** Options that only early versions took, and that no client saw. */
+const IDLE_OPTIONS = names("dependencies description");
 const THREAD_BOUND =
   /^(sqlite3\.connect|duckdb\.connect|threading\.local|asyncio\.(get_(event|running)_loop|create_task|ensure_future)|signal\.signal|win32com|pythoncom|playwright\.sync_api|xlwings|tkinter)\b/;
-const AUTH_FILES = /(^|\/)(\.env[^/]*|Dockerfile[^/]*|[^/]*\.(ya?ml|md|env))$/;
 
 function isThreadBound(program: Program, fn: Node): boolean {
   const calls = [...program.reachableFrom([fn])].flatMap((reached) => ownNodes(reached, "call"));
@@ -46,15 +42,6 @@ function isThreadBound(program: Program, fn: Node): boolean {
       const isMadeForTheCall = path.includes("connect") && calls.includes(site ?? call);
       return THREAD_BOUND.test(path) && !isMadeForTheCall;
     }),
-  );
-}
-
-function returnsText(program: Program, fn: Node): boolean {
-  const isText = (value: Node | undefined): boolean =>
-    value?.type.endsWith("string") || program.is(value?.field("function"), "json.dumps");
-  return (
-    /^(str|bytes)$/.test(fn.field("return_type")?.text ?? "") ||
-    ownNodes(fn, "return_statement").every(({ children }) => isText(children[0]))
   );
 }
 
@@ -74,7 +61,7 @@ function needsPython311({ manifests }: Analysis): boolean {
 }
 
 /** What of an earlier fastmcp's behaviour the server relies on. With none of it, fastmcp's own class will do. */
-export function standaloneFeatures(analysis: Analysis): string[] {
+function standaloneFeatures(analysis: Analysis): string[] {
   const { program, model, sdks } = analysis;
   const { predates, mayPredate } = sdks.fastmcp;
   const handlers = (role: string): Handler[] =>
@@ -104,12 +91,19 @@ export function standaloneFeatures(analysis: Analysis): string[] {
       membersOf(program, STANDALONE, ["settings"]).length > 0 ||
       options.some(
         (option) =>
-          HTTP_OPTIONS.has(option.field("name")?.text ?? "") || (option.type === "dictionary_splat" && predates("3")),
+          httpOptions.has(option.field("name")?.text ?? "") || (option.type === "dictionary_splat" && predates("3")),
       ),
     "standalone-prompts": converts("prompt") || hasLongDocs("prompt"),
     "standalone-resources": converts("resource"),
+    "standalone-uris": model.calls(STANDALONE, "resource").some((call) => {
+      const uri = program.constantOf(argumentOf(call, "uri", 0));
+      return uri !== undefined && !isNormalUri(uri);
+    }),
     "any-host": runsHttp(analysis) && predates(SINCE.fastmcpChecksHost),
     "local-host": checksHost(analysis) && !needsPython311(analysis),
+    "standalone-no-streams":
+      model.entries.some((entry) => entry.transport !== "stdio" && isStateless(analysis, entry) !== false) &&
+      lostNoticesOf(analysis).length === 0,
     "sse-only": gainsEndpoint(analysis),
     enabled: model.calls(STANDALONE, "tool").some((call) => argumentOf(call, "enabled")),
     "added-tools":
@@ -132,37 +126,22 @@ export function standaloneFeatures(analysis: Analysis): string[] {
 }
 
 export function portStandalone(context: StepContext): void {
-  const { program, sdks, writer, note, unported } = context;
+  const { program, sdks, writer } = context;
   if (!sdks.fastmcp.needsPort || !sdks.fastmcp.imported) return;
   writer.enable(...standaloneFeatures(context));
   if (checksHost(context) && needsPython311(context)) context.floors.fastmcp = SINCE.fastmcp4ChecksHost;
   if (!sdks.fastmcp.predates(SINCE.fastmcpParsesDocstrings)) writer.enable("summaries");
   for (const call of constructorCalls(program, STANDALONE)) portOptions(context, call);
-  for (const method of subclassMethods(program, STANDALONE)) {
-    const isInternal =
-      /^(_(mcp_)?(list|call|read|get|setup|apply|run|should)_\w+|get_(tools|prompts|resources|resource_templates)|\w+_app)$/.test(
-        nameOf(method) ?? "",
-      );
-    if (isInternal)
-      unported(headOf(method), `fastmcp 4 does not call an override of \`${nameOf(method)}\` as this version does.`);
-  }
   for (const call of program.nodes("call")) {
     const path = program.pathsOf(call.field("function")).find((found) => found.startsWith("fastmcp."));
     if (path) portCall(context, call, path);
   }
+  portToolResults(context);
+  portRequests(context);
+  portTasks(context);
   if (!sdks.fastmcp.mayPredate("3")) return;
   portRequestState(context);
   portComponents(context);
-  if (!context.model.mayServeHttp) return;
-  note("fastmcp 4 does not read FASTMCP_SERVER_AUTH. If a deployment sets it, pass `auth=` in the code first.");
-  for (const file of program.snapshot.paths.filter((path) => AUTH_FILES.test(path) && path.startsWith(context.root))) {
-    const start = program.snapshot.read(file)?.search(/FASTMCP_SERVER_AUTH/) ?? -1;
-    if (start >= 0)
-      unported(
-        { file, start, end: start },
-        "fastmcp 4 does not set up authentication from the environment, so the server would be open.",
-      );
-  }
 }
 
 function portOptions({ writer, unported }: StepContext, call: Node): void {
@@ -172,9 +151,9 @@ function portOptions({ writer, unported }: StepContext, call: Node): void {
     .map(([, argument]) => argument);
   const agree = new Set(duplicates.map((argument) => argument.field("value")?.text)).size === 1;
   for (const [keyword, argument] of keywords) {
-    if (keyword === "dependencies" || (agree && duplicates.slice(1).includes(argument))) writer.removeItem(argument);
+    if (IDLE_OPTIONS.has(keyword) || (agree && duplicates.slice(1).includes(argument))) writer.removeItem(argument);
     else if (agree && argument === duplicates[0]) writer.replace(argument.field("name") ?? argument, "on_duplicate");
-    else if (!KEPT_OPTIONS.has(keyword) && !HTTP_OPTIONS.has(keyword))
+    else if (!keptOptions?.has(keyword) && !httpOptions.has(keyword))
       unported(argument, `fastmcp 4 has no option \`${keyword}\`.`);
   }
 }
@@ -183,11 +162,7 @@ function portCall(context: StepContext, call: Node, path: string): void {
   const { program, sdks, writer, unported } = context;
   const { keywords, positional, all } = argumentsOf(call);
   const { predates } = sdks.fastmcp;
-  if (/\.(tool|prompt|resource|mount|import_server|from_function|from_tool|from_openapi)$/.test(path)) {
-    for (const [keyword, argument] of keywords)
-      if (GONE_ARGUMENTS.has(keyword) && !(keyword === "enabled" && path === `${STANDALONE}.tool`))
-        unported(argument, `fastmcp 4 has no argument \`${keyword}\` here.`);
-  }
+  if (path.endsWith(".as_proxy")) portProxy(context, call);
   if (path === `${STANDALONE}.import_server` && typeof program.constantOf(positional[0]) === "string")
     unported(call, "Pass the server first, and then the prefix.");
   if (path === `${STANDALONE}.mount`) {
@@ -208,7 +183,7 @@ function portCall(context: StepContext, call: Node, path: string): void {
   }
   if (path.includes("Tool") && predates(SINCE.fastmcpUsesThreads) && !definitions.every(isAsync))
     writer.setDefault(call, "run_in_thread", "False");
-  if (/\.auth\..*(Provider|JWTVerifier)$/.test(path) && all.length === 0)
+  if (/\.auth\..*(Provider|JWTVerifier)$/.test(path) && all.length === 0 && !path.includes("InMemory"))
     unported(call, "fastmcp 4 does not read a provider's settings from the environment.");
   if (path === `${STANDALONE_CONTEXT}.read_resource` && predates("3")) writer.wrap(wrapped(call), "(", ").contents");
   if (/^fastmcp\.Context\(\)\.send_\w+_list_changed$/.test(path))

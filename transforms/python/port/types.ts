@@ -2,21 +2,13 @@ import { REQUEST_CONTEXT } from "../../../src/python/model/sdk-facts.ts";
 import type { Node } from "../../../src/python/program/node.ts";
 import type { Program } from "../../../src/python/program/program.ts";
 import { isTarget } from "../../../src/python/program/scopes.ts";
-import {
-  accessOf,
-  argumentOf,
-  argumentsOf,
-  callOf,
-  nameOf,
-  stringOf,
-  wrapped,
-} from "../../../src/python/program/syntax.ts";
+import { argumentOf, argumentsOf, callOf, stringOf, wrapped } from "../../../src/python/program/syntax.ts";
 import { isHelperCode } from "../../../src/python/writer/helper-section.ts";
 import { names } from "../../../src/spec/pypi-names.ts";
 import type { StepContext } from "../step.ts";
 
 /** Fields that turned snake_case, and that hardly any other library has. */
-const PROTOCOL_FIELDS = names(`
+const SDK_FIELDS = names(`
   inputSchema outputSchema structuredContent isError clientInfo readOnlyHint destructiveHint idempotentHint openWorldHint
   uriTemplate resourceTemplates requestedSchema listChanged progressToken modelPreferences`);
 /** Those that other libraries may have too. */
@@ -24,12 +16,8 @@ const COMMON_FIELDS = names("mimeType nextCursor protocolVersion serverInfo");
 const OTHER_FIELDS = names(`
   costPriority elicitationId hasMore includeContext intelligencePriority maxTokens requestId speedPriority stopReason
   stopSequences systemPrompt toolChoice toolUseId websiteUrl`);
-const URI_HOLDERS =
-  /^mcp\.types\.(Resource|ResourceLink|(Text|Blob)?ResourceContents|(ReadResource|Subscribe|Unsubscribe)RequestParams|ResourceUpdatedNotificationParams)(\(\))?$/;
-const RESOURCE_CLASSES = /^mcp\.server\.fastmcp\.resources\.(\w+\.)?\w*Resource$/;
-const CONTENT_FIELDS = names("type text data mimeType mime_type resource annotations meta _meta");
 
-function snakeCase(name: string): string {
+export function snakeCase(name: string): string {
   return name.replaceAll(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }
 
@@ -65,7 +53,7 @@ function isSdkField({ program, model }: StepContext, object: Node | undefined, n
 }
 
 export function portTypes(context: StepContext): void {
-  const { program, model, writer, note, unported } = context;
+  const { program, model, writer, unported } = context;
   if (!context.sdks.mcp.needsPort) return;
   function portField(object: Node | undefined, name: string, at: Node): void {
     const isSdks = isSdkField(context, object, name);
@@ -74,7 +62,7 @@ export function portTypes(context: StepContext): void {
       unported(at, `If this is an SDK object, \`${name}\` is now \`${snakeCase(name)}\`. Annotate its type.`);
   }
   const isRenamed = (name: string): boolean =>
-    [PROTOCOL_FIELDS, COMMON_FIELDS, OTHER_FIELDS].some((fields) => fields.has(name));
+    [SDK_FIELDS, COMMON_FIELDS, OTHER_FIELDS].some((fields) => fields.has(name));
   const metaKey = (name: string): string => (name === "progressToken" ? "progress_token" : name);
 
   for (const member of program.nodes("attribute").filter((node) => !isHelperCode(node))) {
@@ -101,12 +89,6 @@ export function portTypes(context: StepContext): void {
     else if (name === "root" && program.is(object, /^mcp\./))
       unported(member, "mcp 2 has no `root` around its messages.");
     else if (
-      name === "uri" &&
-      program.is(object, URI_HOLDERS) &&
-      /^(scheme|host|path|query|unicode_string)$/.test(nameOf(accessOf(member) ?? member) ?? "")
-    ) {
-      writer.wrap(member, `${writer.import(member, "pydantic", "AnyUrl")}(`, ")");
-    } else if (
       name === "fn" &&
       (call || isTarget(member)) &&
       program.is(object, /^mcp\.MCPServer\(\)\._tool_manager/) &&
@@ -131,18 +113,6 @@ export function portTypes(context: StepContext): void {
           );
       } else if (isRenamed(name)) portField(positional[0], name, positional[1]);
     }
-    const isResource = program.is(callee, RESOURCE_CLASSES);
-    const binary = isResource ? keywords.get("is_binary") : undefined;
-    if (binary) unported(binary, "`is_binary` is gone. Pass `encoding=None` for bytes.");
-    const uri = isResource || program.is(callee, URI_HOLDERS) ? keywords.get("uri")?.field("value") : undefined;
-    const isText =
-      uri && (program.resolve(uri).type.endsWith("string") || program.is(uri.field("function"), "builtins.str"));
-    if (uri && !isText) writer.wrap(uri, "str(", ")");
-    const extra = program.is(callee, /^mcp\.types\.(Text|Image|Audio)Content$/)
-      ? [...keywords.keys()].find((name) => !CONTENT_FIELDS.has(name))
-      : undefined;
-    if (extra)
-      note(`mcp 2 drops fields that the protocol does not define, such as \`${extra}\` on content in ${call.file}.`);
     const timeout = program.is(callee, "mcp.ClientSession") ? keywords.get("read_timeout_seconds") : undefined;
     if (timeout) unported(timeout, "`read_timeout_seconds` is a number in mcp 2.");
     const httpx = program.is(callee, /^mcp\.client\.(sse|streamable_http)\.\w+_client$/)
