@@ -22,6 +22,26 @@ inputs:
   sarif-file:
     description: Where to write a SARIF report as well.
 
+outputs:
+  verdict:
+    description: The worst verdict of any package. One of blocked, partial, migrates, unknown and ready, or none without a server.
+    value: ${{ steps.scan.outputs.verdict }}
+  passed:
+    description: Whether the gate passed, as true or false.
+    value: ${{ steps.scan.outputs.passed }}
+  errors:
+    description: The number of errors.
+    value: ${{ steps.scan.outputs.errors }}
+  warnings:
+    description: The number of warnings.
+    value: ${{ steps.scan.outputs.warnings }}
+  notes:
+    description: The number of notes.
+    value: ${{ steps.scan.outputs.notes }}
+  fixable:
+    description: The number of findings that apply fixes.
+    value: ${{ steps.scan.outputs.fixable }}
+
 runs:
   using: composite
   steps:
@@ -33,6 +53,7 @@ runs:
         npm run --silent build
 
     - name: Scan
+      id: scan
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       # Inputs go through the environment, so that the shell never reads them as code.
@@ -49,14 +70,20 @@ runs:
           if [ -n "$path" ]; then paths+=("$path"); fi
         done <<< "${INPUT_PATHS:-.}"
 
-        scan() {
-          node "$GITHUB_ACTION_PATH/bin/mcp-migrate.js" scan "$@" \
-            ${INPUT_LEGACY:+"--legacy=$INPUT_LEGACY"} \
-            ${INPUT_BASELINE:+"--baseline=$INPUT_BASELINE"} \
-            ${INPUT_CONFIG:+"--config=$INPUT_CONFIG"} \
-            -- "${paths[@]}"
-        }
+        reports="$(mktemp -d)"
+        status=0
+        node "$GITHUB_ACTION_PATH/bin/mcp-migrate.js" scan --format=github \
+          "--also=markdown=$reports/summary.md" "--also=json=$reports/report.json" \
+          ${INPUT_SARIF_FILE:+"--also=sarif=$INPUT_SARIF_FILE"} \
+          ${INPUT_FAIL_ON:+"--fail-on=$INPUT_FAIL_ON"} \
+          ${INPUT_LEGACY:+"--legacy=$INPUT_LEGACY"} \
+          ${INPUT_BASELINE:+"--baseline=$INPUT_BASELINE"} \
+          ${INPUT_CONFIG:+"--config=$INPUT_CONFIG"} \
+          -- "${paths[@]}" || status=$?
 
-        scan --format markdown --fail-on never >> "$GITHUB_STEP_SUMMARY"
-        if [ -n "$INPUT_SARIF_FILE" ]; then scan --format sarif --fail-on never "--output=$INPUT_SARIF_FILE"; fi
-        scan --format github ${INPUT_FAIL_ON:+"--fail-on=$INPUT_FAIL_ON"}
+        if [ "$status" -le 1 ]; then
+          cat "$reports/summary.md" >> "$GITHUB_STEP_SUMMARY"
+          node "$GITHUB_ACTION_PATH/scripts/action-outputs.js" "$reports/report.json" >> "$GITHUB_OUTPUT"
+        fi
+        rm -r "$reports"
+        exit "$status"

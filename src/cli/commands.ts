@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { ApplyFlags } from "./apply.ts";
-import { withProjectFlags } from "./flags.ts";
+import { addExtraReport, addRule, withProjectFlags } from "./flags.ts";
 import type { ScanFlags } from "./scan.ts";
 import { upgradeCommand, type UpgradeFlags } from "./upgrade-flags.ts";
 import { type ApplyVerifyFlags, verifyCommand, type VerifyFlags, withVerifyFlags } from "./verify-flags.ts";
@@ -17,6 +17,8 @@ export function addScan(program: Command): void {
   withProjectFlags(program.command("scan"))
     .description("report what breaks, and whether apply can fix it")
     .option("--update-baseline", "record today's findings in the baseline, and exit 0")
+    .addOption(new Option("--rule <id>", "report only this rule; repeatable").argParser(addRule).conflicts("updateBaseline"))
+    .option("--also <format=file>", "write the report in another format too; repeatable", addExtraReport)
     .action(async (paths: string[], flags: ScanFlags) => {
       process.exitCode = await (await import("./scan.ts")).runScan(paths, flags);
     });

@@ -1,9 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { RULE_IDS, type RuleId } from "../core/finding.ts";
+import { suggest } from "../engine/spelling.ts";
 import { CHOICES, type Options } from "../engine/options.ts";
 import { type Format, FORMATS } from "../report/formats.ts";
 
 /** The flags that `scan` and `apply` share. */
-export interface ProjectFlags extends Pick<Options, keyof typeof CHOICES | "config" | "baseline" | "sdkOnly"> {
+export interface ProjectFlags extends Pick<Options, keyof typeof CHOICES | "config" | "baseline" | "rules" | "sdkOnly"> {
   readonly cacheTtl?: number;
   readonly format: Format;
   readonly output?: string;
@@ -13,6 +15,20 @@ export interface ProjectFlags extends Pick<Options, keyof typeof CHOICES | "conf
 export function wholeNumber(text: string): number {
   if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text);
   throw new InvalidArgumentError("It must be a whole number.");
+}
+
+export function addRule(text: string, earlier: readonly RuleId[] = []): RuleId[] {
+  const rule = RULE_IDS.find((id) => id === text);
+  if (!rule) throw new InvalidArgumentError(`It is not a rule. ${suggest(text, RULE_IDS)}`);
+  return [...earlier, rule];
+}
+
+export type ExtraReport = Required<Pick<ProjectFlags, "format" | "output">>;
+
+export function addExtraReport(text: string, earlier: readonly ExtraReport[] = []): ExtraReport[] {
+  const [, format = "", output] = /^(\w+)=(.+)$/s.exec(text) ?? [];
+  if (output && Object.hasOwn(FORMATS, format)) return [...earlier, { format: format as Format, output }];
+  throw new InvalidArgumentError(`It must be FORMAT=FILE, with one of ${Object.keys(FORMATS).join(", ")}.`);
 }
 
 export function withProjectFlags(command: Command): Command {

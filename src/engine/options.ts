@@ -1,3 +1,4 @@
+import type { RuleId } from "../core/finding.ts";
 import type { MigrationOptions } from "../core/plan.ts";
 
 export const CHOICES = {
@@ -21,6 +22,8 @@ export interface Options extends Partial<Omit<MigrationOptions, "waivers">> {
   readonly baseline?: string | false;
   /** The lowest severity that fails the gate. The default is "error". */
   readonly failOn?: FailOn;
+  /** Limits the report, and what fails the gate, to these rules. */
+  readonly rules?: readonly RuleId[];
   readonly onProgress?: (doing: string) => void;
 }
 

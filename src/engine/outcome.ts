@@ -35,7 +35,8 @@ export function outcomeOf(migration: Migration, command: Report["command"]): Out
   const { project } = migration;
   const [before, after] = [assess(migration, "before"), assess(migration, "after")];
   const current = { scan: before, apply: after, "dry-run": after.map((left) => onDisk(project, left)) }[command];
-  const inScope = current.filter((finding) => isInScope(project, finding));
+  const isReported = ({ rule }: { rule: string }): boolean => project.onlyRules?.some((id) => id === rule) ?? true;
+  const inScope = current.filter((finding) => isInScope(project, finding) && isReported(finding));
 
   const locate = locator(project);
   const located = inScope.map((finding) => ({ finding, reported: locate.finding(finding) }));
@@ -54,6 +55,7 @@ export function outcomeOf(migration: Migration, command: Report["command"]): Out
     version: REPORT_VERSION,
     revision: REVISION,
     command,
+    rules: project.onlyRules,
     passed: !gated.some(({ finding }) => !finding.inTest && FAILING[project.failOn].includes(finding.severity)),
     summary: {
       errors: count("error"),
@@ -77,7 +79,7 @@ export function outcomeOf(migration: Migration, command: Report["command"]): Out
     ),
     baselined: active.filter(({ finding }) => baseline.allows(finding)).map(({ reported }) => reported),
     unusedBaseline: baseline.unused
-      .filter(({ file }) => isAskedAbout(project, file))
+      .filter((entry) => isAskedAbout(project, entry.file) && isReported(entry))
       .map(({ file, rule, count }) => ({ file: shownPath(project, file), rule, count })),
   };
   const fixOf = (wanted: ReportedFinding): Replacement[] => {

@@ -26,6 +26,8 @@ export interface Project extends ProjectRoot {
   readonly isWanted: (path: string) => boolean;
   readonly options: MigrationOptions;
   readonly rules: NonNullable<Config["rules"]>;
+  /** The rules that the report is limited to, if it is. */
+  readonly onlyRules?: Options["rules"];
   readonly failOn: FailOn;
   /** An absolute path. */
   readonly baseline: string | undefined;
@@ -64,6 +66,7 @@ export function openProject(given: Options): Project {
       waivers: new Waivers(),
     },
     rules: config.rules ?? {},
+    onlyRules: given.rules,
     failOn: given.failOn ?? config.failOn ?? "error",
     baseline: baseline ? resolve(cwd, baseline) : undefined,
   };

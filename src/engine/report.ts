@@ -100,6 +100,8 @@ export interface Report {
   readonly revision: string;
   /** A scan lists all findings; the other two list those that the rewrite leaves. */
   readonly command: "scan" | "dry-run" | "apply";
+  /** The rules that it is limited to, if it is. The verdicts still count every rule. */
+  readonly rules?: readonly RuleId[];
   /** False if a finding reaches the level that fails the gate. */
   readonly passed: boolean;
   readonly summary: Readonly<Record<"errors" | "warnings" | "notes" | "fixable" | "fixed", number>>;

@@ -47,10 +47,10 @@ function blocker(
 }
 
 /** Those of the findings and those that only an entry point has, in the order of the files. */
-function refusalsOf({ findings, packages, baselined, suppressed }: Report): ReportedRefusal[] {
+function refusalsOf({ findings, packages, baselined, suppressed, rules }: Report): ReportedRefusal[] {
   const of = (some: readonly ReportedFinding[]): ReportedRefusal[] => some.flatMap(({ refusal }) => refusal ?? []);
   const silenced = new Set(of([...baselined, ...suppressed]).map(placeKey));
-  const ofEntries = packages.flatMap(({ entryPoints }) => entryPoints.flatMap(({ refusals }) => refusals));
+  const ofEntries = (rules ? [] : packages).flatMap(({ entryPoints }) => entryPoints.flatMap(({ refusals }) => refusals));
   const all = [...ofEntries.filter((refusal) => !silenced.has(placeKey(refusal))), ...of(findings)];
   return [...new Map(all.map((refusal) => [placeKey(refusal), refusal])).values()].sort(
     (a, b) => a.file.localeCompare(b.file, "en") || a.line - b.line,

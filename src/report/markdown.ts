@@ -19,6 +19,8 @@ import {
   verdictWords,
 } from "./wording.ts";
 
+const SUMMARY_BYTES = 1_000_000;
+
 /** A job summary after `scan`, and the body of a pull request after `apply`. */
 export function markdownReport({ report, migration }: Outcome, { sameArguments, verbose }: Presentation): string {
   const { command, revision, changes } = report;
@@ -54,7 +56,16 @@ export function markdownReport({ report, migration }: Outcome, { sameArguments, 
     section("Next", steps.length > 0 ? [codeBlock(steps.join("\n"), "sh")] : []),
     patch && `<details><summary>Patch</summary>\n\n${codeBlock(patch, "diff")}\n\n</details>`,
   ];
-  return `${parts.filter(Boolean).join("\n\n")}\n`;
+  const text = `${parts.filter(Boolean).join("\n\n")}\n`;
+  return isScan ? withinSummaryLimit(text) : text;
+}
+
+/** GitHub drops a job summary of more than 1 MiB. The verdicts and the plan come first, so the end is what goes. */
+function withinSummaryLimit(text: string): string {
+  if (Buffer.byteLength(text) <= SUMMARY_BYTES) return text;
+  const head = Buffer.from(text).subarray(0, SUMMARY_BYTES).toString();
+  // An item's start is never inside a code block.
+  return `${head.slice(0, head.lastIndexOf("\n- "))}\n\nThe rest is left out. \`--format json\` has every finding.\n`;
 }
 
 function section(title: string, lines: readonly string[]): string {

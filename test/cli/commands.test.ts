@@ -93,3 +93,12 @@ describe("the quick commands", () => {
     expect(flags.filter((flag) => flag !== "--help" && !manual.includes(flag))).toEqual([]);
   });
 });
+
+test("--rule limits the report and the gate, and --also writes another format", () => {
+  const cwd = temporaryFolder(BLOCKED_SERVER);
+  const { status, stdout } = runCli(cwd, ["scan", "--rule", "session-store", "--also", "json=out.json"]);
+  expect([status, stdout.match(/error\[[\w-]+\]/g)]).toEqual([1, ["error[session-store]"]]);
+  expect(JSON.parse(readFiles(cwd)["out.json"]).summary.errors).toBe(1);
+  expect(runCli(cwd, ["scan", "--rule", "cors-headers"]).status).toBe(0);
+  expect(runCli(cwd, ["scan", "--rule", "sesion-id"])).toMatchObject({ status: 2, stderr: expect.stringContaining("session-id") });
+});

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { PLANNERS } from "../../src/engine/planners.ts";
 import { readFiles, REPOSITORY, temporaryFolder } from "../support/files.ts";
 
 const action = parse(readFileSync(join(REPOSITORY, "action.yml"), "utf8"));
@@ -20,6 +21,7 @@ function runAction(files, inputs = {}) {
     env: {
       PATH: process.env.PATH,
       GITHUB_ACTION_PATH: REPOSITORY,
+      GITHUB_OUTPUT: join(workspace, "outputs.txt"),
       GITHUB_STEP_SUMMARY: join(workspace, "summary.md"),
       ...Object.fromEntries(Object.entries(step.env).map(([name, value]) => [name, fill(value)])),
     },
@@ -32,6 +34,8 @@ test("a finding fails the step, and reaches the annotations, the summary and SAR
   expect(status).toBe(1);
   expect(stdout).toMatch(/^::error file=go\.mod,line=3,.*legacy-sdk/m);
   expect(files["summary.md"]).toContain("legacy-sdk");
+  expect(files["outputs.txt"]).toMatch(/^verdict=(blocked|migrates)\npassed=false\nerrors=1\n/);
+  expect(files["outputs.txt"].match(/^\w+/gm)).toEqual(Object.keys(action.outputs));
   expect(JSON.parse(files["out/report.sarif"]!).runs[0].results).toContainEqual(
     expect.objectContaining({ ruleId: "legacy-sdk" }),
   );
@@ -54,7 +58,19 @@ test("a wrong input stops the step with its cause", () => {
   expect(stderr).toContain("dorp");
 });
 
-test("the docs list every input", () => {
+test("the docs list every input and output", () => {
   const documented = readFileSync(join(REPOSITORY, "docs/ci.md"), "utf8").match(/(?<=^\| `)[a-z-]+(?=` \|)/gm);
-  expect(documented?.toSorted()).toEqual(Object.keys(action.inputs).toSorted());
+  expect(documented?.toSorted()).toEqual(Object.keys({ ...action.inputs, ...action.outputs }).toSorted());
+});
+
+test("the pre-commit hook runs on every kind of file that a scan starts from", () => {
+  const [{ files }] = parse(readFileSync(join(REPOSITORY, ".pre-commit-hooks.yaml"), "utf8"));
+  const pattern = new RegExp(files.replaceAll(/\(\?x\)|\s/g, ""));
+  const read = `a.mts a.py a.go go.work a.rs a.cpp Package.swift setup.cfg requirements/dev.in pom.xml build.gradle.kts
+    gradle/libs.versions.toml a.fsproj Directory.Packages.props gems.rb nginx.conf.template haproxy.cfg main.tf a.yml
+    vercel.json envoy-edge.json stack.template.json netlify.toml sites-enabled/tides`.split(/\s+/);
+  const others = ["README.md", "logo.png", "data.json"];
+  const all = [...read, ...others];
+  expect(all.filter((path) => PLANNERS.some(({ reads }) => reads(path)))).toEqual(read);
+  expect(all.filter((path) => pattern.test(path))).toEqual(read);
 });

@@ -179,3 +179,14 @@ test.each(Object.keys(FORMATS) as Format[])("%s lets no control character throug
   expect(text).toContain("session-store");
   expect(text).not.toMatch(/[^\P{Cc}\n\t]|\u202E|^::error::/mu);
 });
+
+test("the first annotations show every rule, and a summary stays within GitHub's limit", async () => {
+  const many = { "a.js": `${"go(OLD_ENTRY);\n".repeat(12)}STORE(carts)\n` };
+  const titles = (await render("github", many)).match(/(?<=title=mcp-migrate )[\w-]+/g);
+  expect(titles?.slice(0, 2)).toEqual(["session-store", "legacy-entry"]);
+
+  const deep = `${"folder-with-a-long-name/".repeat(30)}a.js`;
+  const summary = await render("markdown", { [deep]: "LOGGED_ID\n".repeat(1500) });
+  expect(Buffer.byteLength(summary)).toBeLessThan(1024 * 1024);
+  expect(summary).toMatch(/it\.\n\nThe rest is left out/);
+});
