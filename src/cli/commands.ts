@@ -17,7 +17,9 @@ export function addScan(program: Command): void {
   withProjectFlags(program.command("scan"))
     .description("report what breaks, and whether apply can fix it")
     .option("--update-baseline", "record today's findings in the baseline, and exit 0")
-    .addOption(new Option("--rule <id>", "report only this rule; repeatable").argParser(addRule).conflicts("updateBaseline"))
+    .addOption(
+      new Option("--rule <id>", "report only this rule; repeatable").argParser(addRule).conflicts("updateBaseline"),
+    )
     .option("--also <format=file>", "write the report in another format too; repeatable", addExtraReport)
     .action(async (paths: string[], flags: ScanFlags) => {
       process.exitCode = await (await import("./scan.ts")).runScan(paths, flags);

@@ -5,7 +5,10 @@ import { CHOICES, type Options } from "../engine/options.ts";
 import { type Format, FORMATS } from "../report/formats.ts";
 
 /** The flags that `scan` and `apply` share. */
-export interface ProjectFlags extends Pick<Options, keyof typeof CHOICES | "config" | "baseline" | "rules" | "sdkOnly"> {
+export interface ProjectFlags extends Pick<
+  Options,
+  keyof typeof CHOICES | "config" | "baseline" | "rules" | "sdkOnly"
+> {
   readonly cacheTtl?: number;
   readonly format: Format;
   readonly output?: string;

@@ -50,7 +50,9 @@ function blocker(
 function refusalsOf({ findings, packages, baselined, suppressed, rules }: Report): ReportedRefusal[] {
   const of = (some: readonly ReportedFinding[]): ReportedRefusal[] => some.flatMap(({ refusal }) => refusal ?? []);
   const silenced = new Set(of([...baselined, ...suppressed]).map(placeKey));
-  const ofEntries = (rules ? [] : packages).flatMap(({ entryPoints }) => entryPoints.flatMap(({ refusals }) => refusals));
+  const ofEntries = (rules ? [] : packages).flatMap(({ entryPoints }) =>
+    entryPoints.flatMap(({ refusals }) => refusals),
+  );
   const all = [...ofEntries.filter((refusal) => !silenced.has(placeKey(refusal))), ...of(findings)];
   return [...new Map(all.map((refusal) => [placeKey(refusal), refusal])).values()].sort(
     (a, b) => a.file.localeCompare(b.file, "en") || a.line - b.line,

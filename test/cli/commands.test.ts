@@ -100,5 +100,8 @@ test("--rule limits the report and the gate, and --also writes another format", 
   expect([status, stdout.match(/error\[[\w-]+\]/g)]).toEqual([1, ["error[session-store]"]]);
   expect(JSON.parse(readFiles(cwd)["out.json"]).summary.errors).toBe(1);
   expect(runCli(cwd, ["scan", "--rule", "cors-headers"]).status).toBe(0);
-  expect(runCli(cwd, ["scan", "--rule", "sesion-id"])).toMatchObject({ status: 2, stderr: expect.stringContaining("session-id") });
+  expect(runCli(cwd, ["scan", "--rule", "sesion-id"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("session-id"),
+  });
 });
