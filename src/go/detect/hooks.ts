@@ -5,17 +5,14 @@ import type { Entries } from "../model/entries.ts";
 import {
   argumentsOf,
   bare,
-  callAround,
   callOf,
-  FUNCTIONS,
   type Node,
-  parametersOf,
   quoted,
   valueGivenTo,
 } from "../program/syntax.ts";
 import { effectsOfHandshakeTest } from "../proofs/handshake-branch.ts";
 import { effectsOfHook } from "../proofs/only-logs.ts";
-import { comparedWith } from "../proofs/uses.ts";
+import { HANDSHAKE, SUBSCRIPTION, testsFor } from "./message-tests.ts";
 
 interface HookKind {
   readonly name: RegExp;
@@ -43,11 +40,6 @@ const HOOKS: readonly HookKind[] = [
   },
 ];
 
-const HANDSHAKE = /^(initialize|notifications\/initialized)$/;
-const HANDSHAKE_NAME = /^mcp-go\/mcp\.Method(Notification)?Initialized?$/;
-const HANDSHAKE_TYPE = /^(mcp-go|go-sdk)\/mcp\.Initialized?(Request|Params|Result)$/;
-const CARRIES_METHOD = /^(mcp-go\/mcp\.(MCPMethod|JSONRPC\w+)|go-sdk\/(mcp\.Request|jsonrpc\.\w+)|net\/http\.Request)$/;
-
 /** Code that only the handshake, or another message of 2025, sets off. */
 export function hookFindings(analysis: Analysis, entries: Entries): Finding[] {
   const hooks = HOOKS.flatMap((kind) =>
@@ -58,21 +50,17 @@ export function hookFindings(analysis: Analysis, entries: Entries): Finding[] {
         hooksGivenTo(analysis, use, kind).map((hook) => judged(analysis, kind, use, effectsOfHook(analysis, hook))),
       ),
   );
-  const handshake = { rule: "initialize-handler", reason: "handshake-hook" } as const;
   const notified = analysis.calls(/^mcp-go\/server\.MCPServer\.AddNotificationHandler$/).flatMap((call) => {
     const [method, hook] = argumentsOf(call);
     const name = analysis.program.constantOf(method);
-    return hook && (name === undefined || HANDSHAKE.test(name) || name.startsWith("notifications/roots"))
-      ? [judged(analysis, handshake, call, effectsOfHook(analysis, hook))]
+    return hook && (name === undefined || HANDSHAKE.method.test(name) || name.startsWith("notifications/roots"))
+      ? [judged(analysis, HANDSHAKE, call, effectsOfHook(analysis, hook))]
       : [];
   });
-  return [
-    ...hooks,
-    ...notified,
-    ...handshakeTests(analysis).map((test) =>
-      judged(analysis, handshake, test, effectsOfHandshakeTest(analysis, test)),
-    ),
-  ];
+  const branches = [HANDSHAKE, SUBSCRIPTION].flatMap((message) =>
+    testsFor(analysis, message).map((test) => judged(analysis, message, test, effectsOfHandshakeTest(analysis, test))),
+  );
+  return [...hooks, ...notified, ...branches];
 }
 
 function judged(
@@ -100,55 +88,4 @@ function hooksGivenTo({ types }: Analysis, use: Node, { name }: HookKind): Node[
   const [call, value] = [callOf(use), valueGivenTo(use)];
   if (call) return argumentsOf(call);
   return value ? items(value) : /\.Add\w+$/.test(use.text) ? [use] : [];
-}
-
-/** The places where a server asks whether a message is the handshake. */
-function handshakeTests(analysis: Analysis): Node[] {
-  const { program, types, flow } = analysis;
-  const seesMessages = (owner: Node): boolean =>
-    parametersOf(owner).some(({ type }) => CARRIES_METHOD.test(types.nameOf(type)));
-  const inputs = analysis
-    .nodes(/^func(_literal|tion_declaration)$|^method_declaration$/)
-    .filter(seesMessages)
-    .flatMap((owner) => parametersOf(owner).flatMap(({ name }) => name ?? []));
-  const isInMiddleware = (node: Node | undefined): boolean => {
-    const owner = node?.ancestor(...FUNCTIONS);
-    return owner !== undefined && (seesMessages(owner) || isInMiddleware(owner));
-  };
-  const isTest = (name: Node): boolean => {
-    const others = comparedWith(name);
-    if (others.length > 0)
-      return (
-        isInMiddleware(name) ||
-        others.some((other) => flow.among(inputs, other).length > 0 || /method$/i.test(other.text))
-      );
-    const call = callAround(name);
-    if (call) return isInMiddleware(name) && /^(strings|bytes|slices)\./.test(types.nameOf(call.field("function")));
-    if (name.parent?.type === "type_conversion_expression") return isInMiddleware(name);
-    // A list of methods, such as those that need no token. `Method: "initialize"` is a client's.
-    const isListed = name.parent?.type === "literal_element" && name.parent.role !== "value";
-    return (
-      isListed && [...program.importsOf(name.file).values()].some((path) => /mcp-go|go-sdk|^net\/http$/.test(path))
-    );
-  };
-  const names = analysis.nodes(/string_literal$|^identifier$|^selector_expression$/).filter((node) => {
-    if (node.role === "name") return false;
-    const text = program.constantOf(node) ?? "";
-    return (
-      HANDSHAKE.test(text) ||
-      /^(\\?"method\\?": ?)?\\?"initialize\\?"$/.test(text) ||
-      HANDSHAKE_NAME.test(types.nameOf(node))
-    );
-  });
-  const converted = (name: Node): Node => {
-    const call = callAround(name);
-    return call && /^(builtin\.string|mcp-go\/mcp\.MCPMethod)$/.test(types.nameOf(call.field("function")))
-      ? call
-      : name;
-  };
-  const assertions = analysis.uses(HANDSHAKE_TYPE).flatMap((type) => {
-    const whole = type.parent?.type === "pointer_type" ? type.parent : type;
-    return whole.role === "type" && /^type_(case|assertion_expression)$/.test(whole.parent?.type ?? "") ? [whole] : [];
-  });
-  return [...names.map(converted).filter(isTest), ...assertions];
 }

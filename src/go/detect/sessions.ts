@@ -1,10 +1,10 @@
 import type { Finding } from "../../core/finding.ts";
 import { SESSION_TYPE } from "../../spec/go-sdks.ts";
-import { SESSION_HEADER } from "../../spec/revision.ts";
 import { type Analysis, blocker, finding } from "../model/analysis.ts";
 import type { Entries } from "../model/entries.ts";
-import { argumentsOf, callOf, memberName, type Node, quoted, selectorOn } from "../program/syntax.ts";
+import { callOf, memberName, type Node, quoted, selectorOn } from "../program/syntax.ts";
 import { unloggedUse, useOf } from "../proofs/uses.ts";
+import { sessionHeaderUses } from "./session-header.ts";
 
 /** Members of a session that work for one request too, or that another rule judges. */
 const KNOWN_MEMBERS =
@@ -25,11 +25,12 @@ export function sessionFindings(analysis: Analysis, entries: Entries): Finding[]
   const members = holders
     .flatMap((holder) => selectorOn(holder) ?? [])
     .filter((selector) => !isOwnMember(analysis, selector));
+  const { reads, handedOn } = sessionHeaderUses(analysis);
   const ids = [
     ...members
       .filter((selector) => /^(Session)?ID$/.test(memberName(selector)))
       .map((selector) => callOf(selector) ?? selector),
-    ...headerReads(analysis).filter(overHttp),
+    ...reads.filter(overHttp),
   ];
   const misused = holders.filter((holder) => {
     const selector = selectorOn(holder);
@@ -40,6 +41,11 @@ export function sessionFindings(analysis: Analysis, entries: Entries): Finding[]
   const isOurs = ({ file }: Node): boolean => analysis.program.source(file).isHelper;
   return [
     ...ids.flatMap((id) => idFindings(analysis, id)),
+    ...handedOn
+      .filter(overHttp)
+      .map((call) =>
+        blocker("session-id", call, `${quoted(call)} may read a header that 2026-07-28 clients do not send.`, "session-state"),
+      ),
     ...misused
       .filter((holder) => !isOurs(holder))
       .map((holder) =>
@@ -63,23 +69,6 @@ function isOwnConnection({ types }: Analysis, node: Node): boolean {
 /** A field or method of the project's own struct that holds a session. One of an interface may be the session's. */
 function isOwnMember({ types }: Analysis, selector: Node): boolean {
   return types.membersAt(selector).some(({ type }) => type !== "method_elem");
-}
-
-function headerReads(analysis: Analysis): Node[] {
-  const { program, types } = analysis;
-  const isHeader = (name: Node | undefined): boolean =>
-    program.constantOf(name)?.toLowerCase() === SESSION_HEADER ||
-    /^mcp-go\/\w+\.Header(Key)?SessionID$/.test(types.nameOf(name));
-  return analysis.nodes(/^(call|index)_expression$/).filter((node) => {
-    if (node.type === "index_expression") return isHeader(node.field("index"));
-    // A client reads the header of an answer.
-    if (/^net\/http\.(Response\.|.*\(\)\.Header\.)/.test(types.nameOf(node.field("function")))) return false;
-    return (
-      argumentsOf(node).length === 1 &&
-      isHeader(argumentsOf(node)[0]) &&
-      !/CORS|Headers$|\.Del$/.test(node.field("function")?.text ?? "")
-    );
-  });
 }
 
 function idFindings(analysis: Analysis, id: Node): Finding[] {

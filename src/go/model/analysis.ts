@@ -13,6 +13,9 @@ import type { Source } from "../program/source.ts";
 import { callOf, type Node } from "../program/syntax.ts";
 import { Types } from "../program/types.ts";
 
+/** Middleware need not know of the SDK, and may lie in any package of a command. */
+const MAY_GUARD = /\bhttp\.(Handler|ResponseWriter|Request\b)|mcp-session-id|"initialize\\?"/i;
+
 /** A line of go.mod that requires an SDK. */
 export interface Requirement {
   readonly sdk: GoSdk;
@@ -57,7 +60,7 @@ export class Analysis {
   readonly program: Program;
   readonly types: Types;
   readonly flow: Flow;
-  /** The packages that lead to an SDK or that those import, without their tests and without our helpers. */
+  /** The packages that lead to an SDK or that those import, and their middleware, without their tests and without our helpers. */
   readonly sources: readonly Source[];
   readonly tests: readonly Source[];
   readonly helpers: readonly Source[];
@@ -89,7 +92,12 @@ export class Analysis {
     }
     const direct = new Set<Package>(packages.filter(({ files }) => files.some(namesSdk)));
     const users = packages.filter((each) => [...this.closureOf(each)].some((other) => direct.has(other)));
-    const needed = new Set([...users, ...users.flatMap((each) => this.#imported(each))]);
+    const further = [...new Set(users.flatMap((each) => [...this.closureOf(each)]))];
+    const needed = new Set([
+      ...users,
+      ...users.flatMap((each) => this.#imported(each)),
+      ...further.filter(({ files }) => files.some((file) => !file.endsWith("_test.go") && MAY_GUARD.test(textOf(file)))),
+    ]);
     const all = [...needed]
       .flatMap((each) => each.files.filter((file) => !file.endsWith("_test.go") || each.files.some(namesSdk)))
       .map((file) => this.program.source(file));

@@ -5,6 +5,7 @@ import {
   argumentsOf,
   functionAround,
   type Node,
+  operatorOf,
   parametersOf,
   quoted,
   sidesOf,
@@ -16,6 +17,8 @@ export const QUESTION =
   /^(mcp-go\/server\.(MCPServer|ClientSession)|\?)\.(Request(Elicitation|URLElicitation|Sampling|Roots)|ListRoots)$|^(go-sdk\/mcp\.ServerSession|\?)\.(Elicit|CreateMessage(WithTools)?|ListRoots)$/;
 
 const PORTED = /^(mcp-go\/server\.MCPServer\.RequestElicitation|go-sdk\/mcp\.ServerSession\.Elicit)$/;
+
+const WRAPPED = /^(mcp-go\/server\.ToolHandlerFunc|go-sdk\/mcp\.MethodHandler)$/;
 
 /** A tool can return this question, and run again from the top with the answer. */
 export type Askable = Proof<
@@ -50,5 +53,21 @@ export function proveAskable(analysis: Analysis, question: Node): Askable | Refu
   const isOwn = (node: Node): boolean =>
     node.type === "identifier" && analysis.program.declarationsOf(node).some((name) => handler.contains(name));
   const [effect] = effectsIn(analysis, [...earlier, ...question.children, ...argumentsOf(call)], isOwn);
-  return effect ? no(effect, `${quoted(effect)} would run twice.`) : proved({ call, statement, handler, request });
+  const twice = effect ?? writeOfMiddleware(analysis);
+  return twice ? no(twice, `${quoted(twice)} would run twice.`) : proved({ call, statement, handler, request });
 }
+
+/** Middleware sees both rounds of a call. Its checks may run again, but what it counts would be counted twice. */
+function writeOfMiddleware(analysis: Analysis): Node | undefined {
+  const { types } = analysis;
+  const middleware = analysis
+    .nodes(/^func(_literal|tion_declaration)$|^method_declaration$/)
+    .filter((owner) => WRAPPED.test(types.nameOf(parametersOf(owner)[0]?.type)));
+  return effectsIn(
+    analysis,
+    middleware.flatMap((owner) => owner.field("body")?.descendants("func_literal") ?? []),
+  ).find((effect) => isCount(effect) || /^sync\/atomic\..*Add\w*$/.test(types.nameOf(effect.field("function"))));
+}
+
+const isCount = (node: Node): boolean =>
+  /^(inc|dec)_statement$/.test(node.type) || (node.type === "assignment_statement" && operatorOf(node) !== "=");

@@ -77,9 +77,10 @@ export function proveSharedGuards(analysis: Analysis, entries: Entries, entry: E
     .find((path) => /^"(\w+ )?\/mcp"$/.test(path.text) && !isFree(path));
   if (taken) refuse(taken, "The path /mcp is in use.");
   const isFixed = (path: Node): boolean =>
-    /^[^{}:*]+$/.test(program.constantOf(path) ?? "") ||
+    /^[^{}:*]*$/.test(program.constantOf(path) ?? "*") ||
     /^Complete(Sse|Message)Path$/.test(memberName(path.field("function")));
-  const variable = paths.find((path) => !isFixed(path));
+  const parts = options.filter((option) => /(BasePath|\.With(SSE|Message)Endpoint)$/.test(types.nameOf(option.field("function"))));
+  const variable = [...paths, ...parts.flatMap(argumentsOf)].find((path) => !isFixed(path));
   if (variable) refuse(variable, "This path is not fixed, and may be a part of the check.");
   const test = requestTest(
     analysis,

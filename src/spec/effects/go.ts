@@ -30,7 +30,7 @@ export const GO_CALLS: EffectTable<CallEffect> = [
       /fmt\.(Sprint\w*|Errorf)|encoding\/json\.Marshal\w*|path\/filepath\.(Join|Base|Dir|Ext|Clean)/,
       /(slices|maps)\.(Contains\w*|Index\w*|Keys|Values|Clone|Collect|Sorted|Equal)|regexp\..*\.(Match|Find)\w*/,
       /time\.(Now|Since|Duration|Time)\b.*|os\.(Getenv|LookupEnv|ReadFile|Stat)|context\.(Background|TODO|Context\.(Value|Err))/,
-      /net\/http\.(HandlerFunc|Request\.(Context|UserAgent|PathValue|BasicAuth|URL\.(String|Query(\(\)\.Get)?)))/,
+      /net\/http\.(HandlerFunc|CanonicalHeaderKey|Request\.(Context|UserAgent|PathValue|BasicAuth|URL\.(String|Query(\(\)\.Get)?)))/,
       /(net\/http|mcp-go|go-sdk)\b.*\.Header\.(Get|Values)/,
       /mcp-go\/mcp\.([A-Z]\w*|\w+Request\.(Get|Require)\w+)|mcp-go\/server\.(\w+FromContext|\w+Func|With\w+)/,
       /mcp-go\/server\.ClientSession\.(SessionID|Initialized|GetClient\w+)/,
