@@ -1,9 +1,10 @@
-// npm run bench [-- --runs N] [-- --only real|large|growth|start]
+// npm run bench [-- --runs N] [-- --only real|python|large|size|growth|start]
 import { cpus } from "node:os";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { LARGE_SERVERS } from "./large-servers.js";
 import { measure } from "./measure.js";
-import { publishedServer, run, serverAmong, workspaceOf } from "./trees.js";
+import { largeServer, publishedServer, pythonTool, run, serverAmong, workspaceOf } from "./trees.js";
 
 const BIN = resolve("bin/mcp-migrate.js");
 const CODEMOD = resolve("node_modules/@modelcontextprotocol/codemod/dist/cli.mjs");
@@ -19,6 +20,7 @@ const scan = (cwd) => ({
   check: ({ status, stdout }) => status === 1 && stdout.includes("legacy-entry"),
 });
 const codemod = (cwd) => ({ cwd, args: [CODEMOD, "v1-to-v2", "--dry-run", "."] });
+const dryRun = (cwd) => ({ cwd, args: [BIN, "apply", "--dry-run"] });
 const floor = (cwd) => ({ cwd, args: [FLOOR] });
 const apply = (cwd) => ({
   cwd,
@@ -48,7 +50,7 @@ function target(what, value, bound, limit) {
 }
 
 function growth(what, small, large) {
-  target(`${what}: time`, large.seconds / small.seconds, "at most", 10);
+  target(`${what}: time`, large.cpu / small.cpu, "at most", 10);
   target(`${what}: memory`, large.mebibytes / small.mebibytes, "at most", 10);
 }
 
@@ -62,17 +64,34 @@ const SUITES = {
       const cwd = publishedServer(spec, shipped);
       const name = spec.split("/")[1];
       const results = compare(name, { scan: scan(cwd), apply: apply(cwd), codemod: codemod(cwd), floor: floor(cwd) });
-      target(`${name}: scan / codemod`, results.scan.seconds / results.codemod.seconds, "at most", 1);
-      target(`${name}: apply / scan`, results.apply.seconds / results.scan.seconds, "at most", 2);
+      target(`${name}: scan / codemod`, results.scan.cpu / results.codemod.cpu, "at most", 0.5);
+      target(`${name}: apply / scan`, results.apply.cpu / results.scan.cpu, "at most", 2);
+    }
+  },
+  python() {
+    const [cwd, bin] = [largeServer("Python tools in one file", 10), pythonTool("mcp-migrate==0.21.0")];
+    const isReport = ({ status, stdout }) => status <= 1 && stdout.includes("server.py");
+    const results = compare("10 Python tools", {
+      scan: { cwd, args: [BIN, "scan"], check: isReport },
+      "PyPI's check": { cwd, python: join(bin, "python"), args: [join(bin, "mcp-migrate"), "check", "."], check: isReport },
+    });
+    const [ours, theirs] = Object.values(results);
+    target("A small Python server: scan / PyPI's check", ours.cpu / theirs.cpu, "at most", 2);
+  },
+  size() {
+    for (const kind of Object.keys(LARGE_SERVERS)) {
+      // A dry run exits 0 only if the server migrates.
+      const commands = { 200: dryRun(largeServer(kind, 200)), "2,000": dryRun(largeServer(kind, 2000)) };
+      growth(`Ten times the ${kind}`, ...Object.values(compare(kind, commands)));
     }
   },
   large() {
     const cwd = serverAmong(6000);
     const commands = { scan: scan(cwd), apply: apply(cwd), codemod: { ...codemod(cwd), runs: 1 }, floor: floor(cwd) };
     const results = compare("6,000 files", commands);
-    target("6,000 files: codemod / scan", results.codemod.seconds / results.scan.seconds, "at least", 15);
+    target("6,000 files: codemod / scan", results.codemod.cpu / results.scan.cpu, "at least", 50);
     target("6,000 files: MiB", results.scan.mebibytes, "at most", 300);
-    target("6,000 files: apply / scan", results.apply.seconds / results.scan.seconds, "at most", 2);
+    target("6,000 files: apply / scan", results.apply.cpu / results.scan.cpu, "at most", 2);
   },
   growth() {
     const files = compare("scan", {
@@ -89,8 +108,8 @@ const SUITES = {
     );
     // These take so little time that they need more runs to settle.
     const { node, ...ours } = compare("none", { node: { args: ["--eval", ""] }, ...commands }, runs * 4);
-    for (const [word, { seconds }] of Object.entries(ours))
-      target(`${word} / bare Node`, seconds / node.seconds, "at most", 2);
+    for (const [word, { cpu }] of Object.entries(ours))
+      target(`${word} / bare Node`, cpu / node.cpu, "at most", 2);
   },
 };
 
@@ -99,7 +118,7 @@ if (!(runs >= 1) || (flags.only && !Object.hasOwn(SUITES, flags.only))) {
   process.exit(2);
 }
 
-console.log(`Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}. Median of ${runs} runs.\n`);
+console.log(`Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}. Median of ${runs} runs. Ratios are of CPU time.\n`);
 console.log("| Tree | Run | Seconds | CPU seconds | Peak MiB |\n| --- | --- | --: | --: | --: |");
 for (const name of flags.only ? [flags.only] : Object.keys(SUITES)) SUITES[name]();
 

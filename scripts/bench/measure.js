@@ -1,11 +1,14 @@
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
-const USAGE = fileURLToPath(new URL("usage.cjs", import.meta.url));
+const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 
-function once({ args, cwd, check, reset }) {
+function once({ python, args, cwd, check, reset }) {
+  const [program, ...first] = python
+    ? [python, beside("usage.py")]
+    : [process.execPath, "--require", beside("usage.cjs")];
   const started = performance.now();
-  const result = spawnSync(process.execPath, ["--require", USAGE, ...args], {
+  const result = spawnSync(program, [...first, ...args], {
     cwd,
     encoding: "utf8",
     maxBuffer: Infinity,

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import spawn from "cross-spawn";
+import { LARGE_SERVERS } from "./large-servers.js";
 
 const CACHE = resolve(".cache/bench");
 const SERVER = resolve("fixtures/typescript/demo/before");
@@ -43,6 +44,20 @@ export function publishedServer(spec, shipped) {
     const manifest = join(folder, "package.json");
     writeFileSync(manifest, readFileSync(manifest, "utf8").replaceAll(`${shipped}/`, "src/"));
   });
+}
+
+export function largeServer(kind, count) {
+  return tree(`${kind.toLowerCase().replaceAll(" ", "-")}-${count}`, (folder) => {
+    for (const [path, text] of Object.entries(LARGE_SERVERS[kind](count))) write(join(folder, path), text);
+  });
+}
+
+/** The `bin` folder of a virtual environment with this package from PyPI. */
+export function pythonTool(requirement) {
+  const home = join(CACHE, requirement.replaceAll(/\W+/g, "-"));
+  if (!existsSync(home)) run("uv", ["venv", "--quiet", home], ".");
+  run("uv", ["pip", "install", "--quiet", "--compile-bytecode", "--python", home, requirement], ".");
+  return join(home, "bin");
 }
 
 /** The bundled example, in one package with this many other modules. */
