@@ -12,6 +12,8 @@ const ISOLATED = [
 const settings = {
   // Lets src/ find the Python grammar without a build. See "imports" in package.json.
   execArgv: ["--conditions", "mcp-migrate-source"],
+  // Node itself loads the built package, as it does for users.
+  server: { deps: { external: [/\/dist\//] } },
   // Many tests start real servers, and share the machine while they do.
   testTimeout: 120_000,
   hookTimeout: 600_000,

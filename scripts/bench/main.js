@@ -73,7 +73,12 @@ const SUITES = {
     const isReport = ({ status, stdout }) => status <= 1 && stdout.includes("server.py");
     const results = compare("10 Python tools", {
       scan: { cwd, args: [BIN, "scan"], check: isReport },
-      "PyPI's check": { cwd, python: join(bin, "python"), args: [join(bin, "mcp-migrate"), "check", "."], check: isReport },
+      "PyPI's check": {
+        cwd,
+        python: join(bin, "python"),
+        args: [join(bin, "mcp-migrate"), "check", "."],
+        check: isReport,
+      },
     });
     const [ours, theirs] = Object.values(results);
     target("A small Python server: scan / PyPI's check", ours.cpu / theirs.cpu, "at most", 2);
@@ -108,8 +113,7 @@ const SUITES = {
     );
     // These take so little time that they need more runs to settle.
     const { node, ...ours } = compare("none", { node: { args: ["--eval", ""] }, ...commands }, runs * 4);
-    for (const [word, { cpu }] of Object.entries(ours))
-      target(`${word} / bare Node`, cpu / node.cpu, "at most", 2);
+    for (const [word, { cpu }] of Object.entries(ours)) target(`${word} / bare Node`, cpu / node.cpu, "at most", 2);
   },
 };
 
@@ -118,7 +122,9 @@ if (!(runs >= 1) || (flags.only && !Object.hasOwn(SUITES, flags.only))) {
   process.exit(2);
 }
 
-console.log(`Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}. Median of ${runs} runs. Ratios are of CPU time.\n`);
+console.log(
+  `Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}. Median of ${runs} runs. Ratios are of CPU time.\n`,
+);
 console.log("| Tree | Run | Seconds | CPU seconds | Peak MiB |\n| --- | --- | --: | --: | --: |");
 for (const name of flags.only ? [flags.only] : Object.keys(SUITES)) SUITES[name]();
 

@@ -40,7 +40,10 @@ describe("mcp-go", () => {
     ],
     [
       "the session header, logged and exposed",
-      guarded('log.Println(r.Header.Get(name))\nw.Header().Set("Access-Control-Expose-Headers", name)', 'var name = "Mcp-Session-Id"'),
+      guarded(
+        'log.Println(r.Header.Get(name))\nw.Header().Set("Access-Control-Expose-Headers", name)',
+        'var name = "Mcp-Session-Id"',
+      ),
       "migrates",
     ],
     [
@@ -75,7 +78,11 @@ const CARTS = "var carts = map[any]int{}\nvar last atomic.Int64";
 
 describe("go-sdk", () => {
   test.each([
-    ["a counter changed by its address", { factory: FRESH("n := int64(0)", "atomic.AddInt64(&n, 1)") }, "session-state"],
+    [
+      "a counter changed by its address",
+      { factory: FRESH("n := int64(0)", "atomic.AddInt64(&n, 1)") },
+      "session-state",
+    ],
     [
       "a counter changed by a helper",
       { top: "func count(n *int) { *n++ }", factory: FRESH("n := 0", "count(&n)") },
@@ -85,7 +92,11 @@ describe("go-sdk", () => {
     ["a channel of the session", { factory: FRESH("turns := make(chan int, 3)", "<-turns") }, "session-state"],
     ["a key that a library mints", { top: CARTS, factory: FRESH("id := kit.NewID()", "carts[id]++") }, "session-state"],
     ["a key that is counted up", { top: CARTS, factory: FRESH("id := last.Add(1)", "carts[id]++") }, "session-state"],
-    ["a key from the clock", { top: CARTS, factory: FRESH("id := time.Now().UnixNano()", "carts[id]++") }, "session-state"],
+    [
+      "a key from the clock",
+      { top: CARTS, factory: FRESH("id := time.Now().UnixNano()", "carts[id]++") },
+      "session-state",
+    ],
     [
       "a key that is counted by hand",
       { top: `${CARTS}\nvar n int`, factory: FRESH("n++\nid := n", "carts[id]++") },

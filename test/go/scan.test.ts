@@ -1,7 +1,24 @@
 import { describe, expect, test } from "vitest";
 import { migrate } from "../support/index.ts";
 import { project } from "./go.ts";
-import { ASK, CART, FRESH, GO_SDK, goMod, goSdk, ID, MCP_GO, mcpGo, MIDDLEWARE, ON_INITIALIZE, outcome, RUN, source, SSE, STDIO } from "./shapes.ts";
+import {
+  ASK,
+  CART,
+  FRESH,
+  GO_SDK,
+  goMod,
+  goSdk,
+  ID,
+  MCP_GO,
+  mcpGo,
+  MIDDLEWARE,
+  ON_INITIALIZE,
+  outcome,
+  RUN,
+  source,
+  SSE,
+  STDIO,
+} from "./shapes.ts";
 
 describe("mcp-go", () => {
   test.each([

@@ -102,4 +102,3 @@ return s`;
 export const CART =
   'type cart struct{ items []string }\nfunc (c *cart) add() { c.items = append(c.items, "") }\nvar shared = &cart{}';
 export const RUN = "s.Run(nil, &mcp.StdioTransport{})";
-

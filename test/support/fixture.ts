@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Client } from "@modelcontextprotocol/client";
 import { expect } from "vitest";
 import { z } from "zod";
-import { type Files, readFiles, writeFiles } from "./files.ts";
+import { type Files, readFiles, REPOSITORY, writeFiles } from "./files.ts";
 import { migrate } from "./migrate.ts";
 import { typeErrors } from "./node-packages.ts";
 import { call, type ClientOptions, type Era, ERAS, serve, type Served } from "./serve.ts";
@@ -111,8 +111,23 @@ export async function expectSameServer(before: Files, after: Files, settings: Ca
   }
 }
 
+export const FIXTURES = join(REPOSITORY, "fixtures");
+
+function foldersIn(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map((entry) => entry.name);
+}
+
+/** Such as "python/fastmcp-2". */
+export const fixtureNames = (): string[] =>
+  foldersIn(FIXTURES).flatMap((language) => foldersIn(join(FIXTURES, language)).map((name) => `${language}/${name}`));
+
+export const readCase = (folder: string): Case =>
+  Case.parse(JSON.parse(readFileSync(join(folder, "case.json"), "utf8")));
+
 export async function runFixture(folder: string): Promise<void> {
-  const settings = Case.parse(JSON.parse(readFileSync(join(folder, "case.json"), "utf8")));
+  const settings = readCase(folder);
   const before = readFiles(join(folder, "before"));
   const { files: after, changed, report } = await migrate(before, settings.options);
   if (UPDATING) {

@@ -27,7 +27,7 @@ function describeFinding(finding: ReportedFinding): string {
 }
 
 /** Messages are left out, so that rewording one does not touch every fixture. */
-function describe(scan: Report, apply: Report): string {
+export function describeReports(scan: Report, apply: Report): string {
   const entryPoints = scan.packages
     .flatMap((each) => each.entryPoints)
     .map(({ transport, verdict, refusals, ...place }) =>
@@ -50,5 +50,5 @@ export async function migrate(before: Files, options: Options = {}): Promise<Mig
   await writeMigration(migration, { force: true });
   const files = readFiles(cwd);
   const changed = Object.fromEntries(Object.entries(files).filter(([path, text]) => before[path] !== text));
-  return { files, changed, scan, apply, report: describe(scan, apply) };
+  return { files, changed, scan, apply, report: describeReports(scan, apply) };
 }

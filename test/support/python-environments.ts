@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import type { Files } from "./files.ts";
@@ -10,8 +11,10 @@ import type { Files } from "./files.ts";
 const ENVIRONMENTS = ["mcp1", "mcp2", "fastmcp2", "fastmcp4"] as const;
 export type PythonEnvironment = (typeof ENVIRONMENTS)[number];
 
+/** Outside node_modules, which `npm ci` empties. Every checkout shares it. */
 export const CACHE =
-  process.env.MCP_MIGRATE_TEST_CACHE ?? join(import.meta.dirname, "../../node_modules/.cache/mcp-migrate");
+  process.env.MCP_MIGRATE_TEST_CACHE ??
+  join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "mcp-migrate-tests");
 const PYTHON = process.platform === "win32" ? "Scripts/python.exe" : "bin/python";
 const run = promisify(execFile);
 

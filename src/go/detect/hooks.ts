@@ -2,14 +2,7 @@ import type { Finding, RuleId } from "../../core/finding.ts";
 import { doubt, type ReasonId } from "../../core/refusal.ts";
 import { type Analysis, finding } from "../model/analysis.ts";
 import type { Entries } from "../model/entries.ts";
-import {
-  argumentsOf,
-  bare,
-  callOf,
-  type Node,
-  quoted,
-  valueGivenTo,
-} from "../program/syntax.ts";
+import { argumentsOf, bare, callOf, type Node, quoted, valueGivenTo } from "../program/syntax.ts";
 import { effectsOfHandshakeTest } from "../proofs/handshake-branch.ts";
 import { effectsOfHook } from "../proofs/only-logs.ts";
 import { HANDSHAKE, SUBSCRIPTION, testsFor } from "./message-tests.ts";

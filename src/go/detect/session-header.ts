@@ -19,13 +19,16 @@ export interface SessionHeaderUses {
 export function sessionHeaderUses(analysis: Analysis): SessionHeaderUses {
   const { program, types, flow } = analysis;
   const names = [
-    ...analysis.nodes(/string_literal$|^identifier$|^selector_expression$/).filter((node) => program.constantOf(node)?.toLowerCase() === SESSION_HEADER),
+    ...analysis
+      .nodes(/string_literal$|^identifier$|^selector_expression$/)
+      .filter((node) => program.constantOf(node)?.toLowerCase() === SESSION_HEADER),
     ...analysis.uses(SDK_CONSTANT),
   ];
   // Lists that hold the name, and the ids that are read with it, have other types.
   const isName = (holder: Node): boolean =>
     names.includes(holder) ||
-    (/^(identifier|selector_expression)$/.test(holder.type) && [undefined, "builtin.string"].some((type) => types.of(holder) === type));
+    (/^(identifier|selector_expression)$/.test(holder.type) &&
+      [undefined, "builtin.string"].some((type) => types.of(holder) === type));
   const [reads, handedOn] = [new Set<Node>(), new Set<Node>()];
   for (const holder of new Set(names.flatMap((name) => flow.holdersOf(name)))) {
     const { parent = holder, role } = holder;
@@ -36,7 +39,8 @@ export function sessionHeaderUses(analysis: Analysis): SessionHeaderUses {
       const isOfHeaders = names.includes(holder) || /\.Header(\(\))?$/.test(types.nameOf(parent.field("operand")));
       if (isOfHeaders && !assignmentTo(parent)) reads.add(parent);
     } else if (!call) {
-      if (isName(holder) && comparedWith(holder).some((other) => program.constantOf(other) === undefined)) reads.add(holder);
+      if (isName(holder) && comparedWith(holder).some((other) => program.constantOf(other) === undefined))
+        reads.add(holder);
     } else if (OF_AN_ANSWER.test(name) || SETS_OR_ALLOWS.test(callee?.text ?? "") || flow.calleesOf(call).length > 0) {
       continue;
     } else if (/\.Header(\(\))?\.(Get|Values)$/.test(name) || (isName(holder) && name === "strings.EqualFold")) {

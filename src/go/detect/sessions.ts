@@ -44,7 +44,12 @@ export function sessionFindings(analysis: Analysis, entries: Entries): Finding[]
     ...handedOn
       .filter(overHttp)
       .map((call) =>
-        blocker("session-id", call, `${quoted(call)} may read a header that 2026-07-28 clients do not send.`, "session-state"),
+        blocker(
+          "session-id",
+          call,
+          `${quoted(call)} may read a header that 2026-07-28 clients do not send.`,
+          "session-state",
+        ),
       ),
     ...misused
       .filter((holder) => !isOurs(holder))

@@ -96,7 +96,9 @@ export class Analysis {
     const needed = new Set([
       ...users,
       ...users.flatMap((each) => this.#imported(each)),
-      ...further.filter(({ files }) => files.some((file) => !file.endsWith("_test.go") && MAY_GUARD.test(textOf(file)))),
+      ...further.filter(({ files }) =>
+        files.some((file) => !file.endsWith("_test.go") && MAY_GUARD.test(textOf(file))),
+      ),
     ]);
     const all = [...needed]
       .flatMap((each) => each.files.filter((file) => !file.endsWith("_test.go") || each.files.some(namesSdk)))

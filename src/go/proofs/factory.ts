@@ -2,7 +2,20 @@ import { type Proof, proved } from "../../analysis/proof.ts";
 import { type Refusal, refuse } from "../../core/refusal.ts";
 import { SDK_NAME } from "../../spec/go-sdks.ts";
 import type { Analysis } from "../model/analysis.ts";
-import { argumentsOf, assignmentTo, bare, callAround, callOf, functionAround, type Node, operatorOf, quoted, rootOf, selectorOn, sidesOf } from "../program/syntax.ts";
+import {
+  argumentsOf,
+  assignmentTo,
+  bare,
+  callAround,
+  callOf,
+  functionAround,
+  type Node,
+  operatorOf,
+  quoted,
+  rootOf,
+  selectorOn,
+  sidesOf,
+} from "../program/syntax.ts";
 import { effectsIn } from "./only-logs.ts";
 
 /** Objects that exist to be changed, and the SDK's calls that change a server or speak to its sessions. */
@@ -59,20 +72,32 @@ export function proveRepeatable(analysis: Analysis, getServer: Node): Repeatable
     return refuse("untraced-sdk-use", getServer, `${quoted(getServer)} could not be followed to a function.`);
   const factory = factoryOf(analysis, factories);
   const isAction = (node: Node): boolean =>
-    node.type === "call_expression" && flow.effectOf(node) === "action" && !/Fatal|panic/i.test(types.nameOf(node.field("function")));
+    node.type === "call_expression" &&
+    flow.effectOf(node) === "action" &&
+    !/Fatal|panic/i.test(types.nameOf(node.field("function")));
   const started = factory.built.find(({ type }) => type === "go_statement") ?? factory.built.find(isAction);
   if (started)
-    return refuse("session-resource", started, `${quoted(started)} would run for every request, and not once for a session.`);
+    return refuse(
+      "session-resource",
+      started,
+      `${quoted(started)} would run for every request, and not once for a session.`,
+    );
   const change = changeOfOwnState(analysis, factory);
   if (change)
-    return refuse("session-state", change, `${quoted(change)} changes what is made for one session, and would last for one request.`);
+    return refuse(
+      "session-state",
+      change,
+      `${quoted(change)} changes what is made for one session, and would last for one request.`,
+    );
   const key = mintedKey(analysis, factory);
   if (key)
     return refuse("session-state", key, `${quoted(key)} stands for one session, and would be another in each request.`);
 
   const isUsed = (holder: Node): boolean => {
     const call = callAround(holder);
-    return factory.later.has(holder) && (call ? !flow.effectOf(call) : callOf(selectorOn(holder) ?? holder) !== undefined);
+    return (
+      factory.later.has(holder) && (call ? !flow.effectOf(call) : callOf(selectorOn(holder) ?? holder) !== undefined)
+    );
   };
   return proved({
     isLookup: effectsIn(analysis, factories).length === 0 && !readsRequest(analysis, factories),
@@ -84,15 +109,21 @@ export function proveRepeatable(analysis: Analysis, getServer: Node): Repeatable
 function changeOfOwnState(analysis: Analysis, { building, built, later, unknown }: Factory): Node | undefined {
   const { flow, types, program } = analysis;
   const homeOf = (name: Node): Node | undefined =>
-    program.declarationsOf(name).flatMap((declaration) => building.find((owner) => owner === functionAround(declaration)) ?? [])[0];
+    program
+      .declarationsOf(name)
+      .flatMap((declaration) => building.find((owner) => owner === functionAround(declaration)) ?? [])[0];
   const isCaptured = (name: Node): boolean => ![undefined, functionAround(name)].includes(homeOf(name));
   const addressed = [...built, ...later].filter(
     (node) => node.type === "unary_expression" && operatorOf(node) === "&" && homeOf(bare(node)),
   );
   const made = [
     ...built.filter(({ type }) => type === "composite_literal"),
-    ...built.filter(({ type }) => type === "var_spec").flatMap((spec) => (spec.field("value") ? [] : spec.fields("name"))),
-    ...built.filter((node) => /^(builtin\.(make|new)|go-sdk\/mcp\.NewServer)$/.test(types.nameOf(node.field("function")))),
+    ...built
+      .filter(({ type }) => type === "var_spec")
+      .flatMap((spec) => (spec.field("value") ? [] : spec.fields("name"))),
+    ...built.filter((node) =>
+      /^(builtin\.(make|new)|go-sdk\/mcp\.NewServer)$/.test(types.nameOf(node.field("function"))),
+    ),
     ...addressed.flatMap((address) => program.declarationsOf(bare(address))),
     ...unknown,
   ];
@@ -105,7 +136,8 @@ function changeOfOwnState(analysis: Analysis, { building, built, later, unknown 
     return call !== undefined && !flow.effectOf(call) && flow.calleesOf(call).length === 0;
   };
   return [...later].find(
-    (node) => targetsOf(node).some(isCaptured) || objectsChangedBy(analysis, node).some(isMade) || isFilledByLibrary(node),
+    (node) =>
+      targetsOf(node).some(isCaptured) || objectsChangedBy(analysis, node).some(isMade) || isFilledByLibrary(node),
   );
 }
 
@@ -120,16 +152,21 @@ function mintedKey(analysis: Analysis, { building, built, later, unknown }: Fact
       .filter((declaration) => isLocal(declaration) && !seen.has(declaration) && seen.add(declaration))
       .some((declaration) => {
         const owner = assignmentTo(declaration) ?? declaration.parent ?? declaration;
-        return owner.type === "parameter_declaration" || sidesOf(owner).values.some((value) => isFromCaller(value, seen));
+        return (
+          owner.type === "parameter_declaration" || sidesOf(owner).values.some((value) => isFromCaller(value, seen))
+        );
       });
   const minted = [
     ...unknown.filter((call) => !isFromCaller(call)),
     ...built.filter((node) => /^(time\.Now|go-sdk\/mcp\.NewServer)$/.test(types.nameOf(node.field("function")))),
-    ...built.flatMap(targetsOf).flatMap((target) => program.declarationsOf(target).filter((counter) => !isLocal(counter))),
+    ...built
+      .flatMap(targetsOf)
+      .flatMap((target) => program.declarationsOf(target).filter((counter) => !isLocal(counter))),
   ];
   const isKey = (holder: Node): boolean =>
     holder.role === "index" ||
-    (types.nameOf(callAround(holder)?.field("function")).startsWith("sync.Map.") && holder.parent?.children[0] === holder);
+    (types.nameOf(callAround(holder)?.field("function")).startsWith("sync.Map.") &&
+      holder.parent?.children[0] === holder);
   return minted.flatMap((value) => flow.holdersOf(value)).find((holder) => later.has(holder) && isKey(holder));
 }
 

@@ -79,7 +79,9 @@ export function proveSharedGuards(analysis: Analysis, entries: Entries, entry: E
   const isFixed = (path: Node): boolean =>
     /^[^{}:*]*$/.test(program.constantOf(path) ?? "*") ||
     /^Complete(Sse|Message)Path$/.test(memberName(path.field("function")));
-  const parts = options.filter((option) => /(BasePath|\.With(SSE|Message)Endpoint)$/.test(types.nameOf(option.field("function"))));
+  const parts = options.filter((option) =>
+    /(BasePath|\.With(SSE|Message)Endpoint)$/.test(types.nameOf(option.field("function"))),
+  );
   const variable = [...paths, ...parts.flatMap(argumentsOf)].find((path) => !isFixed(path));
   if (variable) refuse(variable, "This path is not fixed, and may be a part of the check.");
   const test = requestTest(
