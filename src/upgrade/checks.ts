@@ -13,6 +13,8 @@ export interface Observed {
   readonly output: string;
 }
 
+const STATIC_CHECKS = ["build", "types", "lint", "format"];
+
 /** The build is a check too: a compiler that reports errors may still write a server that runs. */
 export function checksOf({ unit, stage }: Place): Check[] {
   const { build, checks } = unit.toolchains[stage];
@@ -28,14 +30,23 @@ export async function runCheck(place: Place, check: Check): Promise<Observed> {
     name === "build" ? settings.setupTimeout : settings.checkTimeout,
   );
   const result = timedOut ? "timed-out" : code === 0 ? "passed" : "failed";
-  const tests = ["build", "types", "lint", "format"].includes(name) ? undefined : testCounts(output);
+  const tests = STATIC_CHECKS.includes(name) ? undefined : testCounts(output);
   const failed = result === "failed" && {
     errors: tests ? undefined : errorCount(output),
     failedTests: name === "tests" || tests ? failedTests(output) : [],
   };
   if (result !== "passed")
     tell(`    It ${result.replace("-", " ")}${place.stage === "before" ? ", before any change" : ""}.`);
-  return { name, command: stepText(check, place.unit, temporary), run: { result, tests, ...failed }, output };
+  const ran: CheckRun = { result, tests, ...failed, output: result === "passed" ? undefined : tailOf(output) };
+  return { name, command: stepText(check, place.unit, temporary), run: ran, output };
+}
+
+/** A test may fail by chance, so a suite is worse only if it is so twice. */
+export async function rerunCheck(place: Place, check: Check, before: CheckRun): Promise<Observed> {
+  const first = await runCheck(place, check);
+  if (STATIC_CHECKS.includes(check.name) || first.run.result !== "failed" || !isWorse(before, first.run)) return first;
+  const second = await runCheck(place, check);
+  return isWorse(before, second.run) ? first : { ...second, run: { ...second.run, isRetry: true } };
 }
 
 export function newlyFailed({ before, after }: Pick<ReportedCheck, "before" | "after">): string[] {

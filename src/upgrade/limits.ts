@@ -7,6 +7,7 @@ import { entryTitle, shownEntry } from "./shown.ts";
 
 function checkLimits({ name, command, before, after }: ReportedCheck): string[] {
   const title = `The ${name} check (\`${command}\`)`;
+  if (after?.isRetry) return [`${title} did worse once after the rewrite, and not at a second try.`];
   if (before.result === "timed-out")
     return [`${title} ran out of time before the rewrite. --check-timeout gives it longer.`];
   if (before.result === "passed" || after?.result !== "failed") return [];

@@ -1,5 +1,5 @@
 import type { Report } from "../engine/report.ts";
-import { checksOf, problemsOf, runCheck } from "./checks.ts";
+import { checksOf, problemsOf, rerunCheck } from "./checks.ts";
 import type { Observation } from "./observe.ts";
 import type { Problem, ReportedCheck, ReportedServer, UpgradeReport } from "./report.ts";
 import { proveServer } from "./servers.ts";
@@ -49,7 +49,7 @@ export async function prove(
         const [before, check] = [observation.checks[index], waiting[index]];
         if (!before || (before.name === "build") !== isBuild) continue;
         const after =
-          check && (isBuild || before.run.result !== "timed-out") ? await runCheck(place, check) : undefined;
+          check && (isBuild || before.run.result !== "timed-out") ? await rerunCheck(place, check, before.run) : undefined;
         checks.push({ ...reported, after: after?.run });
         if (after) problems.push(...problemsOf(before, after, outdated));
       }

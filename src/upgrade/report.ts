@@ -17,6 +17,10 @@ export interface CheckRun {
   readonly failedTests?: readonly string[];
   /** Of a compiler or a linter. */
   readonly errors?: number;
+  /** Its end, unless it passed. */
+  readonly output?: string;
+  /** It did worse at a first try, and this is the second. */
+  readonly isRetry?: boolean;
 }
 
 export interface ReportedCheck {

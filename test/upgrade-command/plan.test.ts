@@ -44,6 +44,18 @@ test("an open range is held to the old SDK before the rewrite, and not after it"
   expect(toolchains.after.install[0]!.command).not.toContain("mcp<2");
 });
 
+const poetry = (constraint: string) => ({ "pyproject.toml": `[tool.poetry.dependencies]\nfastmcp = ${constraint}\n` });
+
+test.each([
+  [poetry('"^2.3"'), "fastmcp<3"],
+  [poetry('{ version = "^3.1" }'), "fastmcp<4"],
+  [{ ...poetry('">=2.3"'), "poetry.lock": '[[package]]\nname = "fastmcp"\nversion = "3.1.0"\n' }, "fastmcp<4"],
+])("fastmcp is held to the major version of %j", async (files, hold) => {
+  const server = PYTHON["server.py"].replace("mcp.server.fastmcp", "fastmcp");
+  const { install } = await plan({ ...files, "server.py": server });
+  expect(install.join(" ").match(/fastmcp<\d/g)).toEqual([hold]);
+});
+
 test("a script that rewrites files, never ends or does nothing is no check", async () => {
   const scripts = {
     build: "tsc",

@@ -59,6 +59,12 @@ test("a check that got worse restores sources, lockfile, committed build output 
   expect(readFileSync(report.keptPatch, "utf8")).toContain("@modelcontextprotocol/server");
 });
 
+test("tests that fail once by chance undo nothing, and the report says so", () => {
+  const failsOnce = `${ON_OLD_SDK} || test -f tried.log || { touch tried.log; exit 1; }`;
+  const { status, stdout } = upgrade(withManifest({ scripts: { test: failsOnce } }), "--no-exercise");
+  expect([status, stdout]).toEqual([0, expect.stringContaining("did worse once after the rewrite")]);
+});
+
 test("a tool that answers otherwise is caught, and --keep leaves the rewrite, formatted and locked", () => {
   const files = {
     ...withManifest({ scripts: { build: `${ON_OLD_SDK} || sed -i s/4,2/0,0/ src/index.js` } }),

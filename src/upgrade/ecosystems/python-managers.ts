@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { isCompiled } from "../../python/manifest/lines.ts";
+import { lockedVersion } from "../../python/manifest/locks.ts";
 import { allowsBelow } from "../../python/manifest/ranges.ts";
 import { PYPI_SDKS } from "../../spec/pypi-sdks.ts";
 import type { Step, ToolchainRequest } from "./ecosystem.ts";
@@ -32,14 +33,17 @@ export function pythonManagerOf({ folder, manager, own }: Installation): Manager
 }
 
 /** Without a lockfile, `mcp>=1.2` would now install a version that the old code was not written for. */
-function sdkHolds({ own, stage, isSdkUnbounded }: Installation): string[] {
+function sdkHolds({ own, folder, stage, isSdkUnbounded }: Installation): string[] {
   if (stage === "after") return [];
   const declared = declaredRequirements(own).map((entry) => ({
     name: nameOfRequirement(entry),
     specifier: /[<>=~].*?(?=;|#|$)/.exec(entry)?.[0] ?? "",
   }));
   const [fastmcp, mcp] = ["fastmcp", "mcp"].map((sdk) => declared.find(({ name }) => name === sdk));
-  const ceiling = fastmcp && ["3", PYPI_SDKS.fastmcp.serves].find((major) => allowsBelow(fastmcp.specifier, major));
+  const locked = folder.upwards().flatMap((above) => lockedVersion(above, "", "fastmcp") ?? [])[0];
+  const isAbove = (major: string): boolean =>
+    [fastmcp?.specifier ?? "", locked ? `>=${locked}` : ""].every((specifier) => allowsBelow(specifier, major));
+  const ceiling = fastmcp && ["3", PYPI_SDKS.fastmcp.serves].find(isAbove);
   return [
     ...(ceiling ? [`fastmcp<${ceiling}`] : []),
     ...(mcp && isSdkUnbounded ? [`mcp<${PYPI_SDKS.mcp.serves}`] : []),

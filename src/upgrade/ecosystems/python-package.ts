@@ -77,7 +77,13 @@ export function pythonPackage(folder: Folder, scripts: readonly string[] = []): 
   };
 }
 
-/** Every requirement that the package declares, with those of Poetry as bare names. */
+function poetryFloor(requirement: unknown): string {
+  const constraint = textAt(requirement) ?? textAt(requirement, "version") ?? "";
+  const [, floor] = /^[\^~>= ]*(\d+(?:\.\d+)*)/.exec(constraint) ?? [];
+  return floor ? `>=${floor}` : "";
+}
+
+/** Every requirement that the package declares, with those of Poetry cut down to their floor. */
 export function declaredRequirements({
   folder,
   project,
@@ -94,6 +100,6 @@ export function declaredRequirements({
     ...dependencies,
     ...devDependencies,
     ...lists.flatMap((list) => (folder.read(list) ?? "").split("\n")),
-    ...tables.flatMap((table) => entriesAt(table).map(([name]) => name)),
+    ...tables.flatMap((table) => entriesAt(table).map(([name, value]) => name + poetryFloor(value))),
   ];
 }
