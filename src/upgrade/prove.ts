@@ -49,7 +49,9 @@ export async function prove(
         const [before, check] = [observation.checks[index], waiting[index]];
         if (!before || (before.name === "build") !== isBuild) continue;
         const after =
-          check && (isBuild || before.run.result !== "timed-out") ? await rerunCheck(place, check, before.run) : undefined;
+          check && (isBuild || before.run.result !== "timed-out")
+            ? await rerunCheck(place, check, before.run)
+            : undefined;
         checks.push({ ...reported, after: after?.run });
         if (after) problems.push(...problemsOf(before, after, outdated));
       }

@@ -145,6 +145,13 @@ test.each(Object.entries(DOCUMENTS))(
   },
 );
 
+test("a README in Latin-1 is read too", async () => {
+  const [text, args] = DOCUMENTS["README.md"];
+  const cwd = temporaryFolder(NODE_SERVER);
+  writeFileSync(join(cwd, "README.md"), `# Für Häfen\n${text}`, "latin1");
+  expect((await planIn(cwd)).start.command).toEqual(["node", "src/index.js", ...args]);
+});
+
 test("a document that is malformed, or is about another program, changes nothing", async () => {
   const readme = '"mcpServers": { "other": { "command": "npx", "args": ["other", "--wipe"] } }';
   const { start } = await plan({ ...NODE_SERVER, "smithery.yaml": "a: [", "server.json": "{", "README.md": readme });

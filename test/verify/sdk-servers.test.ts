@@ -89,5 +89,6 @@ server.run("streamable-http")
   const launch = install({ "server.py": source }, { command: ["python", "server.py"], python: "mcp2" });
   const { report } = await verify(targetOf({ ...launch, urls: [FREE_URL] }));
   expect(namesOf(report, "fail")).toEqual([]);
-  expect(namesOf(report, "warn")).toEqual(["version-header"]);
+  // By default it keeps a session for each 2025 client.
+  expect(namesOf(report, "warn")).toEqual(["version-header", "sticky-routing"]);
 }, 400_000);

@@ -12,6 +12,7 @@ export interface Folder {
   files(): string[];
   /** Also true of a file that git ignores. */
   has(file: string): boolean;
+  /** Nothing here is rewritten, so a lossy reading of a file in an old encoding will do. */
   read(file: string): string | undefined;
   inner(folder: string): Folder;
   /** It and the folders around it, nearest first, as far as the project's root. */
@@ -25,7 +26,7 @@ export function folderIn(snapshot: Snapshot, root: string, folder: string): Fold
     files: () =>
       snapshot.paths.filter((path) => isUnder(folder, path)).map((path) => path.slice(folder ? folder.length + 1 : 0)),
     has: (file) => snapshot.has(named(file)) || existsSync(join(root, named(file))),
-    read: (file) => (snapshot.has(named(file)) ? snapshot.read(named(file)) : undefined),
+    read: (file) => snapshot.read(named(file)) ?? (snapshot.unreadable(named(file))?.glimpse || undefined),
     inner: (inner) => folderIn(snapshot, root, named(inner)),
     upwards: () => [self, ...(folder ? folderIn(snapshot, root, folderOf(folder)).upwards() : [])],
   };
