@@ -22,6 +22,29 @@ describe("session code goes", () => {
   });
 });
 
+test("a transport that is filed at once is taken out after a modern request, which is given no id", async () => {
+  const before = project(`const transports: Record<string, StreamableHTTPServerTransport> = {};
+app.get("/open", (_req, res) => res.json(Object.keys(transports).length));
+app.post("/mcp", async (req, res) => {
+  const sessionId = req.headers["mcp-session-id"] as string | undefined;
+  if (!sessionId && isInitializeRequest(req.body)) {
+    const id = randomUUID();
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => id });
+    transports[id] = transport;
+    transport.onclose = () => delete transports[transport.sessionId || id];
+    await buildServer(() => String(req.headers["x-user"])).connect(transport);
+    res.setHeader("Mcp-Session-Id", id);
+    await transport.handleRequest(req, res, req.body);
+  } else if (sessionId && transports[sessionId]) await transports[sessionId].handleRequest(req, res, req.body);
+  else res.status(400).end();
+});`);
+  const server = await serve((await migrate(before)).files, { command: ["tsx", "index.ts"], ...HTTP, instances: 1 });
+  const { status, headers } = await server.post("modern", "tools/list");
+  expect([status, headers["mcp-session-id"]]).toEqual([200, undefined]);
+  expect((await server.post("legacy", "initialize")).headers["mcp-session-id"]).toMatch(/./);
+  await expect.poll(async () => (await fetch(new URL("/open", server.urls[0]))).json()).toBe(1);
+});
+
 describe("--legacy", () => {
   test("drop, at once", async () => {
     const after = await expectMigrated(textbook, { ...HTTP, options: { legacy: "drop" } });

@@ -45,7 +45,7 @@ export class Draft implements Tools {
     const changed = [...new Set(edits.map(({ file }) => file))];
     const before = this.snapshot;
     const old = this.server.flow.modules.sources;
-    const checks = checksOf(this.dialect, (snapshot) => (snapshot === before ? old : this.server.flow.modules.sources));
+    const checks = checksOf(this, (snapshot) => (snapshot === before ? old : this.server.flow.modules.sources));
     this.snapshot = demand(
       runStep(before, checks, () => {
         const after = this.dialect.finish(before.edited(edits), changed, rewrite.helperUses, this.options);
@@ -67,11 +67,11 @@ export class Draft implements Tools {
   }
 }
 
-function checksOf(dialect: Dialect, sourcesIn: (snapshot: Snapshot) => readonly Source[]): SourceChecks {
+function checksOf({ dialect, reader }: Tools, sourcesIn: (snapshot: Snapshot) => readonly Source[]): SourceChecks {
   return {
     namesIn: (snapshot, file) => {
       const source = sourcesIn(snapshot).find((each) => each.file === file);
-      if (!source) return undefined;
+      if (!source || source.nodes.slice(0, 1).some(reader.isHelper)) return undefined;
       // In Python, reading a local that one branch leaves unset fails as surely as reading an unknown name.
       const isUnset = (node: Node): boolean =>
         dialect.isIndented &&

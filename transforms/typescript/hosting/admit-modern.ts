@@ -3,6 +3,7 @@ import { isOnlyLogged } from "../../../src/typescript/model/effects/uses.ts";
 import { Plumbing } from "../../../src/typescript/proofs/plumbing.ts";
 import {
   headerReads,
+  headerSends,
   initializeTests,
   isInside,
   isNegatedInitializeTest,
@@ -15,9 +16,11 @@ import { optionOf } from "../../../src/typescript/model/options.ts";
 import { functionsLeadingTo, functionsRunBy } from "../../../src/typescript/program/call-graph.ts";
 import {
   contains,
+  descendants,
   enclosingFunction,
   isAccess,
   isAssignment,
+  memberName,
   methodCall,
   spanOf,
   unwrap,
@@ -25,6 +28,7 @@ import {
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { StepContext } from "../step.ts";
 import { type Code, code } from "../../../src/typescript/writer/code.ts";
+import { isInList } from "../../../src/typescript/writer/layout.ts";
 import { meansTheSameAt } from "./factory.ts";
 import { isWebTransport } from "./handler.ts";
 
@@ -45,6 +49,11 @@ export function admitModernRequests(context: StepContext, entry: Entry): void {
       ts.isCallExpression(read) && methodCall(read)?.receiver.getText().endsWith("headers") ? "null" : "undefined";
     const isBare = ts.isVariableDeclaration(read.parent) || ts.isCallExpression(read.parent);
     if (isModern) writer.wrap(read, code`${isBare ? "" : "("}${isModern} ? ${nothing} : `, isBare ? "" : ")");
+  }
+  // Nor is it given one.
+  for (const send of headerSends(context).filter((call) => isInside(call, routes) && !way.isDead(call))) {
+    const isModern = ts.isExpressionStatement(send.parent) && isInList(send.parent) && eraTestAt(context, entry, send);
+    if (isModern) writer.wrap(send.parent, code`if (!${isModern}) `);
   }
 }
 
@@ -123,7 +132,7 @@ function checkNothingIsLeftBehind({ program }: StepContext, entry: Entry, way: R
       left.getText().endsWith(".onclose") &&
       !!owner &&
       contains(owner, left) &&
-      !/\.sessionId\b/.test(right.getText()),
+      !descendants(right, isAccess).some(needsSessionId),
   );
   if (filing && !cleansUp)
     throw new Refused(
@@ -131,6 +140,14 @@ function checkNothingIsLeftBehind({ program }: StepContext, entry: Entry, way: R
       spanOf(filing),
       "Each 2026-07-28 request would add an entry here that nothing removes.",
     );
+}
+
+/** A transport that serves a modern request has no id, so clean-up must fall back on the one that it was filed under. */
+function needsSessionId(access: ts.Expression): boolean {
+  const { parent } = access;
+  const fallsBack =
+    ts.isBinaryExpression(parent) && /^(\|\||\?\?)$/.test(parent.operatorToken.getText()) && ts.isIdentifier(parent.right);
+  return memberName(access) === "sessionId" && !fallsBack;
 }
 
 export function isDeclaredBefore({ program }: StepContext, argument: ts.Expression, place: ts.Node): boolean {
