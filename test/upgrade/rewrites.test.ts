@@ -28,6 +28,15 @@ server.registerTool(
   ]);
 });
 
+test("a line that the settings would make too long is broken, and one that was long stays", () => {
+  const tool = (text) => `server.tool("high-tide", "${text}", { harbour: z.string() }, async ({ harbour }) => find(harbour));`;
+  expect(below(tool("The next high tide"))).toBe(`server.registerTool("high-tide", {
+  description: "The next high tide",
+  inputSchema: z.object({ harbour: z.string() })
+}, async ({ harbour }) => find(harbour));`);
+  expect(below(tool("tide ".repeat(30)))).not.toContain("\n");
+});
+
 describe("imports", () => {
   test.each([
     [
@@ -164,7 +173,7 @@ new Server({}, { capabilities: { prompts: {} } }).setRequestHandler(CompleteRequ
     ["() => ({ toolResult: 1 })", true],
   ])("the result of %s is left to run time: %s", (handler, isLoose) => {
     const text = `import { CallToolRequestSchema, type CallToolResult } from "${V1}/types.js";\nserver.server.setRequestHandler(CallToolRequestSchema, ${handler});`;
-    expect(below(text).includes("looselyTyped(")).toBe(isLoose);
+    expect(below(text).includes("(): AnyResult =>")).toBe(isLoose);
   });
 });
 

@@ -69,3 +69,24 @@ test.each([
     keeps,
   ]);
 });
+
+test("a probe for a method follows its call, and a whole zod 3 schema takes the small helper", async () => {
+  const { files } = await migrate({
+    "package.json": manifest({ zod: "^3.24.0" }, { devDependencies: { "@types/node": "*" } }),
+    "tsconfig.json": TSCONFIG,
+    "index.ts": `import { StdioServerTransport } from "${V1}/server/stdio.js";
+import { z } from "zod";
+${SERVER}const say = (text: string) => ({ content: [{ type: "text" as const, text }] });
+const Pair = z.object({ a: z.number().default(2) }).strict();
+if (typeof server.tool === "function") server.tool("bare", () => say("here"));
+server.registerTool("double", { inputSchema: Pair }, ({ a }) => say(String(a * 2)));
+await server.connect(new StdioServerTransport());
+`,
+  });
+  expect(files["mcp-compat.ts"]).not.toMatch(/withShortMethods|fromZod3|zod\/v3/);
+  expect(JSON.parse(files["package.json"]).dependencies.zod).toBe("^3.25.76");
+  expect(await typeErrors(files)).toBe("");
+  const client = await (await serve(files, { command: ["tsx", "index.ts"] })).connect("modern");
+  expect([await call(client, "bare"), await call(client, "double")]).toEqual(["here", "4"]);
+  expect(await call(client, "double", { b: 1 })).toMatch(/^error: /);
+});

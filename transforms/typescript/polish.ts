@@ -4,7 +4,7 @@ import { stamped, stampOf } from "../../src/core/helper-stamp.ts";
 import type { PackagePlan } from "../../src/core/plan.ts";
 import type { FileChange, Snapshot } from "../../src/core/snapshot.ts";
 import { isTestFile } from "../../src/core/test-files.ts";
-import { dependencyOf } from "../../src/typescript/manifest/dependencies.ts";
+import { dependencyOf, zodMajorOf } from "../../src/typescript/manifest/dependencies.ts";
 import type { PackageGroup } from "../../src/typescript/manifest/packages.ts";
 import { parseSource } from "../../src/typescript/program/parse.ts";
 import { isSourcePath } from "../../src/typescript/program/select-files.ts";
@@ -33,7 +33,12 @@ export async function polished(plan: PackagePlan, { sources }: PackageGroup, sna
 
   const groupsImports = GROUPING_PLUGINS.some((name) => dependencyOf(snapshot, plan.root, name));
 
+  const isUnedited = ({ file }: FileChange): boolean => stampOf(plan.result.read(file) ?? "")?.isEdited === false;
+  const namesZodPlainly =
+    zodMajorOf(snapshot, plan.root) === 3 && !originals.some(({ text }) => !stampOf(text) && text.includes("zod/v3"));
+
   const passes: Pass[] = [
+    (change) => (namesZodPlainly && isUnedited(change) ? withPlainZod(change) : []),
     ({ file, after }) => {
       const tree = treeOf(file, after);
       return tree ? sortNames(tree, originals, settingsOf(file)?.formatter === "biome") : [];
@@ -46,7 +51,7 @@ export async function polished(plan: PackagePlan, { sources }: PackageGroup, sna
       const settings = settingsOf(change.file);
       return settings ? (await import("../../src/typescript/writer/formatter.ts")).layOut(change, settings) : [];
     },
-    (change) => (stampOf(plan.result.read(change.file) ?? "")?.isEdited === false ? restamped(change) : []),
+    (change) => (isUnedited(change) ? restamped(change) : []),
     (change) => (change.before === undefined ? licensed(change, sources, snapshot) : []),
   ];
   let current = plan;
@@ -60,6 +65,12 @@ export async function polished(plan: PackagePlan, { sources }: PackageGroup, sna
 function treeOf(file: string, text: string | undefined): ts.SourceFile | undefined {
   const parsed = text === undefined ? undefined : parseSource(file, text);
   return parsed && "tree" in parsed ? parsed.tree : undefined;
+}
+
+/** Under some ways of resolving modules `zod/v3` has types of its own, and comparing those exhausts the compiler. */
+function withPlainZod({ file, after }: FileChange): Edit[] {
+  const start = after.search(/(?<=["']zod)\/v3["']/);
+  return start < 0 ? [] : [{ file, start, end: start + "/v3".length, text: "" }];
 }
 
 /** Sorting a helper's imports is no edit of the user's. */

@@ -20,6 +20,7 @@ import { isOnlyType, withoutTypes } from "./strip-types.ts";
 import { indentedAs, restyle, type Style, styleOf } from "./style.ts";
 
 const BASE_NAME = "mcp-compat";
+const LONGEST_IMPORT = 120;
 
 export type Parse = (path: string, text: string) => ts.SourceFile;
 
@@ -158,19 +159,24 @@ export function withHelperRenewed(
   const modules = [...new Set(imports.map(({ module }) => module))].toSorted(
     (a, b) => Number(b.startsWith("node:")) - Number(a.startsWith("node:")) || a.localeCompare(b, "en"),
   );
-  const loads = modules.map(
-    (one) =>
-      `${importStatement(
-        imports.filter(({ module }) => module === one),
-        system,
-        style,
-      )}\n`,
+  const loads = modules.flatMap((one) =>
+    [true, false].flatMap((isWhole) => {
+      const group = imports.filter(({ module, name }) => module === one && (name === "*") === isWhole);
+      return group.length > 0 ? `${inLines(importStatement(group, system, style), style)}\n` : [];
+    }),
   );
   const text = stamped(`${loads.join("")}\n${inStyle(body, path, style, parse)}\n`, "//");
   if (before !== undefined)
     return snapshot.edited([{ file: path, start: startOfHelper(before), end: before.length, text }]);
   const checksJs = system !== "typescript" && compilerOptionsFor(path, snapshot)?.checksJs;
   return snapshot.edited([], [{ file: path, text: checksJs ? `// @ts-nocheck\n${text}` : text }]);
+}
+
+/** A long list of names gets a line for each, also where no formatter would see to it. */
+function inLines(statement: string, { indent }: Style): string {
+  if (statement.length <= LONGEST_IMPORT) return statement;
+  const lineFor = (name: string): string => `${indent}${name},\n`;
+  return statement.replace(/\{ (.*) \}/, (_, names: string) => `{\n${names.split(", ").map(lineFor).join("")}}`);
 }
 
 function usedExportsOf(helper: ts.SourceFile, snapshot: Snapshot): string[] {

@@ -13,7 +13,7 @@ import { moduleLoadedBy, moduleSystemOf } from "./module-system.ts";
 type Changes = ReturnType<Snapshot["changes"]>;
 
 /** Functions without state, whose effect a later scan sees from their code. It knows the others only by their file. */
-const PASTED = /^(EraOptions|connectEitherEra|connectStandingBy|keepingCallbacks|introductionOf)$/;
+const PASTED = /^(Serving|connectEitherEra|connectStandingBy|keepingCallbacks|introductionOf)$/;
 
 /** For a runner that cannot create a file: the changes with a new helper's functions in the files that call them. */
 export function changesWithHelperPasted(result: Snapshot): Changes {
@@ -51,7 +51,7 @@ function paste(writer: CodeWriter, snapshot: Snapshot, statement: ts.Statement):
 
   for (const { name } of parts) if (!locals.has(name)) locals.set(name, writer.freshName(source, name));
   for (const { module, name, local, isType } of imports)
-    locals.set(local, isType ? writer.importType(source, module, name) : writer.importName(source, module, name));
+    locals.set(local, isType ? writer.importType(source, module, name) : writer.importName(source, module, name, local));
   const text = parts.map((part) => textOf(part, system, false)).join("\n\n");
   writer.removeStatement(statement);
   const gap = source.text.endsWith("\n") ? "\n" : "\n\n";

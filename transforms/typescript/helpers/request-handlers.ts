@@ -1,5 +1,8 @@
 import type { Notification, Result, ServerContext, StandardSchemaV1 } from "@modelcontextprotocol/server";
 
+/** A result that only the checks at run time judge. The SDK's types ask for exact literals such as `"object"`. */
+export type AnyResult = ReturnType<typeof JSON.parse>;
+
 /** Leaves a handler's result to the checks at run time. The SDK's types ask for exact literals such as `"object"`. */
 export function looselyTyped<Args extends unknown[]>(handler: (...args: Args) => object): (...args: Args) => never {
   return handler as (...args: Args) => never;

@@ -54,10 +54,15 @@ function standardSchema(shape: object | undefined, parse: Parse, toJson: (io: "i
 }
 
 /** `z.object(shape)` of zod 3, in the Standard Schema form that the SDK expects. */
-export function zod3Object<Shape extends z3.ZodRawShape>(
-  shape: Shape,
-): StandardSchemaWithJSON<unknown, { [Key in keyof Shape]: Shape[Key]["_output"] }> {
+export function zod3Object<T extends z3.ZodRawShape>(shape: T): StandardSchemaWithJSON<z3.baseObjectOutputType<T>> {
   const schema: z3.ZodTypeAny = z3.object(shape);
+  const json = (): Record<string, unknown> =>
+    zodToJsonSchema(schema as never, { strictUnions: true, pipeStrategy: "input" });
+  return { "~standard": { ...schema["~standard"], jsonSchema: { input: json, output: json } } };
+}
+
+/** An object schema of zod 3, in the Standard Schema form that the SDK expects. */
+export function zod3Schema<T extends z3.ZodTypeAny>(schema: T): StandardSchemaWithJSON<T["_output"]> {
   const json = (): Record<string, unknown> =>
     zodToJsonSchema(schema as never, { strictUnions: true, pipeStrategy: "input" });
   return { "~standard": { ...schema["~standard"], jsonSchema: { input: json, output: json } } };

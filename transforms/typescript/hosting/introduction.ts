@@ -13,7 +13,7 @@ import {
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { laterWrite } from "../../../src/typescript/proofs/later-writes.ts";
 import { type Code, code } from "../../../src/typescript/writer/code.ts";
-import { isInList } from "../../../src/typescript/writer/layout.ts";
+import { isInList, startsLine } from "../../../src/typescript/writer/layout.ts";
 import { sdkConstructorCall } from "../handlers/install-adapters.ts";
 import type { StepContext } from "../step.ts";
 import { meansTheSameAt } from "./factory.ts";
@@ -81,6 +81,11 @@ function namingOf(
   if (isFixed && isExported && places.every((place) => importsFrom(context, place, value)))
     return (place) => writer.importFromFile(place, fileOf(value), value.getText());
 
+  const declaring = declaration?.parent.parent;
+  const isAtTop = declaring && ts.isVariableStatement(declaring) && ts.isSourceFile(declaring.parent);
+  if (isFixed && isAtTop && !isExported && places.every((place) => importsFrom(context, place, value)))
+    return exporting(context, declaring, value.getText());
+
   const own = enclosingStatement(value);
   const top = ts.findAncestor(value, (node): node is ts.Statement => ts.isSourceFile(node.parent));
   const isNear = own && startsWith(own, value) && places.every((place) => contains(own.parent, place));
@@ -93,11 +98,30 @@ function namingOf(
   return (place) => {
     if (name === undefined) {
       name = writer.freshName(value, key, `mcp${key.replace(/^./, (first) => first.toUpperCase())}`);
-      writer.insertBefore(statement, code`${isHere ? "" : "export "}const ${name} = ${value};`);
+      const constant = code`${isHere ? "" : "export "}const ${name} = ${value};`;
+      // A remark such as "Create the server" is about both statements.
+      if (isNear && hasOnlyRemarks(statement)) writer.insertAt(statement, statement.getStart(), [constant, "\n"]);
+      else writer.insertBefore(statement, [constant, isNear ? "" : "\n"]);
       writer.replace(value, name);
     }
     return fileOf(place) === fileOf(value) ? name : writer.importFromFile(place, fileOf(value), name);
   };
+}
+
+function exporting({ writer }: StepContext, statement: ts.Statement, name: string): Naming {
+  let isDone = false;
+  return (place) => {
+    if (!isDone) writer.wrap(statement, "export ");
+    isDone = true;
+    return writer.importFromFile(place, fileOf(statement), name);
+  };
+}
+
+/** No documentation, and no directive to a tool, which must stay next to their statement. */
+function hasOnlyRemarks(statement: ts.Statement): boolean {
+  const { text } = statement.getSourceFile();
+  const above = text.slice(statement.pos, statement.getStart());
+  return startsLine(text, statement.getStart()) && !/\/\*|@|-(ignore|disable)|\bignore\b/.test(above);
 }
 
 /** Literals, and what is read from variables that are never assigned again. */

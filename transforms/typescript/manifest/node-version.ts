@@ -12,7 +12,7 @@ const FLOOR_MAJOR = semver.major(NODE_FLOOR);
 /** Files that choose a Node, and where each has the versions. */
 const PINS: readonly (readonly [file: RegExp, versions: RegExp])[] = [
   [/(^|\/)([^/]*\.)?(Docker|Container)file[^/]*$|(^|\/)\.gitlab-ci\.yml$/, /\bnode:(\d+)|NODE_VERSION=["']?(\d+)/g],
-  [/(^|\/)\.github\/workflows\/[^/]+\.ya?ml$/, /\bnode(?:-version)?: *([^\n#$]+)/g],
+  [/(^|\/)\.github\/workflows\/[^/]+\.ya?ml$/, /\bnode(?:-version)?: *([\d.x"'v, [\]-]+)/g],
   [/(^|\/)\.(nvmrc|node-version)$/, /^v?(\d+)/g],
   [/(^|\/)\.tool-versions$/, /^node(?:js)? (\d+)/gm],
 ];

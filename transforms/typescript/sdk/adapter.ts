@@ -19,12 +19,13 @@ import { type Upgrade, v1ExportOf } from "./upgrade.ts";
 
 /**
  * The helper that schemas must go through. Undefined where all are of zod 4.2 or later, which the SDK reads itself.
- * `zod3Object` is the smallest, and takes only an object of fields.
+ * `zod3Object` is the smallest, and takes only an object of fields; `zod3Schema` stands in for it on a whole object schema.
  */
 export type Adapter = "zod3Object" | "fromZod3" | "fromZod4" | "fromZod" | undefined;
 
 const OBJECT_SCHEMA = /^(z\.)?(object|strictObject|looseObject)\(\)/;
 const LEAVES_OBJECTS = /\.(transform|pipe|optional|null\w+|array|or|and|default|catch|readonly)\(\)/;
+const PLAIN_OBJECT = /^(z\.)?object\(\)(\.(strict|passthrough|describe|extend|merge|partial|pick|omit)\(\))*$/;
 const NOT_IN_JSON = /\b(date|bigint|map|set|custom|instanceof|undefined|void|nan|symbol|function)$/;
 
 export function isZodModule(module: string): boolean {
@@ -68,6 +69,13 @@ function schemasOf(program: Program, { call, kind, method }: Registration): ts.N
   return ["inputSchema", "outputSchema", "argsSchema"].flatMap((key) => optionOf(program, middle[0], key) ?? []);
 }
 
+/** One call of zod that is sure to give a plain object schema. */
+export function isObjectSchema(program: Program, node: ts.Node): boolean {
+  const made = program.resolve(node);
+  const paths = ts.isCallExpression(made) && program.calleesOf(made).length === 0 ? zodPathsOf(program, made) : [];
+  return paths.length > 0 && paths.every((path) => PLAIN_OBJECT.test(path));
+}
+
 function takesOnlyFields(upgrade: Upgrade): boolean {
   const { program, registrations, indirectUse } = upgrade;
   const isFields = (node: ts.Node): boolean => {
@@ -83,7 +91,7 @@ function takesOnlyFields(upgrade: Upgrade): boolean {
     if (method === kind) return schemas.every((node) => isFields(node) || zodPathsOf(program, node).every(endsInShape));
     const settings = call.arguments[1] && unwrap(call.arguments[1]);
     const isInSight = settings && ts.isObjectLiteralExpression(settings) && settings.properties.every(memberName);
-    return !!isInSight && schemas.every(isFields);
+    return !!isInSight && schemas.every((node) => isFields(node) || isObjectSchema(program, node));
   };
   const needsWhole = ({ expression }: ts.CallExpression): boolean =>
     v1ExportOf(upgrade, expression)?.path === "completable" ||

@@ -4,6 +4,7 @@ import type { Registration } from "../../../src/typescript/program/registrations
 import {
   descendants,
   fileOf,
+  type FunctionNode,
   hasModifier,
   isAccess,
   isFunctionNode,
@@ -43,7 +44,16 @@ export function declareToolList({ writer }: Upgrade, handler: ts.Expression): vo
   const fn = unwrap(handler);
   const schemas = descendants(fn, ts.isPropertyAssignment).filter((member) => memberName(member) === "inputSchema");
   if (!isFunctionNode(fn) || fn.type || schemas.length < 2) return;
-  const result = writer.importType(fn, SERVER_PACKAGE, "ListToolsResult");
+  declareResult(writer, fn, writer.importType(fn, SERVER_PACKAGE, "ListToolsResult"));
+}
+
+/** A return type leaves the handler's lines where they are, which a wrapper would not under a formatter. */
+export function loosenResult({ writer }: Upgrade, handler: ts.Expression): void {
+  if (isFunctionNode(handler) && !handler.type) declareResult(writer, handler, writer.helper(handler, "AnyResult"));
+  else writer.wrap(handler, `${writer.helper(handler, "looselyTyped")}(`, ")");
+}
+
+function declareResult(writer: Upgrade["writer"], fn: FunctionNode, result: string): void {
   const type = hasModifier(fn, ts.SyntaxKind.AsyncKeyword) ? `Promise<${result}>` : result;
   const { text } = fn.getSourceFile();
   const [bare] = text[fn.parameters.pos - 1] === "(" ? [] : fn.parameters;

@@ -20,7 +20,7 @@ import { moveRequestHandlers } from "./request-handlers.ts";
 import { moveRouteHandlers } from "./route-handlers.ts";
 import { adapterFor, isAllZod4 } from "./adapter.ts";
 import { convertUpdates, moveOptionalOutsideCompletable } from "./schemas.ts";
-import { keepShortMethods } from "./short-methods.ts";
+import { keepShortMethods, moveProbes } from "./short-methods.ts";
 import { assertOpenContent, markOptionalArguments } from "./stricter-types.ts";
 import { moveTypes } from "./types.ts";
 import { planUpgrade, type Upgrade } from "./upgrade.ts";
@@ -45,6 +45,7 @@ export const upgradeSdk: Step = (context) => {
   moveContext(upgrade);
   portDirectCalls(upgrade);
   moveRegistrations(upgrade, adapter);
+  moveProbes(upgrade);
   keepShortMethods(upgrade, adapter);
   convertUpdates(upgrade, adapter);
   if (isAllZod4(adapter)) moveOptionalOutsideCompletable(upgrade);

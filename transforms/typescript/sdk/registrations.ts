@@ -10,8 +10,8 @@ import {
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
-import { between, type Code, code, joined, literal, rangeOf } from "../../../src/typescript/writer/code.ts";
-import { indentAt, spansLines, startsLine } from "../../../src/typescript/writer/layout.ts";
+import { between, type Code, code, joined, literal, type Range, rangeOf } from "../../../src/typescript/writer/code.ts";
+import { indentAt, lineStart, spansLines, startsLine } from "../../../src/typescript/writer/layout.ts";
 import { type Adapter, isZodModule, losesArguments } from "./adapter.ts";
 import { convertSchema, convertSettings } from "./schemas.ts";
 import type { Upgrade } from "./upgrade.ts";
@@ -21,6 +21,9 @@ type Role = "description" | "schema" | "annotations";
 
 const NEW_METHODS = { tool: "registerTool", prompt: "registerPrompt", resource: "registerResource" } as const;
 const MAX_LINE = 100;
+const LONGEST_USUAL_LINE = 120;
+/** About what a key and a converter add to an argument. */
+const KEY_WIDTH = 20;
 
 /** Turns `tool()`, `prompt()` and `resource()` into the `register` methods, and converts every schema. */
 export function moveRegistrations(upgrade: Upgrade, adapter: Adapter): void {
@@ -92,10 +95,11 @@ function gatherSettings(
   const members = parts.map(({ member }) => member);
   const { text } = whole.source;
   const hasComments = middle.slice(1).some((one) => /\/[/*]/.test(text.slice(one.pos, one.getStart())));
-  const width = indentAt(text, whole.start).length + whole.end - whole.start + 20 * middle.length;
+  const width = indentAt(text, whole.start).length + whole.end - whole.start + KEY_WIDTH * middle.length;
   // Arguments that follow each other on the call's line stay there, and their own lines keep their indentation.
   const isHugged = !middle.some((argument) => startsLine(text, argument.getStart()));
-  if (!hasComments && (isHugged || (!spansLines(whole) && width <= MAX_LINE)))
+  const fits = isHugged ? spansLines(whole) || !outgrowsLine(whole, middle.length) : !spansLines(whole) && width <= MAX_LINE;
+  if (!hasComments && fits)
     return writer.replace(whole, code`{ ${joined(members, ", ")} }`);
   const lastComma = /,\n\s*[}\])]/.test(text) ? "," : "";
   const lines = parts.map(({ member, remark }, index) => [
@@ -105,6 +109,12 @@ function gatherSettings(
     remark,
   ]);
   writer.replace(whole, code`{${lines}\n}`);
+}
+
+/** Whether a line of a usual length would become longer than that with the settings' keys. */
+function outgrowsLine({ source: { text }, start }: Range, keys: number): boolean {
+  const { length } = text.slice(lineStart(text, start)).split("\n", 1)[0] ?? "";
+  return length <= LONGEST_USUAL_LINE && length + KEY_WIDTH * keys + "register".length > LONGEST_USUAL_LINE;
 }
 
 /** An empty shape says nothing, unless the callback counts on it for the order of its parameters. */

@@ -18,7 +18,7 @@ import { ts } from "../../../src/typescript/program/ts.ts";
 import { METHOD_OF_SCHEMA } from "../../../src/spec/npm-surface.ts";
 import { v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
 import { code, literal, rangeOf } from "../../../src/typescript/writer/code.ts";
-import { declareToolList } from "./handler-types.ts";
+import { declareToolList, loosenResult } from "./handler-types.ts";
 import { usesTasks } from "./imports.ts";
 import { isEvidentlyText } from "./registrations.ts";
 import { type Upgrade, v1ExportOf } from "./upgrade.ts";
@@ -53,7 +53,7 @@ export function moveRequestHandlers(upgrade: Upgrade): void {
     }
     writer.replace(schema, literal(method));
     if (kind !== "request" || !isTypeScriptPath(fileOf(call))) continue;
-    if (!fitsResultType(upgrade, handler, method)) writer.wrap(handler, `${writer.helper(call, "looselyTyped")}(`, ")");
+    if (!fitsResultType(upgrade, handler, method)) loosenResult(upgrade, handler);
     else if (method === "tools/list") declareToolList(upgrade, handler);
   }
 }

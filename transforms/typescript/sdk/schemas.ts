@@ -5,7 +5,7 @@ import { scopesOf } from "../../../src/typescript/program/scopes.ts";
 import { fileOf, isAccess, memberName, methodCall, spanOf, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { Code } from "../../../src/typescript/writer/code.ts";
-import { type Adapter, isZodModule, zodPathsOf } from "./adapter.ts";
+import { type Adapter, isObjectSchema, isZodModule, zodPathsOf } from "./adapter.ts";
 import { type Upgrade, v1ExportOf } from "./upgrade.ts";
 
 const SCHEMA_KEYS = /^(inputSchema|outputSchema|argsSchema|paramsSchema)$/;
@@ -27,7 +27,8 @@ export function convertSchema(upgrade: Upgrade, adapter: Adapter, node: ts.Expre
   const isTyped = isTypeScriptPath(fileOf(node));
   // The SDK's types reject a `ZodRawShape`, and what is out of sight may be a shape or a schema.
   const converter = adapter ?? (isTyped && !isEvidentSchema(upgrade, node) ? "fromZod4" : undefined);
-  if (converter) return [writer.helper(node, converter), "(", node, ")"];
+  const isWhole = converter === "zod3Object" && isObjectSchema(program, node);
+  if (converter) return [writer.helper(node, isWhole ? "zod3Schema" : converter), "(", node, ")"];
   const isSchema = zodPathsOf(program, node).some((path) => path.endsWith("()"));
   const hasFields = (isShape && !isSchema) || isLiteral || (isAccess(known) && memberName(known) === "shape");
   if (!hasFields) return node;

@@ -14,6 +14,7 @@ import { routeHandlersOf } from "../../../src/typescript/frameworks/route-handle
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
 import { shortMethodStandIns } from "../../../src/typescript/model/stand-ins.ts";
 import type { Adapter } from "./adapter.ts";
+import { isOnlyTested } from "./context-tracing.ts";
 import type { Upgrade } from "./upgrade.ts";
 
 const SHORT_METHOD = /^(tool|prompt|resource)$/;
@@ -33,13 +34,27 @@ export function indirectRegistration(analysis: Analysis): ts.Node | undefined {
       ts.isCallExpression(parent) &&
       parent.expression === outermost(access) &&
       !parent.arguments.some(ts.isSpreadElement);
-    return !isPlainCall || mayBeOwnMethod(program, access, isTest);
+    return !(isPlainCall || isProbe(access)) || mayBeOwnMethod(program, access, isTest);
   };
   return (
     program.accesses.find((access) => isServer(access.expression) && isIndirect(access)) ??
     program.constructions.find((made) => made.expression.getText() === "Proxy" && isServer(made.arguments?.[0])) ??
     (canKeepShortMethods(analysis) ? shortMethodStandIns(analysis)[0] : undefined)
   );
+}
+
+function isProbe(access: AccessNode): boolean {
+  return ts.isPropertyAccessExpression(access) && isOnlyTested(access);
+}
+
+/** `typeof server.tool` asks for the method that the calls behind it now use. */
+export function moveProbes({ program, writer, indirectUse, isTest }: Upgrade): void {
+  for (const access of indirectUse ? [] : program.accesses.filter(ts.isPropertyAccessExpression)) {
+    const { expression, name } = access;
+    if (!SHORT_METHOD.test(name.text) || !isProbe(access) || isTest(fileOf(access))) continue;
+    if (program.sdkValuesOf(expression, "server").length > 0)
+      writer.replace(name, `register${name.text.replace(/^./, (first) => first.toUpperCase())}`);
+  }
 }
 
 function highLevelSites({ model }: Analysis): CallNode[] {
