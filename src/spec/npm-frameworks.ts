@@ -23,6 +23,8 @@ export interface Framework {
   readonly route?: { readonly factory: string; readonly successor: string; readonly floor: string };
   /** A class that does what the SDK's Fetch transport does, but is given Hono's context. `apply` replaces it. */
   readonly transport?: string;
+  /** The base class of a session's Durable Object, and the functions that make a route of a server. `apply` replaces them. */
+  readonly worker?: { readonly agent: string; readonly handlers: RegExp };
   /** From each of these releases on, it installs only beside one exact version of the server package. */
   readonly exactPeers?: readonly { readonly from: string; readonly server: string }[];
   /** What the maintainer has to do. */
@@ -62,6 +64,7 @@ export const FRAMEWORKS: readonly Framework[] = [
     serverExports: /^(McpAgent|(experimental_)?create(Legacy)?McpHandler|WorkerTransport)\b/,
     serves: "0.20.1",
     legacyExport: "McpAgent",
+    worker: { agent: "McpAgent", handlers: /^(experimental_)?create(Legacy)?McpHandler$/ },
     takesFetch: true,
     exactPeers: [
       { from: "0.20.0", server: "2.0.0-beta.5" },

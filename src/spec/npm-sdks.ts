@@ -66,3 +66,10 @@ export const NEEDS_EXPRESS: ReadonlySet<string> = new Set([
 
 /** Helpers for MCP Apps, which take the project's server. Their version 2 goes with the SDK's, and needs zod 4. */
 export const APPS_EXTENSION = { name: "@modelcontextprotocol/ext-apps", floor: "2.2.0" } as const;
+
+/** Functions that instrument a server and hand it back, each with the oldest release that is known to take version 2's. */
+const INSTRUMENTERS = [{ module: /^@sentry\//, path: "wrapMcpServerWithSentry", takesV2: "10.54.0" }];
+
+export function instrumenterOf(value: { module: string; path: string }): { takesV2: string } | undefined {
+  return INSTRUMENTERS.find(({ module, path }) => path === value.path && module.test(value.module));
+}

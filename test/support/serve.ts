@@ -29,7 +29,7 @@ export type { Era };
 export const ERAS = ["legacy", "modern"] as const;
 
 export interface ServeOptions {
-  /** `node`, `tsx` or `python`, then its arguments. `{port}` is filled in, here and in `env`. */
+  /** A program such as `node`, `tsx` or `python`, then its arguments. `{port}` is filled in, here and in `env`. */
   readonly command: readonly string[];
   /** The endpoint of an HTTP server, such as "/mcp". Without it the server speaks stdio. */
   readonly path?: string;

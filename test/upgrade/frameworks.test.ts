@@ -127,6 +127,11 @@ test.each([
     [],
   ],
   [
+    "a CORS list for reading only",
+    onVersion2(`function open(res) { res.setHeader("Access-Control-Allow-Methods", "GET, OPTIONS"); ${CORS}; }`),
+    [],
+  ],
+  [
     "a CORS list on every path",
     onVersion2(`app.post("/mcp", (req) => handler.fetch(req));\napp.use((req, res) => { ${CORS}; });`),
     ["cors-headers index.js"],
@@ -150,4 +155,19 @@ export const start = () => new McpServer({ name: "s", version: "1" }).connect(ne
     ...app("flood"),
   });
   expect(errors).toEqual(expect.arrayContaining(["legacy-sdk ebb/index.js", "legacy-sdk flood/index.js"]));
+});
+
+test.each([
+  ["^10.54.0", "migrates"],
+  ["^9.46.0", "blocked"],
+])("a server that Sentry %s instruments and hands back: %s", async (range, verdict) => {
+  const { scan: report } = await migrate({
+    "package.json": manifest({ "@sentry/node": range }),
+    "index.js": `import * as Sentry from "@sentry/node";
+import { McpServer } from "${V1}/server/mcp.js";
+import { StdioServerTransport } from "${V1}/server/stdio.js";
+const server = Sentry.wrapMcpServerWithSentry(new McpServer({ name: "s", version: "1" }));
+await server.connect(new StdioServerTransport());`,
+  });
+  expect(report.packages[0].verdict).toBe(verdict);
 });

@@ -29,7 +29,8 @@ server.registerTool(
 });
 
 test("a line that the settings would make too long is broken, and one that was long stays", () => {
-  const tool = (text) => `server.tool("high-tide", "${text}", { harbour: z.string() }, async ({ harbour }) => find(harbour));`;
+  const tool = (text) =>
+    `server.tool("high-tide", "${text}", { harbour: z.string() }, async ({ harbour }) => find(harbour));`;
   expect(below(tool("The next high tide"))).toBe(`server.registerTool("high-tide", {
   description: "The next high tide",
   inputSchema: z.object({ harbour: z.string() })

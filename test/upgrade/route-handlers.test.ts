@@ -45,10 +45,19 @@ test("@vercel/mcp-adapter on a route for every path becomes mcp-handler, and sti
 
 test.each([
   ["HTTP+SSE over Redis", { "app/api/[transport]/route.js": route(), ".env.example": "REDIS_URL=\n" }],
+  [
+    "a blocked route with a CORS list that could be mended",
+    {
+      "app/api/[transport]/route.js": `${route()}export const headers = { "Access-Control-Allow-Headers": "Accept" };`,
+      ".env": "KV_URL=\n",
+    },
+  ],
   ["a path that is computed", { "app/api/[transport]/route.js": route().replace('"/api"', "process.env.BASE") }],
   ["a question to the client", { "app/api/mcp/route.js": route("await server.server.listRoots()") }],
 ])("%s is left to the maintainer", async (_name, files) => {
   const { changed, apply } = await migrate({ "package.json": PACKAGE, ...files });
-  expect(changed).toEqual({});
-  expect(apply.findings.find(({ rule }) => rule === "legacy-sdk").refusal.reason).toBe("npm-framework");
+  expect([changed, apply.packages[0].verdict]).toEqual([{}, "blocked"]);
+  expect(apply.findings.find(({ rule }) => rule === "legacy-sdk").refusal.reason).toMatch(
+    /^(npm-framework|framework-sse)$/,
+  );
 });

@@ -16,6 +16,7 @@ import { detectSdkDifferences } from "../../src/typescript/detect/sdk-difference
 import { computedLoadFindings } from "../../src/typescript/detect/computed-loads.ts";
 import type { Analysis } from "../../src/typescript/model/analysis.ts";
 import { isWebTransport } from "./hosting/handler.ts";
+import { lossesOnWorkers } from "./hosting/worker-losses.ts";
 import { outdatedTestsOf } from "./own-tests/outdated.ts";
 import { frameworkTransports } from "../../src/typescript/frameworks/transports.ts";
 import type { Step } from "./step.ts";
@@ -162,10 +163,12 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
   if (!sdkOnly) FINISHING_STEPS.forEach(attempt);
 
   const { analysis } = progress;
+  const losses = lossesOnWorkers(start, analysis);
+  if (losses.length > 0) return leftAlone(start, losses, blocked);
   const frameworks = FRAMEWORK_ENTRIES.flatMap((find) => find(analysis));
   const serves =
     analysis.model.entries.some(({ isModern }) => isModern) || frameworks.some(({ verdict }) => verdict !== "blocked");
-  if (!serves && !(sdkOnly && blocked.size > 0) && (isUpgraded || blocked.size > 0)) {
+  if (!serves && !(sdkOnly && blocked.size > 0) && (isUpgraded || blocked.size + frameworks.length > 0)) {
     const causes = [
       ...[...blocked.values()].flat(),
       ...frameworks.flatMap((entry) => entry.refusals.map((one) => analysis.snapshot.origin(one))),
@@ -250,8 +253,9 @@ function entryPoints(start: Analysis, { analysis, blocked, refusals }: Outcome):
   const after = FRAMEWORK_ENTRIES.flatMap((find) => find(analysis));
   const frameworks = FRAMEWORK_ENTRIES.flatMap((find) => find(start)).map((entry, index): EntryPoint => {
     if (entry.verdict === "ready") return entry;
-    if (after[index]?.verdict !== "blocked") return { ...entry, verdict: "migrates", refusals: [] };
-    return entry.refusals.length > 0 ? entry : { ...entry, refusals };
+    if (analysis !== start && after[index]?.verdict !== "blocked")
+      return { ...entry, verdict: "migrates", refusals: [] };
+    return entry.refusals.length > 0 ? entry : { ...entry, verdict: "blocked", refusals };
   });
   return [...own, ...frameworks];
 }

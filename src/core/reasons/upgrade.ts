@@ -80,6 +80,26 @@ export const UPGRADE_REASONS = {
       python: "from mcp_compat import MCPServer\nfrom audit import audit",
     },
   },
+  "worker-agent": {
+    title: "a Worker that needs more than a stateless route",
+    effort: "redesign",
+    advice:
+      "Let the agent only register tools, and keep state in storage under a key of the user's. Or build the server " +
+      "for each request yourself. Removing an `McpAgent` takes a Durable Object migration, which deletes its data.",
+    example: {
+      typescript: [
+        "async init() {",
+        '  this.server.registerTool("note", settings, ({ text }) => save(this.env.NOTES, this.props.userId, text));',
+        "}",
+      ].join("\n"),
+    },
+  },
+  "framework-sse": {
+    title: "a framework's HTTP+SSE route, which cannot move to the new SDK",
+    effort: "setting",
+    advice: "Move its clients to Streamable HTTP, then turn the route off or delete it, and run `apply` again.",
+    example: { typescript: '// was: { "url": "https://example.com/sse" }\n{ "url": "https://example.com/mcp" }' },
+  },
   "npm-framework": {
     title: "a framework that has to be upgraded or replaced by hand",
     effort: "redesign",

@@ -15,7 +15,7 @@ export const NPM_CALLS: EffectTable<CallEffect> = [
     "log",
     anyOf(
       /global:(console\.\w+|process\.std(err|out)\.write)/,
-      /(pino|winston|bunyan|debug|loglevel|log4js|consola|signale|npmlog|tslog):.*/,
+      /(pino|winston|bunyan|debug|loglevel|log4js|consola|signale|npmlog|tslog|workers-tagged-logger):.*/,
       /(dd-trace|prom-client|posthog-node|mixpanel|applicationinsights|newrelic):.*/,
       /@(segment|amplitude|opentelemetry|sentry)\/.*/,
     ),

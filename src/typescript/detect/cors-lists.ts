@@ -28,6 +28,7 @@ interface ListKind {
 
 const ALLOWED: ListKind = { header: "access-control-allow-headers", options: ["allowedHeaders", "allowHeaders"] };
 const EXPOSED: ListKind = { header: "access-control-expose-headers", options: ["exposedHeaders", "exposeHeaders"] };
+const METHODS: ListKind = { header: "access-control-allow-methods", options: [] };
 /** In Next.js and SvelteKit, such a file is one route. */
 const ROUTE_FILE = /(^|\/)(app\/(.*\/)?route|\+server)\.[jt]sx?$/;
 const ROUTING = /^(use|all|get|post|put|delete|options|route)$/;
@@ -48,7 +49,8 @@ export function corsListsOf(analysis: Analysis): CorsList[] {
     literalsOf(program, use).flatMap(({ literal, names }): CorsList[] => {
       const lower = names.map((name) => name.toLowerCase());
       const missing = ROUTING_HEADERS.filter((header) => !lower.includes(header.toLowerCase()));
-      const isForMcp = lower.some((name) => name.startsWith("mcp-")) || !guardsOtherRoute(analysis, use);
+      const isForMcp =
+        lower.some((name) => name.startsWith("mcp-")) || !(barsPosts(program, use) || guardsOtherRoute(analysis, use));
       return missing.length > 0 && names.length > 0 && !names.includes("*") && isForMcp
         ? [{ use, literal, names, missing }]
         : [];
@@ -91,7 +93,7 @@ function servesHttp(analysis: Analysis): boolean {
 }
 
 /** What follows the header's name: in a call, a pair, an object or an assignment. */
-function headerValues(program: Program, tree: ts.SourceFile, { header }: ListKind): ts.Node[] {
+function headerValues(program: Program, tree: ts.Node, { header }: ListKind): ts.Node[] {
   const isName = (node: ts.Node | undefined): boolean =>
     node !== undefined && String(program.constantOf(node)).toLowerCase() === header;
   const valueAfter = (node: ts.Node): ts.Node | undefined => {
@@ -154,6 +156,17 @@ function literalsOf(program: Program, expression: ts.Node): Spelt[] {
         .filter(Boolean),
     },
   ];
+}
+
+/** A list that goes with methods among which POST is not: whoever wrote it meant it for reading, not for MCP. */
+function barsPosts(program: Program, use: ts.Node): boolean {
+  const around = ts.findAncestor(use, (node) => ts.isObjectLiteralExpression(node) || ts.isBlock(node));
+  const values = around ? headerValues(program, around, METHODS) : [];
+  const lacksPost = (value: ts.Node): boolean => {
+    const lists = literalsOf(program, value);
+    return lists.length > 0 && !lists.some(({ names }) => names.some((name) => /^(post|\*)$/i.test(name)));
+  };
+  return values.length > 0 && values.every(lacksPost);
 }
 
 /** The path that some code is limited to, by `app.get("/health", ...)` or `if (url.pathname === "/health")`. */

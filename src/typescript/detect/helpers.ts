@@ -37,7 +37,10 @@ export function knownFaults(helper: ts.SourceFile): Finding[] {
 
 function sharedServers(helper: ts.SourceFile): Finding[] {
   const returnsOneServer = ({ expression, arguments: [factory] }: ts.CallExpression): boolean =>
-    /\bserveStdio$/.test(expression.getText()) && !!factory && ts.isArrowFunction(factory) && ts.isIdentifier(factory.body);
+    /\bserveStdio$/.test(expression.getText()) &&
+    !!factory &&
+    ts.isArrowFunction(factory) &&
+    ts.isIdentifier(factory.body);
   const message = "This factory returns the same server every time. A client that probes and then falls back fails.";
   return descendants(helper, ts.isCallExpression)
     .filter((call) => returnsOneServer(call) && !callsFactoryOnce(call))

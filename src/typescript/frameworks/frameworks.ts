@@ -6,6 +6,7 @@ import type { Analysis } from "../model/analysis.ts";
 import { knownUses } from "./known.ts";
 import { unknownUses } from "./unknown.ts";
 import type { FrameworkUse } from "./use.ts";
+import type { WorkerHosting } from "./worker-routes.ts";
 
 // The manifest changes after the last analysis of the code, so the program alone is no key.
 const found = new WeakMap<Analysis["snapshot"], WeakMap<Analysis["program"], FrameworkUse[]>>();
@@ -31,7 +32,7 @@ export function frameworkRefusals(analysis: Analysis): Refusal[] {
 export function frameworkEntries(analysis: Analysis): EntryPoint[] {
   return frameworkUses(analysis)
     .filter(({ isEntry }) => isEntry)
-    .map(({ name, place, finding }) => {
+    .map(({ name, place, finding, hosting }) => {
       const takesFetch = frameworkNamed(name)?.takesFetch;
       return {
         ...place,
@@ -39,9 +40,14 @@ export function frameworkEntries(analysis: Analysis): EntryPoint[] {
         takesFetch,
         verdict: finding?.refusal ? "blocked" : finding ? "migrates" : "ready",
         refusals: finding?.refusal ? [finding.refusal] : [],
-        keepsSessions: frameworkNamed(name)?.route ? false : undefined,
+        keepsSessions: hosting || frameworkNamed(name)?.route ? false : undefined,
       };
     });
+}
+
+/** Empty unless every framework of the packages can move. */
+export function workerHostings(analysis: Analysis): WorkerHosting[] {
+  return upgradesFramework(analysis) ? frameworkUses(analysis).flatMap(({ hosting }) => hosting ?? []) : [];
 }
 
 export function upgradesFramework(analysis: Analysis): boolean {

@@ -1,4 +1,6 @@
 import semver from "semver";
+import { isRefusal } from "../../analysis/proof.ts";
+import { orRefusal } from "../../analysis/step.ts";
 import type { Span } from "../../core/edits.ts";
 import type { Finding } from "../../core/finding.ts";
 import { type Refusal, refuse } from "../../core/refusal.ts";
@@ -16,11 +18,13 @@ import { ts } from "../program/ts.ts";
 import { obstacleTo, routeHandlersOf } from "./route-handlers.ts";
 import { obstacleToReplacing } from "./transports.ts";
 import type { FrameworkUse } from "./use.ts";
+import { workerHostingOf } from "./worker-routes.ts";
 
 /** One package's use of one framework. */
 interface Site {
   readonly root: string;
   readonly place: Span;
+  readonly loads: readonly ts.Node[];
   /** Where its code names an export of the framework. */
   readonly uses: readonly { readonly node: ts.Node; readonly path: string }[];
   readonly isOwn: (node: ts.Node) => boolean;
@@ -43,7 +47,7 @@ export function knownUses(analysis: Analysis, framework: Framework): FrameworkUs
       );
     const [load] = !serverExports || uses.some(({ path }) => serverExports.test(path)) ? loads : [];
     const place = load ? spanOf(load) : configurationIn(snapshot, root, framework);
-    const use = place && judged(analysis, framework, { root, place, uses, isOwn });
+    const use = place && judged(analysis, framework, { root, place, loads, uses, isOwn });
     // A host's file may be left from a trial. Beside the project's own entry points it holds nothing back.
     if (!use?.finding || load || model.entries.length === 0) return use ?? [];
     return { ...use, isEntry: false, finding: { ...use.finding, severity: "warning", refusal: undefined } };
@@ -51,12 +55,21 @@ export function knownUses(analysis: Analysis, framework: Framework): FrameworkUs
 }
 
 function judged(analysis: Analysis, framework: Framework, site: Site): FrameworkUse {
-  const { name, transport } = framework;
+  const { name, transport, worker } = framework;
   const { root, place } = site;
   const fault = faultOf(analysis, framework, site);
   if (!fault) return { name, place, isEntry: true };
   const declared = dependencyOf(analysis.snapshot, root, name);
-  const refusal = refusalOf(analysis, framework, site);
+  const hosting = worker && orRefusal(() => workerHostingOf(analysis, site.loads, worker));
+  if (hosting && !isRefusal(hosting))
+    return {
+      name,
+      place,
+      isEntry: true,
+      hosting,
+      finding: { ...(declared?.span ?? place), ...fault, severity: "error" },
+    };
+  const refusal = hosting ?? refusalOf(analysis, framework, site);
   const finding: Finding = { ...(declared?.span ?? place), ...fault, severity: "error", refusal };
   return { name, place, isEntry: !transport || !analysis.model.entries.some(({ node }) => site.isOwn(node)), finding };
 }

@@ -58,6 +58,6 @@ export function obstacleTo(analysis: Analysis, call: ts.CallExpression): Refusal
   if (!mayHaveRedis || (isOff && program.constantOf(isOff) === true) || options.legacy === "drop") return undefined;
   const detail =
     "With Redis this also serves HTTP+SSE, which version 2 cannot. Set `disableSse: true` once no client uses it.";
-  const unsure = doubt("npm-framework", spanOf(redis ?? call), detail);
+  const unsure = doubt("framework-sse", spanOf(redis ?? call), detail);
   return options.waivers?.waives(snapshot, unsure) ? undefined : unsure;
 }

@@ -1,5 +1,6 @@
 import type { Span } from "../../core/edits.ts";
 import type { Finding } from "../../core/finding.ts";
+import type { WorkerHosting } from "./worker-routes.ts";
 
 /** A server that a package other than the SDK builds or hosts. */
 export interface FrameworkUse {
@@ -9,4 +10,6 @@ export interface FrameworkUse {
   readonly isEntry: boolean;
   /** Undefined if it serves the revision. An error without a refusal is fixed mechanically. */
   readonly finding?: Finding;
+  /** What that fix replaces, on Workers. */
+  readonly hosting?: WorkerHosting;
 }

@@ -6,6 +6,7 @@ import { hasRole } from "../program/sdk-roles.ts";
 import {
   type AccessNode,
   contains,
+  isAccess,
   isFunctionNode,
   memberName,
   enclosingFunction,
@@ -64,6 +65,7 @@ const MODERN_ENTRIES: ReadonlyMap<unknown, Entry["transport"]> = new Map([
   // Only helper files without a stamp have this one.
   ["serveStdioCopies", "stdio"],
   ["createMcpHandler", "http"],
+  ["workerRoute", "http"],
 ]);
 
 export function findEntries(program: Program, isTest: (path: string) => boolean): Entry[] {
@@ -88,6 +90,11 @@ export function findEntries(program: Program, isTest: (path: string) => boolean)
 /** Whether a call is the helper file's `connect(server, transport, options)` for both eras. */
 export function connectsEitherEra(program: Program, call: ts.CallExpression): boolean {
   return /^connect(EitherEra|StandingBy)$/.test(program.helperOf(call.expression) ?? "");
+}
+
+/** Whether a node is the helper file's `workerRoute(factory, options)`. */
+export function isWorkerRoute(program: Program, node: ts.Node): boolean {
+  return ts.isCallExpression(node) && program.helperOf(node.expression) === "workerRoute";
 }
 
 /** The options of a modern entry point. */
@@ -173,7 +180,9 @@ function modernEntry(source: Source, call: ts.CallExpression): Entry | undefined
   ]);
   const servers = serverSites(
     source,
-    helper ? program.valuesOf(first) : factories.flatMap((factory) => program.returnedBy(factory)),
+    helper && transport === "stdio"
+      ? program.valuesOf(first)
+      : factories.flatMap((factory) => program.returnedBy(factory)),
   );
   const isFresh = factories.flatMap(returnedExpressions).every((result) => isBuiltWithin(program, result, perRequest));
   const isShared = !isFresh && servers.length > 0 && !(transport === "stdio" && callsFactoryOnce(call));
@@ -184,6 +193,10 @@ function modernEntry(source: Source, call: ts.CallExpression): Entry | undefined
 
 /** `handler.fetch(request)`, or `toNodeHandler(handler)(req, res)`. */
 function handsRequestTo(program: Program, call: ts.CallExpression, handler: ts.CallExpression): boolean {
+  if (isWorkerRoute(program, handler)) {
+    const callee = program.resolve(call.expression);
+    return isAccess(callee) && callee.expression === handler;
+  }
   if (methodCall(call)?.name === "fetch" && mayBe(program, receiverOf(call), handler)) return true;
   if (program.sdkExportOf(call.expression)?.path !== "toNodeHandler()") return false;
   const adapter = program.resolve(call.expression);

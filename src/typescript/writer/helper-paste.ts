@@ -51,7 +51,10 @@ function paste(writer: CodeWriter, snapshot: Snapshot, statement: ts.Statement):
 
   for (const { name } of parts) if (!locals.has(name)) locals.set(name, writer.freshName(source, name));
   for (const { module, name, local, isType } of imports)
-    locals.set(local, isType ? writer.importType(source, module, name) : writer.importName(source, module, name, local));
+    locals.set(
+      local,
+      isType ? writer.importType(source, module, name) : writer.importName(source, module, name, local),
+    );
   const text = parts.map((part) => textOf(part, system, false)).join("\n\n");
   writer.removeStatement(statement);
   const gap = source.text.endsWith("\n") ? "\n" : "\n\n";

@@ -146,7 +146,9 @@ function checkNothingIsLeftBehind({ program }: StepContext, entry: Entry, way: R
 function needsSessionId(access: ts.Expression): boolean {
   const { parent } = access;
   const fallsBack =
-    ts.isBinaryExpression(parent) && /^(\|\||\?\?)$/.test(parent.operatorToken.getText()) && ts.isIdentifier(parent.right);
+    ts.isBinaryExpression(parent) &&
+    /^(\|\||\?\?)$/.test(parent.operatorToken.getText()) &&
+    ts.isIdentifier(parent.right);
   return memberName(access) === "sessionId" && !fallsBack;
 }
 

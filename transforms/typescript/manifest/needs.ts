@@ -10,6 +10,7 @@ import {
   SDK_V1,
   SERVER_PACKAGE,
 } from "../../../src/spec/npm-sdks.ts";
+import { frameworkRefusals } from "../../../src/typescript/frameworks/frameworks.ts";
 import { isSourcePath, specifiersIn } from "../../../src/typescript/program/select-files.ts";
 import { loadsIn, packageOf } from "../../../src/typescript/model/sdk-loads.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
@@ -55,14 +56,16 @@ export function modulesLoadedIn({ snapshot, program, isTest }: Analysis, root: s
 }
 
 /** What the SDK's packages, and whatever version 1 used to install unasked, must be declared as. */
-export function needsOf(before: Snapshot, root: string, modules: ReadonlyMap<string, boolean>): Map<string, Need> {
+export function needsOf(start: Analysis, root: string, modules: ReadonlyMap<string, boolean>): Map<string, Need> {
+  const before = start.snapshot;
+  const movesFrameworks = frameworkRefusals(start).length === 0;
   const needs = new Map<string, Need>();
   const add = (name: string, floor: string | undefined, onlyInTests: boolean, isStrict = true): void => {
     const inTests = onlyInTests && (needs.get(name)?.onlyInTests ?? true);
     if (floor) needs.set(name, { floor, isStrict, onlyInTests: inTests });
   };
-  const hadV1 = [SDK_V1, ...FRAMEWORKS.flatMap(({ name, route }) => (route ? name : []))].some((name) =>
-    dependencyOf(before, root, name),
+  const hadV1 = [SDK_V1, ...FRAMEWORKS.flatMap(({ name, route, worker }) => (route || worker ? name : []))].some(
+    (name) => dependencyOf(before, root, name),
   );
   const zodMajor = zodMajorOf(before, root);
   const formerFloor = (name: string): string | undefined =>
@@ -73,7 +76,7 @@ export function needsOf(before: Snapshot, root: string, modules: ReadonlyMap<str
     if (FLOORS.has(name) && name !== "@modelcontextprotocol/client")
       add(SERVER_PACKAGE, FLOORS.get(SERVER_PACKAGE), onlyInTests);
     const route = frameworkNamed(name)?.route;
-    if (route) {
+    if (route && movesFrameworks) {
       add(name, route.floor, onlyInTests);
       add(SERVER_PACKAGE, FLOORS.get(SERVER_PACKAGE), onlyInTests);
     }
@@ -100,7 +103,11 @@ export function replacedFrameworks(before: Analysis, root: string, modules: Read
     FRAMEWORKS.some(({ name }) => dependencyOf(before.snapshot, root, name)),
     packagesOf(modules.keys()),
   ];
-  return declared ? packagesOf(modulesLoadedIn(before, root).keys()).filter((name) => !kept.includes(name)) : [];
+  const { snapshot } = before;
+  const isExtended = (name: string): boolean =>
+    snapshot.paths.some((path) => /tsconfig[^/]*\.json$/.test(path) && snapshot.read(path)?.includes(`"${name}/`));
+  const loaded = declared ? packagesOf(modulesLoadedIn(before, root).keys()) : [];
+  return loaded.filter((name) => !kept.includes(name) && !isExtended(name));
 }
 
 /** A dependency that has version 1 as a peer, by the lockfile, or else by being an MCP package of unknown make. */

@@ -59,7 +59,7 @@ export function syncManifests(before: Analysis, after: Analysis, from = after.ro
 
     if (!isRewritten && !allowsPrerelease(dependencyOf(snapshot, root, SERVER_PACKAGE)?.range ?? "*")) continue;
     const modules = modulesLoadedIn(after, root);
-    const needs = needsOf(before.snapshot, root, modules);
+    const needs = needsOf(before, root, modules);
     if (!manifest) {
       const wanted = [...needs].map(([name, { floor }]) => `${name} ${floor}`).join(", ");
       if (needs.has(SERVER_PACKAGE))

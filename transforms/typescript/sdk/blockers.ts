@@ -2,9 +2,14 @@ import { isBuiltin } from "node:module";
 import { orRefusal } from "../../../src/analysis/step.ts";
 import { Refused } from "../../../src/core/refusal.ts";
 import { frameworkNamed } from "../../../src/spec/npm-frameworks.ts";
-import { APPS_EXTENSION, FIRST_V1_WITH_ZOD_4 } from "../../../src/spec/npm-sdks.ts";
+import { APPS_EXTENSION, FIRST_V1_WITH_ZOD_4, instrumenterOf } from "../../../src/spec/npm-sdks.ts";
 import { frameworkRefusals } from "../../../src/typescript/frameworks/frameworks.ts";
-import { mayHaveV1Before, zodMajorOf } from "../../../src/typescript/manifest/dependencies.ts";
+import {
+  allowsBelow,
+  installedRange,
+  mayHaveV1Before,
+  zodMajorOf,
+} from "../../../src/typescript/manifest/dependencies.ts";
 import { CORE_PACKAGE } from "../../../src/typescript/model/sdk-exports.ts";
 import { readManifest } from "../../../src/typescript/manifest/package-json.ts";
 import { mayBeLoaded } from "../../../src/typescript/program/dead-files.ts";
@@ -108,7 +113,11 @@ function reliesOnInternals(access: AccessNode): boolean {
 const isFramework = (module: string): boolean => frameworkNamed(packageOf(module)) !== undefined;
 
 /** Another package that is given the server calls it as version 1. */
-function checkHandOver({ program }: Upgrade, adapter: Adapter, call: ts.CallExpression | ts.NewExpression): void {
+function checkHandOver(
+  { program, snapshot }: Upgrade,
+  adapter: Adapter,
+  call: ts.CallExpression | ts.NewExpression,
+): void {
   const given = (call.arguments ?? []).flatMap((argument) =>
     ts.isObjectLiteralExpression(argument)
       ? argument.properties.flatMap((member): ts.Node | ts.Node[] =>
@@ -132,12 +141,14 @@ function checkHandOver({ program }: Upgrade, adapter: Adapter, call: ts.CallExpr
     const movesAlong = packageOf(module) === APPS_EXTENSION.name ? isAllZod4(adapter) : isFramework(module);
     return !isOurs && !movesAlong && !ONLY_HOLDS.test(path);
   });
-  if (taker)
-    throw new Refused(
-      "server-in-dependency",
-      { ...spanOf(call), isDoubt: true },
-      `${taker.module} is given the server, and may need it to be of version 1.`,
-    );
+  if (!taker) return;
+  const name = packageOf(taker.module);
+  const { takesV2 } = instrumenterOf(taker) ?? {};
+  const installed = installedRange(snapshot, packageRootOf(fileOf(call), snapshot), name);
+  if (takesV2 && /\d/.test(installed) && !allowsBelow(installed, takesV2)) return;
+  const detail = `${taker.module} is given the server, and may need it to be of version 1.`;
+  const hint = takesV2 ? ` From ${takesV2} on it takes either.` : "";
+  throw new Refused("server-in-dependency", { ...spanOf(call), isDoubt: true }, detail + hint);
 }
 
 /** A registration that the analysis cannot tie to a server would be left with a method that no longer exists. */

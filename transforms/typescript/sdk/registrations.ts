@@ -98,9 +98,10 @@ function gatherSettings(
   const width = indentAt(text, whole.start).length + whole.end - whole.start + KEY_WIDTH * middle.length;
   // Arguments that follow each other on the call's line stay there, and their own lines keep their indentation.
   const isHugged = !middle.some((argument) => startsLine(text, argument.getStart()));
-  const fits = isHugged ? spansLines(whole) || !outgrowsLine(whole, middle.length) : !spansLines(whole) && width <= MAX_LINE;
-  if (!hasComments && fits)
-    return writer.replace(whole, code`{ ${joined(members, ", ")} }`);
+  const fits = isHugged
+    ? spansLines(whole) || !outgrowsLine(whole, middle.length)
+    : !spansLines(whole) && width <= MAX_LINE;
+  if (!hasComments && fits) return writer.replace(whole, code`{ ${joined(members, ", ")} }`);
   const lastComma = /,\n\s*[}\])]/.test(text) ? "," : "";
   const lines = parts.map(({ member, remark }, index) => [
     "\n  ",

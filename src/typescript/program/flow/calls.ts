@@ -1,4 +1,5 @@
 import { isRouteFactory } from "../../../spec/npm-frameworks.ts";
+import { instrumenterOf } from "../../../spec/npm-sdks.ts";
 import { hasRole, HELPER_MODULE, sdkCallResult, sdkInstance } from "../sdk-roles.ts";
 import { type CallNode, methodCall } from "../syntax.ts";
 import { ts } from "../ts.ts";
@@ -89,10 +90,13 @@ function invoke(flow: Flow, callees: Cell, passed: readonly Cell[], call: ts.Cal
       const [given = flow.nothing] = passed;
       return flow.callBack(flow.union([given, flow.read(given, "try", call)]), [], call).flowTo(result);
     }
+    if (callee.kind === "external" && instrumenterOf(callee)) return passed[0]?.flowTo(result);
     // A helper that takes a server hands it back.
     if (callee.kind === "external" && callee.module === HELPER_MODULE) {
       if (WRAPPING_HELPERS.test(callee.path)) return passed.at(-1)?.flowTo(result);
       passed[0]?.each((value) => hasRole(value, "server", "protocol", "http-handler") && result.add(value));
+      if (callee.path === "workerRoute")
+        flow.callBack(passed[0], [flow.nothing, flow.cell({ kind: "object", node: call })]);
       if (callee.path === "onEachCopy") flow.callBack(passed[1], passed.slice(0, 1), call);
     }
     if (
