@@ -10,19 +10,23 @@ const MESSAGES: Readonly<Record<PerSession["kind"], string>> = {
   state: "This is started once for each session. Without sessions it would be started for each request.",
   unknown:
     "This runs once for each session, and will run for each 2026-07-28 request. Its library is not known: if it connects, logs in or counts, move it out of the session's set-up.",
+  change:
+    "Each session changes this once, for all callers. Without sessions each request would, and would use it up or pile it up.",
+  id: "Handlers use this value, which is new for each session. Without sessions it would be new for each request.",
+  time: "Handlers use this time, at which their session began. For a 2026-07-28 client it is the time of the request.",
 };
 
-/** What a session's set-up makes with libraries. */
+/** What a session's set-up makes or changes. */
 export function detectSessionObjects(analysis: Analysis): Usage[] {
   return analysis.model.entries.flatMap((entry) =>
-    madePerSession(analysis, entry).map(({ call, kind }): Usage => {
-      const found = { rule: "session-store", message: MESSAGES[kind], ...spanOf(call) } as const;
+    madePerSession(analysis, entry).map(({ node, kind }): Usage => {
+      const found = { rule: "session-store", message: MESSAGES[kind], ...spanOf(node) } as const;
       const { servers } = entry;
-      const detail = kind === "pool" ? "This pool depends on its session, or cannot be made earlier." : MESSAGES.state;
-      const refused = doubt("session-resource", found, detail);
-      if (kind === "unknown" || analysis.options.waivers?.waives(analysis.snapshot, refused))
+      const detail = kind === "pool" ? "This pool depends on its session, or cannot be made earlier." : MESSAGES[kind];
+      const refused = doubt(kind === "id" ? "session-state" : "session-resource", found, detail);
+      if (kind === "unknown" || kind === "time" || analysis.options.waivers?.waives(analysis.snapshot, refused))
         return { finding: { ...found, severity: "warning" }, servers, blocks: [], needsSession: true };
-      const refusal = kind === "pool" && proveSharedPool(analysis.program, call) ? {} : { refusal: refused };
+      const refusal = kind === "pool" && proveSharedPool(analysis.program, node) ? {} : { refusal: refused };
       return { finding: { ...found, severity: "error", ...refusal }, servers, blocks: ["http"], needsSession: true };
     }),
   );

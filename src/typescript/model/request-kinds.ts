@@ -3,14 +3,14 @@ import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { dependsOn } from "../program/reach.ts";
 import { bindingOf, writesOf } from "../program/scopes.ts";
-import { enclosingFunction, isAccess, memberName, methodCall, unwrap } from "../program/syntax.ts";
+import { descendants, enclosingFunction, isAccess, memberName, methodCall, unwrap } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { tellsOfCaller } from "./caller.ts";
 import { kindOfCall } from "./effects/call-kinds.ts";
 import { meaningOf } from "./meaning.ts";
 import { type Known, type Oracle, RequestPath } from "./request-path.ts";
 import { headerNameAt, isHeaderRead, listOf } from "./session-code.ts";
-import type { SessionValues } from "./session-values.ts";
+import { lookupShapeOf, type SessionValues } from "./session-values.ts";
 
 // What is known of the requests that a route may get. Only proofs use these paths: no code is folded by them.
 
@@ -33,7 +33,7 @@ export function modernOracle(program: Program, sessions: SessionValues, method?:
       return lookup.isTest ? false : "absent";
     if (sessions.isIdOfTransport(node)) return "absent";
     if (headerNameAt(program, node) === VERSION_HEADER) return "present";
-    if (isReadOfKey(sessions, node)) return "absent";
+    if (isReadOfKey(sessions, node) || (method && findsRuleOfHandshake(program, node))) return "absent";
     return searchesForHandshake(program, node) ? false : undefined;
   };
   return withTests(program, { valueOf, equals });
@@ -46,6 +46,7 @@ export function handshakePath(program: Program, sessions: SessionValues, verb = 
     const isMiss = lookup && sessions.isDirectory(lookup.store) && !isMinted(program, sessions, lookup.key);
     if (isReadOfKey(sessions, node)) return "absent";
     if (isMiss) return !lookup.isTest && "absent";
+    if (findsRuleOfHandshake(program, node)) return "present";
     return headerNameAt(program, node) === VERSION_HEADER ? "absent" : searchesForHandshake(program, node) || undefined;
   };
   const equals = (subject: ts.Expression, text: string): boolean | undefined =>
@@ -154,7 +155,23 @@ export function namesHandshake(program: Program, node: ts.Node): boolean {
       ? [node.left, node.right]
       : [];
   const texts = [...(list?.elements ?? compared)].map((part) => String(program.constantOf(part)));
-  return texts.some(isOnlyOf2025) || searchesForHandshake(program, node);
+  return texts.some(isOnlyOf2025) || searchesForHandshake(program, node) || findsRuleOfHandshake(program, node);
+}
+
+/** `RULES[body.method]`, in a table that asks something of `initialize` and not the same of a call. */
+function findsRuleOfHandshake(program: Program, node: ts.Node): boolean {
+  const lookup = lookupShapeOf(program, node);
+  if (!lookup || !isOfMethod(program, lookup.key, CALL)) return false;
+  const table = program.resolve(lookup.store);
+  const ruleFor = (method: string): ts.Node | undefined => {
+    const pairs = ts.isNewExpression(table) ? descendants(table, ts.isArrayLiteralExpression) : [];
+    const pair = pairs.find(({ elements: [key] }) => key && program.constantOf(key) === method);
+    const member = ts.isObjectLiteralExpression(table) && table.properties.find((one) => memberName(one) === method);
+    return member ? (ts.isPropertyAssignment(member) ? member.initializer : member) : pair?.elements[1];
+  };
+  const [rule, ruleForCall] = [ruleFor("initialize"), ruleFor(CALL)];
+  const asksNothing = !rule || /^(\[\]|null|undefined|false|""|''|\(\) => true)$/.test(rule.getText());
+  return !asksNothing && (!ruleForCall || meaningOf(program, rule) !== meaningOf(program, ruleForCall));
 }
 
 /** `method.startsWith("init")` or `/initialize/.test(text)`. */

@@ -153,7 +153,7 @@ function isBuilt(node: ts.Node): boolean {
   return ts.isTemplateExpression(node) || (ts.isBinaryExpression(node) && node.operatorToken.getText() === "+");
 }
 
-function lookupShapeOf(program: Program, node: ts.Node): Lookup | undefined {
+export function lookupShapeOf(program: Program, node: ts.Node): Lookup | undefined {
   if (ts.isElementAccessExpression(node))
     return { store: node.expression, key: node.argumentExpression, isTest: false };
   if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.InKeyword)

@@ -5,6 +5,7 @@ import {
   type CallNode,
   contains,
   enclosingFunction,
+  type FunctionNode,
   isAccess,
   isAssignment,
   isFunctionNode,
@@ -20,14 +21,24 @@ import { homesOf, type Write, writesIn } from "./effects/writes.ts";
 import type { Entry } from "./entries.ts";
 import { SessionValues } from "./session-values.ts";
 
-/** The calls into libraries that some code of a route makes each time it runs, itself or through the project's functions. */
-export function libraryCallsIn(program: Program, pieces: readonly ts.Node[], entry: Entry): CallNode[] {
+/** What some code of a route does each time it runs, itself or through the project's functions. */
+export interface SetUp {
+  /** The calls into libraries. */
+  readonly calls: readonly CallNode[];
+  readonly writes: readonly Write[];
+  /** The functions that it stands in and that it runs. */
+  readonly functions: ReadonlySet<FunctionNode>;
+}
+
+export function setUpOf(program: Program, pieces: readonly ts.Node[], entry: Entry): SetUp {
   const calls: CallNode[] = [];
+  const met = new Set<ts.Node>();
   const run = new Set(pieces);
   const sessions = new SessionValues(program, entry);
   for (const piece of run) {
     walk(piece, (node) => {
       if (isFunctionNode(node) || node === entry.node) return false;
+      met.add(node);
       if (!isCall(node) || !isWorthFollowing(program, node) || runsOnce(program, node, entry, sessions)) return true;
       const callees = program.calleesOf(node);
       const classes = ts.isNewExpression(node) ? program.valuesOf(node).filter(({ kind }) => kind === "instance") : [];
@@ -38,7 +49,9 @@ export function libraryCallsIn(program: Program, pieces: readonly ts.Node[], ent
       return true;
     });
   }
-  return calls;
+  const functions = new Set([...run].flatMap((piece) => enclosingFunction(piece) ?? []));
+  const writes = [...functions].flatMap((owner) => writesIn(program, owner)).filter(({ node }) => met.has(node));
+  return { calls, writes, functions };
 }
 
 function fieldsOf({ members }: ts.ClassLikeDeclaration): ts.Expression[] {

@@ -7,16 +7,19 @@ import type { Analysis } from "../model/analysis.ts";
 import { isPartOfRequest, tellsOfCaller } from "../model/caller.ts";
 import { effectOf, isAwaited, kindOfCall } from "../model/effects/call-kinds.ts";
 import { onlyReads } from "../model/effects/http-method.ts";
+import { handlerUseOf } from "../model/effects/passed-on.ts";
+import { homesOf } from "../model/effects/writes.ts";
 import { type Entry, mayBe, receiverOf } from "../model/entries.ts";
 import { SessionValues } from "../model/session-values.ts";
-import { libraryCallsIn } from "../model/set-up.ts";
+import { handlerFunctions } from "../model/session-code.ts";
+import { type SetUp, setUpOf } from "../model/set-up.ts";
 import { needsSwitch, servesLegacyBeside } from "../model/status.ts";
-import { functionsLeadingTo, functionsRunBy, isCall } from "../program/call-graph.ts";
+import { functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { isWithin } from "../program/reach.ts";
+import { callsIn, isWithin, reachOf } from "../program/reach.ts";
 import {
   type CallNode,
-  descendants,
+  type FunctionNode,
   isAccess,
   isFunctionNode,
   memberName,
@@ -25,13 +28,14 @@ import {
   walk,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
+import { unrepeatableWrites } from "./repeated-writes.ts";
 import { compareRoutes } from "./session-guards.ts";
 import { sseRoutes } from "./sse-routes.ts";
 
 /** Something that is made or done once for each session, and that is not known to bear being repeated for each request. */
 export interface PerSession {
-  readonly call: CallNode;
-  readonly kind: "pool" | "state" | "unknown";
+  readonly node: ts.Node;
+  readonly kind: "pool" | "state" | "unknown" | "change" | "id" | "time";
 }
 
 // Where the table does not know a library, these names accuse. Their absence acquits nothing.
@@ -40,6 +44,9 @@ const OPENS =
 const HOLDS_STATE = /limit|throttl|mutex|semaphore|lock$|queue|pool|breaker|bucket$|jar$|connection$/i;
 const SIGNS_IN = /log[-_]?in|sign[-_]?in|oauth2?\/token|(create|start|open)_?session/i;
 const KEEPS_RUNNING = /^(setInterval|process\.(on|once)|watch|watchFile)$/;
+const STOPS = /\b(clear\w+|off|remove\w*Listener\w*|close|stop|dispose|unsubscribe|unwatchFile)$/;
+const NEW_ID = /(^|\.)(randomUUID|randomBytes|randomInt|v[147]|nanoid|ulid|createId|Math\.random)$/;
+const CLOCK = /^(Date(\.now)?|performance\.now|process\.(hrtime(\.bigint)?|uptime))$/;
 /** Awaited, these still ask nobody else. */
 const WORKS_ALONE = /^(jose|jsonwebtoken|bcrypt(js)?|argon2|raw-body|co-body)$/;
 
@@ -54,14 +61,39 @@ export function madePerSession(analysis: Analysis, entry: Entry): PerSession[] {
   const factory = functionsRunBy(program, builders);
   const sessions = new SessionValues(program, entry);
   const pieces = entry.transport === "sse" ? repeatedOfStream(analysis, entry) : handshakeOnly(analysis, entry);
-  const isCleanedUp = cleansUp(program, entry);
-  return libraryCallsIn(program, pieces, entry).flatMap((call) => {
+  const setUp = setUpOf(program, pieces, entry);
+  const closing = closingOf(program, entry);
+  const isCleanedUp = [...closing].flatMap(callsIn).some((call) => STOPS.test(call.expression.getText()));
+  const objects = setUp.calls.flatMap((call) => {
     const receiver = methodCall(call)?.receiver;
     const isOfRoute = receiver && (sessions.isAny(receiver) || isPartOfRequest(program, { node: receiver }));
     if (isOfRoute || entry.connects.some((one) => one === call) || entry.handles.some((one) => one === call)) return [];
-    const kind = kindOf(program, call, isWithin(call, factory), isCleanedUp);
-    return kind ? { call, kind } : [];
+    const isLeftRunning = !isCleanedUp && keepsRunning(program, call, entry);
+    const kind = isLeftRunning ? "state" : kindOf(program, call, isWithin(call, factory));
+    return kind ? { node: call, kind } : [];
   });
+  const changes = unrepeatableWrites(program, entry, setUp, closing);
+  return [
+    ...objects,
+    ...changes.map(({ node }) => ({ node, kind: "change" as const })),
+    ...ownValuesOf(program, setUp, sessions),
+  ];
+}
+
+/** The random ids, serial numbers and times that handlers get from the set-up. Each request would have its own. */
+function ownValuesOf(program: Program, { calls, writes }: SetUp, sessions: SessionValues): PerSession[] {
+  const calling = (names: RegExp): CallNode[] =>
+    calls.filter((call) => program.externalsOf(call.expression).some(({ path }) => names.test(path)));
+  const numbers = writes.flatMap(({ node }) =>
+    ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node) ? node : [],
+  );
+  const isUsed = (made: ts.Expression): boolean =>
+    !sessions.isId(made) && handlerUseOf(program, made, handlerFunctions(program)) !== undefined;
+  const times = calling(CLOCK).filter((call) => !call.arguments?.length);
+  return [
+    ...[...calling(NEW_ID), ...numbers].filter(isUsed).map((node) => ({ node, kind: "id" as const })),
+    ...times.filter(isUsed).map((node) => ({ node, kind: "time" as const })),
+  ];
 }
 
 /** The code that a handshake runs and a call in a session does not. */
@@ -94,25 +126,29 @@ function repeatedOfStream({ program, model }: Analysis, entry: Entry): ts.Node[]
   return [...(isRefusal(routes) ? [] : routes.checks), ...entry.connects.map(receiverOf)];
 }
 
-/** Whether the end of a session stops something, as the end of a request then will. */
-function cleansUp(program: Program, { node, servers }: Entry): boolean {
+/** What runs at the end of a session, and then will at the end of a request. */
+function closingOf(program: Program, { node, servers }: Entry): Set<FunctionNode> {
   const isEnd = (hook: ts.Expression): boolean =>
     isAccess(hook) &&
     memberName(hook) === "onclose" &&
     [node, ...servers].some((one) => mayBe(program, hook.expression, one));
-  const stops = (call: CallNode): boolean =>
-    kindOfCall(program, call) === "own" || /\b(clear\w+|off|removeListener|close)$/.test(call.expression.getText());
-  return program.assignments.some(
-    ({ left, right }) => isEnd(left) && descendants(program.resolve(right), isCall).some(stops),
+  const hooks = program.assignments.flatMap(({ left, right }) => (isEnd(left) ? right : []));
+  return reachOf(
+    program,
+    hooks.flatMap((hook) => [...program.functionsOf(program.resolve(hook)), ...program.functionsOf(hook)]),
   );
 }
 
-function kindOf(
-  program: Program,
-  call: CallNode,
-  isInFactory: boolean,
-  isCleanedUp: boolean,
-): PerSession["kind"] | undefined {
+/** A timer, a watcher, or a listener on an emitter that outlives the session. */
+function keepsRunning(program: Program, call: CallNode, { perRequest }: Entry): boolean {
+  if (program.externalsOf(call.expression).some(({ path }) => KEEPS_RUNNING.test(path))) return true;
+  const { receiver, name = "" } = methodCall(call) ?? {};
+  if (!receiver || !/^(on|addListener|addEventListener)$/.test(name)) return false;
+  const homes = homesOf(program, { node: call, target: receiver, object: receiver, stored: undefined, isKeyed: false });
+  return homes.length > 0 && !homes.some((home) => isWithin(home, perRequest));
+}
+
+function kindOf(program: Program, call: CallNode, isInFactory: boolean): PerSession["kind"] | undefined {
   const externals = program.externalsOf(call.expression);
   const name = methodCall(call)?.name ?? externals[0]?.path ?? "";
   const effect = kindOfCall(program, call);
@@ -124,7 +160,6 @@ function kindOf(
     return name === "connect" ? "state" : undefined;
   if (program.sdkMembersOf(call.expression, "server", "protocol", "transport", "registration").length > 0)
     return undefined;
-  if (externals.some(({ path }) => KEEPS_RUNNING.test(path))) return isCleanedUp ? undefined : "state";
   if (externals.length > 0 && externals.every((value) => /^(pure|log)$/.test(effectOf(value) ?? ""))) return undefined;
   if (OPENS.test(name)) return "state";
 

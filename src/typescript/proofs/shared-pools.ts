@@ -3,7 +3,6 @@ import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { bindingOf, writesOf } from "../program/scopes.ts";
 import {
-  type CallNode,
   contains,
   descendants,
   enclosingFunction,
@@ -24,7 +23,8 @@ export type SharedPool = Proof<
 const NOT_FOR_SHARING = /^(end|close|destroy|\$disconnect|disconnect|\$use|on|\$on)$/;
 const SETS_CONNECTION = /^\s*(set|use|begin|create temp)/i;
 
-export function proveSharedPool(program: Program, making: CallNode): SharedPool | undefined {
+export function proveSharedPool(program: Program, making: ts.Node): SharedPool | undefined {
+  if (!isCall(making)) return undefined;
   const { parent: variable } = outermost(making);
   if (!ts.isVariableDeclaration(variable) || !ts.isIdentifier(variable.name)) return undefined;
   const declaration = variable.parent.parent;

@@ -60,7 +60,7 @@ function isTurnedAwayAnyway(comparison: Comparison, branch: ts.Node): boolean {
     modern.exits(thenStatement) &&
     !handovers.areIn(thenStatement) &&
     meaningOf(program, expression) === meaningOf(program, parent.expression);
-  return comparison.metBeside(branch).filter(ts.isIfStatement).some(isSame);
+  return comparison.metBeside(branch).some((met) => met !== parent && ts.isIfStatement(met) && isSame(met));
 }
 
 /** A transport of the Fetch API is told by its caller who the client is. */
@@ -121,7 +121,9 @@ export function leavesSomeUnserved(handovers: Handovers, legacy: RequestPath, ch
   const isOutside = (node: ts.Node): node is CallNode => isCall(node) && !contains(choice, node);
   const others = ownDescendants(owner, isOutside).filter((call) => handovers.areIn(call, legacy));
   if (others.some((call) => call.end <= choice.pos)) return false;
+  const jumps = (branch: ts.Statement | undefined): boolean =>
+    !!branch && (ts.isBlock(branch) ? branch.statements.some(jumps) : ts.isBreakOrContinueStatement(branch));
   const isServed = (branch: ts.Statement | undefined): boolean =>
-    handovers.areIn(branch, legacy) || (!legacy.exits(branch) && others.length > 0);
+    handovers.areIn(branch, legacy) || (!legacy.exits(branch) && !jumps(branch) && others.length > 0);
   return isServed(choice.thenStatement) !== isServed(choice.elseStatement);
 }

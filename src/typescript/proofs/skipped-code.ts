@@ -1,6 +1,7 @@
 import { type Proof, proved } from "../../analysis/proof.ts";
 import { doubt, type Refusal, refuse } from "../../core/refusal.ts";
-import { isOnlyLogged } from "../model/effects/uses.ts";
+import { kindOfCall } from "../model/effects/call-kinds.ts";
+import { isOnlyLogged, isPutAway } from "../model/effects/uses.ts";
 import { meaningOf } from "../model/meaning.ts";
 import { optionOf } from "../model/options.ts";
 import type { RequestPath } from "../model/request-path.ts";
@@ -15,6 +16,7 @@ import {
   type FunctionNode,
   isFunctionNode,
   outermost,
+  ownDescendants,
   returnedExpressions,
   spanOf,
   unwrap,
@@ -24,7 +26,7 @@ import { ts } from "../program/ts.ts";
 import type { Comparison } from "./comparison.ts";
 import { guardAround, type Guards } from "./copied-guards.ts";
 import { choiceAt, firstOf, type Plumbing } from "./plumbing.ts";
-import { plumbingWhenSkipped } from "./skippable.ts";
+import { leavesSomeUnserved, plumbingWhenSkipped } from "./skippable.ts";
 
 /** All that a 2025 call runs and a modern request would not is session plumbing, or is among `guards`. */
 export type SkipProof = Proof<"only plumbing is skipped", Guards & { readonly waived: ts.Node | undefined }>;
@@ -105,7 +107,9 @@ class Search {
       if (stray || isFunctionNode(node) || ts.isTypeNode(node) || this.#legacy.isDead(node)) return false;
       // `session?.check(req)` is not made without a session.
       const isSkipped = this.#modern.isDead(node) || (isCall(node) && this.#modern.isMissing(node.expression));
-      stray = isSkipped ? (this.#plumbing.strayIn(node) ?? this.#lostValue(node)) : this.#weakenedTest(node);
+      stray = isSkipped
+        ? (this.#plumbing.strayIn(node) ?? this.#lostValue(node))
+        : (this.#weakenedTest(node) ?? this.#escapedAnswer(node));
       return !isSkipped;
     });
     return stray ?? this.#changedResult(owner);
@@ -122,6 +126,20 @@ class Search {
     return isUnused || isTest || this.#isOfSession(node) || this.#modern.truthOf(whole) === false ? undefined : node;
   }
 
+  /** `req.isNew = !id` or `id ? () => check(req) : pass`: the eras differ in a value that no path follows any further. */
+  #escapedAnswer(node: ts.Node): ts.Node | undefined {
+    const { program } = this.#comparison;
+    const choosesCode =
+      ts.isConditionalExpression(node) && [node.whenTrue, node.whenFalse].some((one) => isFunctionNode(unwrap(one)));
+    const answer = choosesCode ? node.condition : ts.isExpression(node) && isPutAway(program, node) && node;
+    if (!answer) return undefined;
+    const [before, now] = [this.#legacy, this.#modern].map((path) =>
+      choosesCode ? path.truthOf(answer) : path.valueOf(answer),
+    );
+    const differs = before !== now && [before, now].some((value) => typeof value === "boolean");
+    return differs && !isOnlyLogged(program, node) ? node : undefined;
+  }
+
   /** What a session holds, its handshake computed. A modern request computes that anew. */
   #isOfSession(node: ts.Expression): boolean {
     const { sessions } = this.#plumbing;
@@ -133,10 +151,19 @@ class Search {
     const { test, branches = [] } = (!ts.isBinaryExpression(node) && choiceAt(node)) || {};
     if (!test) return undefined;
     const [asked, askedNow] = [this.#residue(this.#legacy, test), this.#residue(this.#modern, test)];
-    if (typeof asked === "boolean" || typeof askedNow === "boolean" || asked === askedNow) return undefined;
+    if (typeof asked === "boolean" || asked === askedNow) return undefined;
+    // The branch that a modern request never takes is judged as skipped code, where a silent exit would pass.
+    if (typeof askedNow === "boolean")
+      return ts.isIfStatement(node) && this.#leavesSilently(node) ? test : undefined;
     const decides = (branch: ts.Node): boolean =>
       !this.#plumbing.covers(branch) || this.#comparison.handovers.areIn(branch) || this.#legacy.exits(branch);
     return branches.some(decides) ? test : undefined;
+  }
+
+  #leavesSilently(choice: ts.IfStatement): boolean {
+    const skipped = this.#modern.isDead(choice.thenStatement) ? choice.thenStatement : choice.elseStatement;
+    const isSilent = !skipped || ownDescendants(skipped, isCall).every((call) => kindOfCall(this.#comparison.program, call) === "log");
+    return isSilent && leavesSomeUnserved(this.#comparison.handovers, this.#legacy, choice);
   }
 
   /** What is left of a test on a path: its answer, or a text that stands for the questions that are open. */

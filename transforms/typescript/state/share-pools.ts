@@ -10,7 +10,7 @@ export function sharePools(context: StepContext): void {
   const { program, model, writer } = context;
   const pools = model.entries.flatMap((entry) => madePerSession(context, entry)).filter(({ kind }) => kind === "pool");
   const moved = new Set<string>();
-  for (const call of new Set(pools.map((pool) => pool.call))) {
+  for (const call of new Set(pools.map((pool) => pool.node))) {
     const proof = proveSharedPool(program, call);
     if (!proof) continue;
     const { declaration, name, place } = proof;

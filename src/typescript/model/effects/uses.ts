@@ -1,6 +1,6 @@
 import type { Program } from "../../program/program.ts";
 import { type Binding, bindingOf, isWritten } from "../../program/scopes.ts";
-import { type FunctionNode, isAccess, memberName, outermost, ownDescendants, unwrap } from "../../program/syntax.ts";
+import { type FunctionNode, isAccess, isAssignment, memberName, outermost, ownDescendants, unwrap } from "../../program/syntax.ts";
 import { ts } from "../../program/ts.ts";
 import type { Value } from "../../program/values.ts";
 import { isCall } from "../../program/call-graph.ts";
@@ -60,6 +60,19 @@ export function isConsumed(program: Program, use: ts.Expression): boolean {
   const { parent } = outermost(use);
   if (isWritten(use) && (ts.isExpressionStatement(parent.parent) || ts.isForStatement(parent.parent))) return false;
   return !isInLog(program, use);
+}
+
+/** Whether a value goes into an object, a list or a library, where tests and local variables no longer follow it. */
+export function isPutAway(program: Program, node: ts.Expression): boolean {
+  const { parent } = node;
+  const isRead = (member: ts.Node): boolean =>
+    program.accesses.some(
+      (access) => memberName(access) === memberName(member) && !isWritten(access) && !isOnlyLogged(program, access),
+    );
+  if (isAssignment(parent)) return parent.right === node && isAccess(parent.left) && isRead(parent.left);
+  if (!isCall(parent)) return ts.isObjectLiteralElement(parent) || ts.isArrayLiteralExpression(parent);
+  const isFollowed = ts.isCallExpression(parent) && /^(own|pure|log)$/.test(kindOfCall(program, parent));
+  return parent.expression !== node && !isFollowed;
 }
 
 export function isInLog(program: Program, node: ts.Node): boolean {

@@ -33,8 +33,8 @@ export interface Write {
 type PossibleWrite = ts.CallExpression | ts.Identifier | AccessNode;
 
 const MUTATOR = /^(push|pop|shift|unshift|splice|add|set|delete|clear|reverse|next)$/;
-/** Of dates, headers and query strings. */
-const BUILT_IN_MUTATOR = /^(append|set[A-Z]\w*)$/;
+/** Of dates, headers, query strings, typed arrays and controllers. */
+const BUILT_IN_MUTATOR = /^(append|set[A-Z]\w*|fill|abort)$/;
 const CHANGES_FIRST_ARGUMENT = /^(Object\.(assign|defineProperty)|Reflect\.(set|deleteProperty))$/;
 
 export const writesIn = remembered((program, owner: FunctionNode): Write[] =>
@@ -98,7 +98,9 @@ export function homesOf(program: Program, write: Write): ts.Node[] {
   // An object under construction has no past to change.
   if (object.kind === ts.SyntaxKind.ThisKeyword && enclosingFunction(object)?.kind === ts.SyntaxKind.Constructor)
     return [];
-  const allocations = program.valuesOf(object).flatMap((value) => allocationsOf(program, value));
+  // An iterator's position is its own, and not that of the list that it walks.
+  const isStep = ts.isCallExpression(write.node) && methodCall(write.node)?.name === "next";
+  const allocations = (isStep && !isAccess(object) ? [] : program.valuesOf(object)).flatMap((value) => allocationsOf(program, value));
   if (allocations.length > 0) return allocations.flatMap((allocation) => ownersOf(program, allocation, new Set()));
   const holder = holderOf(program, object);
   if (holder) return [holder.declaration];

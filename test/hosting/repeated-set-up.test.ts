@@ -1,0 +1,110 @@
+import { expect, test } from "vitest";
+import { migrate } from "../support/index.ts";
+import { refusalOf } from "./project.ts";
+import { expectSameAnswers, type Parts, sessionRoute } from "./session-route.ts";
+
+const DENY = "return res.status(401).end();";
+
+const REFUSED: [name: string, parts: Parts, refusal: string][] = [
+  [
+    "takes a ticket",
+    { top: 'const tickets = new Set(["ann"]);', handshake: `if (!tickets.delete(key)) ${DENY}` },
+    "session-resource at if (!tickets.delete(key))",
+  ],
+  [
+    "marks a ticket as used, in a helper",
+    {
+      top: "const used = new Set();\nconst isUsed = (key) => used.has(key);\nconst spend = (key) => used.add(key);",
+      handshake: `if (isUsed(key)) ${DENY}\nspend(key);`,
+    },
+    "session-resource at const spend",
+  ],
+  [
+    "takes a seat that its end gives back",
+    {
+      top: "let seats = 2;",
+      handshake: `if (seats === 0) ${DENY}\nseats -= 1;`,
+      built: "server.server.onclose = () => (seats += 1);",
+    },
+    "session-resource at seats -= 1",
+  ],
+  [
+    "takes the next backend",
+    { top: "let turn = 0;", factory: "const backend = turn % 2;\nturn = turn + 1;", says: "backend" },
+    "session-resource at turn = turn + 1",
+  ],
+  [
+    "lists its server for good",
+    { top: "const servers = [];", factory: "servers.push(server);" },
+    "session-resource at servers.push",
+  ],
+  [
+    "listens for good",
+    { top: 'import Events from "node:events";\nconst bus = new Events();', factory: 'bus.on("tick", () => {});' },
+    "session-resource at bus.on",
+  ],
+  [
+    "hands its handlers a serial number",
+    { top: "let visitors = 0;", handshake: "const given = ++visitors;", says: "given" },
+    "session-state at const given",
+  ],
+  [
+    "hands them a random id, in a field",
+    {
+      top: "class Visit {\nid = `v-${randomUUID()}`;\nname() { return this.id; }\n}",
+      factory: "const visit = new Visit();",
+      says: "visit.name()",
+    },
+    "session-state at id =",
+  ],
+  [
+    "hands them a random id, destructured",
+    { factory: "const context = { run: randomUUID() };\nconst { run } = context;", says: "run" },
+    "session-state at const context",
+  ],
+  [
+    "hands them an iterator",
+    { top: 'const PAGES = ["a", "b"];', factory: "const pages = PAGES.values();", tool: "const page = pages.next();", says: "page.value" },
+    "session-state at const page =",
+  ],
+];
+
+test.each(REFUSED)("a set-up that %s is refused", async (_name, parts, refusal) => {
+  expect(await refusalOf(sessionRoute(parts))).toContain(refusal);
+});
+
+test("the time at which a session began is a warning, and 2025 clients keep it", async () => {
+  const { apply, files } = await migrate(sessionRoute({ factory: "const since = Date.now();", says: "since" }));
+  expect(apply.findings).toMatchObject([{ rule: "session-store", severity: "warning" }]);
+  expect(files["index.js"]).toContain("sessionIdGenerator");
+});
+
+test("a set-up that bears repeating is migrated", () =>
+  expectSameAnswers({
+    "an id in a log tag": {
+      top: "const note = (tag) => console.error(`[${tag}]`);",
+      factory: "const tag = randomUUID().slice(0, 8);",
+      tool: "note(tag);",
+    },
+    "ids that a handler makes itself": {
+      top: "const newId = () => randomUUID();",
+      factory: "console.error(newId());",
+      says: "newId().length",
+    },
+    "a count for the log": { top: "let opened = 0;", handshake: "opened += 1;\nconsole.error(opened);" },
+    "a set that the end of a session empties": {
+      top: "const live = new Set();",
+      built: "live.add(server);\nserver.server.onclose = () => live.delete(server);",
+    },
+    "a cache of callers": {
+      top: `const users = new Map();
+async function userOf(key) {
+  const hit = users.get(key);
+  if (hit) return hit;
+  const user = await Promise.resolve({ isKnown: key !== "eve" });
+  users.set(key, user);
+  return user;
+}`,
+      handshake: `if (!(await userOf(key)).isKnown) ${DENY}`,
+    },
+  }));
