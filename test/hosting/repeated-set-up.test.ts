@@ -64,7 +64,12 @@ const REFUSED: [name: string, parts: Parts, refusal: string][] = [
   ],
   [
     "hands them an iterator",
-    { top: 'const PAGES = ["a", "b"];', factory: "const pages = PAGES.values();", tool: "const page = pages.next();", says: "page.value" },
+    {
+      top: 'const PAGES = ["a", "b"];',
+      factory: "const pages = PAGES.values();",
+      tool: "const page = pages.next();",
+      says: "page.value",
+    },
     "session-state at const page =",
   ],
 ];

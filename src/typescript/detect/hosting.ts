@@ -120,14 +120,14 @@ function headerFindings(analysis: Analysis, waiting: readonly Entry[]): Finding[
   const behind = handlerFunctions(program);
   const legacy = model.entries.filter(({ isModern, transport }) => !isModern && transport === "http");
   const middleware = middlewareOf(analysis);
-  const way = new RequestPath(program, { isInitialize: false, isModern: true });
+  const path = new RequestPath(program, { isInitialize: false, isModern: true });
   const sends: readonly ts.Node[] = headerSends(analysis);
 
   return [...headerReads(analysis), ...sends].flatMap((node): Finding[] => {
     const owners = legacy.filter(({ perRequest }) => isInside(node, perRequest));
     const concerned = (owners.length > 0 ? owners : legacy).filter((entry) => entry.hasSessions || owners.length > 0);
     const isForLegacyOnly = concerned.length > 0 && !concerned.some((entry) => waiting.includes(entry));
-    if (isInside(node, behind) || isForLegacyOnly || (way.isDead(node) && analysis.options.legacy !== "drop"))
+    if (isInside(node, behind) || isForLegacyOnly || (path.isDead(node) && analysis.options.legacy !== "drop"))
       return [];
     if (isOnlyLogged(program, node))
       return [
@@ -136,7 +136,7 @@ function headerFindings(analysis: Analysis, waiting: readonly Entry[]): Finding[
 
     const owner = enclosingFunction(node);
     const turnsAway =
-      owner && (middleware.has(owner) || owners.length > 0) ? refusalOfSessionless(program, way, owner) : undefined;
+      owner && (middleware.has(owner) || owners.length > 0) ? refusalOfSessionless(program, path, owner) : undefined;
     const matters = turnsAway !== undefined || concerned.some(({ hasSessions }) => hasSessions);
     const message = sends.includes(node)
       ? "2026-07-28 clients ignore `Mcp-Session-Id`, and never send it back."

@@ -198,7 +198,7 @@ function isOfMethod(program: Program, subject: ts.Expression, text: string): boo
 /** An id that the route made for this very request, under which it may have filed its transport already. */
 function isMinted(program: Program, sessions: SessionValues, key: ts.Expression): boolean {
   const sites = program.sdkValuesOf(key, "session-id").flatMap(({ site }) => site ?? []);
-  return sessions.isId(key) && sites.every((site) => ts.isNewExpression(site));
+  return sessions.isId(key) && sites.every((site) => ts.isNewExpression(site) || sessions.isIdOfTransport(site));
 }
 
 /** A variable outside the routes, which holds the transport of the one client that may be connected. */

@@ -1,6 +1,6 @@
 import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { dependsOn, isWithin } from "../program/reach.ts";
+import { dependsOn, isWithin, reachOf } from "../program/reach.ts";
 import {
   type CallNode,
   contains,
@@ -18,7 +18,7 @@ import {
 import { ts } from "../program/ts.ts";
 import { isWorthFollowing } from "./effects/call-kinds.ts";
 import { homesOf, type Write, writesIn } from "./effects/writes.ts";
-import type { Entry } from "./entries.ts";
+import { type Entry, mayBe } from "./entries.ts";
 import { SessionValues } from "./session-values.ts";
 
 /** What some code of a route does each time it runs, itself or through the project's functions. */
@@ -52,6 +52,19 @@ export function setUpOf(program: Program, pieces: readonly ts.Node[], entry: Ent
   const functions = new Set([...run].flatMap((piece) => enclosingFunction(piece) ?? []));
   const writes = [...functions].flatMap((owner) => writesIn(program, owner)).filter(({ node }) => met.has(node));
   return { calls, writes, functions };
+}
+
+/** What runs at the end of a session, and then will at the end of a request. */
+export function closingOf(program: Program, { node, servers }: Entry): Set<FunctionNode> {
+  const isEnd = (hook: ts.Expression): boolean =>
+    isAccess(hook) &&
+    memberName(hook) === "onclose" &&
+    [node, ...servers].some((one) => mayBe(program, hook.expression, one));
+  const hooks = program.assignments.flatMap(({ left, right }) => (isEnd(left) ? right : []));
+  return reachOf(
+    program,
+    hooks.flatMap((hook) => [...program.functionsOf(program.resolve(hook)), ...program.functionsOf(hook)]),
+  );
 }
 
 function fieldsOf({ members }: ts.ClassLikeDeclaration): ts.Expression[] {

@@ -16,8 +16,8 @@ export function servesLegacyBeside({ program, model }: Analysis, entry: Entry): 
       servers.length === 0 || entry.servers.length === 0 || servers.some((site) => entry.servers.includes(site)),
   );
   if (entry.transport === "sse") return sharesServer;
-  const way = new RequestPath(program, { isInitialize: true, isModern: true });
-  if (entry.handles.length > 0 && entry.handles.every((handle) => way.isDead(handle))) return true;
+  const path = new RequestPath(program, { isInitialize: true, isModern: true });
+  if (entry.handles.length > 0 && entry.handles.every((handle) => path.isDead(handle))) return true;
   // The era may be tested in a middleware, from which no call leads here.
   const tests = program.sdkCalls.filter((call) => program.sdkExportOf(call.expression)?.path === "isLegacyRequest");
   const others = model.entries.filter((other) => other !== entry && !other.isModern && other.transport === "http");

@@ -21,7 +21,7 @@ import { ts } from "../program/ts.ts";
 import { fitAt } from "./copied-guards.ts";
 import { skippedEffect } from "./folded-calls.ts";
 import { Plumbing } from "./plumbing.ts";
-import { modernWay, proveRoutes } from "./session-guards.ts";
+import { modernPath, proveRoutes } from "./session-guards.ts";
 import { tangled } from "./transport-checks.ts";
 
 /** A modern request that runs `guards` and then leaves the route at `start` misses nothing but plumbing. */
@@ -43,7 +43,7 @@ export function proveEraBranch(analysis: Analysis, entry: Entry, serving: Servin
   const { program } = analysis;
   const { handle, replaced, serverUses } = serving;
   const { statements: guards } = proveRoutes(analysis, entry);
-  const path = modernWay(program, entry);
+  const path = modernPath(program, entry);
   const plumbing = new Plumbing(program, entry);
   const route = enclosingFunction(handle);
   const isPlumbing = (statement: ts.Node): boolean => {

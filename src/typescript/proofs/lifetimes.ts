@@ -9,17 +9,17 @@ import { effectOf, isAwaited, kindOfCall } from "../model/effects/call-kinds.ts"
 import { onlyReads } from "../model/effects/http-method.ts";
 import { handlerUseOf } from "../model/effects/passed-on.ts";
 import { homesOf } from "../model/effects/writes.ts";
-import { type Entry, mayBe, receiverOf } from "../model/entries.ts";
+import { type Entry, receiverOf } from "../model/entries.ts";
 import { SessionValues } from "../model/session-values.ts";
 import { handlerFunctions } from "../model/session-code.ts";
-import { type SetUp, setUpOf } from "../model/set-up.ts";
+import { closingOf, type SetUp, setUpOf } from "../model/set-up.ts";
 import { needsSwitch, servesLegacyBeside } from "../model/status.ts";
 import { functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { callsIn, isWithin, reachOf } from "../program/reach.ts";
+import { callsIn, isWithin } from "../program/reach.ts";
 import {
   type CallNode,
-  type FunctionNode,
+  fileOf,
   isAccess,
   isFunctionNode,
   memberName,
@@ -28,6 +28,7 @@ import {
   walk,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
+import type { ExternalValue } from "../program/values.ts";
 import { unrepeatableWrites } from "./repeated-writes.ts";
 import { compareRoutes } from "./session-guards.ts";
 import { sseRoutes } from "./sse-routes.ts";
@@ -77,7 +78,7 @@ export function madePerSession(analysis: Analysis, entry: Entry): PerSession[] {
     ...objects,
     ...changes.map(({ node }) => ({ node, kind: "change" as const })),
     ...ownValuesOf(program, setUp, sessions),
-  ];
+  ].filter(({ node }) => !analysis.isTest(fileOf(node)));
 }
 
 /** The random ids, serial numbers and times that handlers get from the set-up. Each request would have its own. */
@@ -126,19 +127,6 @@ function repeatedOfStream({ program, model }: Analysis, entry: Entry): ts.Node[]
   return [...(isRefusal(routes) ? [] : routes.checks), ...entry.connects.map(receiverOf)];
 }
 
-/** What runs at the end of a session, and then will at the end of a request. */
-function closingOf(program: Program, { node, servers }: Entry): Set<FunctionNode> {
-  const isEnd = (hook: ts.Expression): boolean =>
-    isAccess(hook) &&
-    memberName(hook) === "onclose" &&
-    [node, ...servers].some((one) => mayBe(program, hook.expression, one));
-  const hooks = program.assignments.flatMap(({ left, right }) => (isEnd(left) ? right : []));
-  return reachOf(
-    program,
-    hooks.flatMap((hook) => [...program.functionsOf(program.resolve(hook)), ...program.functionsOf(hook)]),
-  );
-}
-
 /** A timer, a watcher, or a listener on an emitter that outlives the session. */
 function keepsRunning(program: Program, call: CallNode, { perRequest }: Entry): boolean {
   if (program.externalsOf(call.expression).some(({ path }) => KEEPS_RUNNING.test(path))) return true;
@@ -171,8 +159,18 @@ function kindOf(program: Program, call: CallNode, isInFactory: boolean): PerSess
     return kindOfRemoteCall(program, call, isInFactory);
   const unknown = makers.filter((maker, index) => !known[index] && !isLocal(maker));
   const isKept = !ts.isExpressionStatement(outermost(call).parent);
-  if (unknown.length === 0 || !isKept) return undefined;
+  const isObject = ts.isNewExpression(call) || unknown.some((maker) => isCalledLater(program, maker));
+  if (unknown.length === 0 || !isKept || !isObject) return undefined;
   return unknown.some(({ module, path }) => HOLDS_STATE.test(module) || HOLDS_STATE.test(path)) ? "state" : "unknown";
+}
+
+/** What a library's function gives is only data, unless it is called or has a method that no text or list has. */
+function isCalledLater(program: Program, maker: ExternalValue): boolean {
+  const isOfResult = ({ module, path }: ExternalValue): boolean =>
+    module === maker.module && path.startsWith(`${maker.path}()`);
+  return program.calls.some(
+    (call) => program.externalsOf(call.expression).some(isOfResult) && kindOfCall(program, call) !== "pure",
+  );
 }
 
 function isWaitedFor(call: CallNode): boolean {

@@ -5,6 +5,7 @@ import { homesOf, type Write, writesIn } from "../model/effects/writes.ts";
 import type { Entry } from "../model/entries.ts";
 import { SessionValues } from "../model/session-values.ts";
 import type { SetUp } from "../model/set-up.ts";
+import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { dependsOn, isWithin } from "../program/reach.ts";
 import {
@@ -39,10 +40,12 @@ export function unrepeatableWrites(
   };
   const isUndone = (write: Write): boolean => {
     const uses = usesOf(program, write, closing);
-    return [...closing].some((owner) => writesIn(program, owner).some(({ node }) => uses.some((use) => contains(node, use))));
+    return [...closing].some((owner) =>
+      writesIn(program, owner).some(({ node }) => uses.some((use) => contains(node, use))),
+    );
   };
   return setUp.writes
-    .filter(isLasting)
+    .filter((write) => isLasting(write) && !ts.findAncestor(write.node, ts.isCatchClause))
     .filter(
       (write) =>
         decidesAdmission(program, write, setUp) ||
@@ -52,7 +55,10 @@ export function unrepeatableWrites(
 
 /** `seen += 1` and `servers.push(server)` leave something else behind each time. `names.add(name)` does not. */
 function pilesUp(program: Program, { node, target, stored }: Write): boolean {
-  const isDerived = !!stored && dependsOn(stored, (part) => part.getText() === target.getText());
+  const buildsOnIt = (part: ts.Node): boolean =>
+    (ts.isSpreadElement(part) || (ts.isBinaryExpression(part) && /^[-+*]$/.test(part.operatorToken.getText()))) &&
+    dependsOn(part, (inner) => inner.getText() === target.getText());
+  const isDerived = !!stored && dependsOn(stored, buildsOnIt);
   if (isAssignment(node)) return isDerived || !/^(\?\?|\|\|)?=$/.test(node.operatorToken.getText());
   if (!ts.isCallExpression(node)) return !ts.isDeleteExpression(node);
   const name = methodCall(node)?.name ?? "";
@@ -75,6 +81,9 @@ function decidesAdmission(program: Program, write: Write, setUp: SetUp): boolean
     dependsOn(test, (part) => uses.includes(part as ts.Expression) || isCallThatReads(part));
   const isCallThatReads = (part: ts.Node): boolean =>
     ts.isCallExpression(part) && program.calleesOf(part).some((callee) => uses.some((use) => contains(callee, use)));
+  const fillsGap = (outer: ts.Node): boolean =>
+    ts.isIfStatement(outer) && reads(outer.expression) && !turnsAway(outer, reads);
+  if (stored && dependsOn(stored, isCall) && ts.findAncestor(node, fillsGap)) return false;
   return readers.some((reader) =>
     ownDescendants(reader, ts.isIfStatement).some(
       (choice) => (!isSetting || choice.pos <= node.pos) && turnsAway(choice, reads) && reads(choice.expression),

@@ -28,7 +28,7 @@ import { choiceAt, firstOf, Plumbing } from "./plumbing.ts";
 import { proveSkippedCode, type SkipProof } from "./skipped-code.ts";
 
 /** A modern request takes the path of a 2025 handshake where there are sessions, and of any other request where not. */
-export function modernWay(program: Program, entry: Entry, isModern = false): RequestPath {
+export function modernPath(program: Program, entry: Entry, isModern = false): RequestPath {
   return new RequestPath(program, { isInitialize: entry.hasSessions && !entry.sharesTransport, isModern });
 }
 
@@ -86,10 +86,10 @@ export function checkSessionless(analysis: Analysis, entry: Entry): void {
 export function checkSessionsGone(analysis: Analysis, entry: Entry): void {
   const { program } = analysis;
   const functions = [...entry.perRequest, ...middlewareOf(analysis)];
-  const way = new RequestPath(program, { isInitialize: false, isModern: false });
+  const path = new RequestPath(program, { isInitialize: false, isModern: false });
   const rest =
-    initializeTests(program, entry.perRequest).find((test) => !isOnlyLogged(program, test) && !way.isDead(test)) ??
-    firstOf(functions, (owner) => refusalOfSessionless(program, way, owner));
+    initializeTests(program, entry.perRequest).find((test) => !isOnlyLogged(program, test) && !path.isDead(test)) ??
+    firstOf(functions, (owner) => refusalOfSessionless(program, path, owner));
   if (rest) throw new Refused("session-bookkeeping", spanOf(rest), "This test could not be taken out of the route.");
 }
 

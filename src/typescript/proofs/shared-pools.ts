@@ -2,14 +2,7 @@ import { type Proof, proved } from "../../analysis/proof.ts";
 import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { bindingOf, writesOf } from "../program/scopes.ts";
-import {
-  contains,
-  descendants,
-  enclosingFunction,
-  isAccess,
-  methodCall,
-  outermost,
-} from "../program/syntax.ts";
+import { contains, descendants, enclosingFunction, isAccess, methodCall, outermost } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { kindOfCall } from "../model/effects/call-kinds.ts";
 

@@ -153,8 +153,7 @@ class Search {
     const [asked, askedNow] = [this.#residue(this.#legacy, test), this.#residue(this.#modern, test)];
     if (typeof asked === "boolean" || asked === askedNow) return undefined;
     // The branch that a modern request never takes is judged as skipped code, where a silent exit would pass.
-    if (typeof askedNow === "boolean")
-      return ts.isIfStatement(node) && this.#leavesSilently(node) ? test : undefined;
+    if (typeof askedNow === "boolean") return ts.isIfStatement(node) && this.#leavesSilently(node) ? test : undefined;
     const decides = (branch: ts.Node): boolean =>
       !this.#plumbing.covers(branch) || this.#comparison.handovers.areIn(branch) || this.#legacy.exits(branch);
     return branches.some(decides) ? test : undefined;
@@ -162,7 +161,8 @@ class Search {
 
   #leavesSilently(choice: ts.IfStatement): boolean {
     const skipped = this.#modern.isDead(choice.thenStatement) ? choice.thenStatement : choice.elseStatement;
-    const isSilent = !skipped || ownDescendants(skipped, isCall).every((call) => kindOfCall(this.#comparison.program, call) === "log");
+    const isSilent =
+      !skipped || ownDescendants(skipped, isCall).every((call) => kindOfCall(this.#comparison.program, call) === "log");
     return isSilent && leavesSomeUnserved(this.#comparison.handovers, this.#legacy, choice);
   }
 

@@ -1,6 +1,6 @@
 import { Refused } from "../../../src/core/refusal.ts";
 import { isOnlyLogged } from "../../../src/typescript/model/effects/uses.ts";
-import { Plumbing } from "../../../src/typescript/proofs/plumbing.ts";
+import { checkNothingIsLeftBehind } from "../../../src/typescript/proofs/leftovers.ts";
 import {
   headerReads,
   headerSends,
@@ -9,22 +9,12 @@ import {
   isNegatedInitializeTest,
 } from "../../../src/typescript/model/session-code.ts";
 import { middlewareOf, passesAsHandshake } from "../../../src/typescript/proofs/middleware.ts";
-import { modernWay } from "../../../src/typescript/proofs/session-guards.ts";
+import { modernPath } from "../../../src/typescript/proofs/session-guards.ts";
 import type { RequestPath } from "../../../src/typescript/model/request-path.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { optionOf } from "../../../src/typescript/model/options.ts";
 import { functionsLeadingTo, functionsRunBy } from "../../../src/typescript/program/call-graph.ts";
-import {
-  contains,
-  descendants,
-  enclosingFunction,
-  isAccess,
-  isAssignment,
-  memberName,
-  methodCall,
-  spanOf,
-  unwrap,
-} from "../../../src/typescript/program/syntax.ts";
+import { enclosingFunction, isAccess, methodCall, spanOf, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { StepContext } from "../step.ts";
 import { type Code, code } from "../../../src/typescript/writer/code.ts";
@@ -35,14 +25,14 @@ import { isWebTransport } from "./handler.ts";
 /** Lets a modern request into the branch of a route that starts a session. */
 export function admitModernRequests(context: StepContext, entry: Entry): void {
   const { program, writer } = context;
-  const way = modernWay(program, entry);
-  const live = entry.handles.filter((handle) => !way.isDead(handle));
+  const path = modernPath(program, entry);
+  const live = entry.handles.filter((handle) => !path.isDead(handle));
   const routes = functionsRunBy(program, functionsLeadingTo(program, live));
-  checkNothingIsLeftBehind(context, entry, way);
-  widenTests(context, routes, way, (test) => eraTestAt(context, entry, test));
+  checkNothingIsLeftBehind(context, entry);
+  widenTests(context, routes, path, (test) => eraTestAt(context, entry, test));
   // A modern client that still sends an id must not land in that session.
   for (const read of headerReads(context).filter(
-    (node) => ts.isExpression(node) && isInside(node, routes) && !way.isDead(node) && !isOnlyLogged(program, node),
+    (node) => ts.isExpression(node) && isInside(node, routes) && !path.isDead(node) && !isOnlyLogged(program, node),
   )) {
     const isModern = eraTestAt(context, entry, read);
     const nothing =
@@ -51,7 +41,7 @@ export function admitModernRequests(context: StepContext, entry: Entry): void {
     if (isModern) writer.wrap(read, code`${isBare ? "" : "("}${isModern} ? ${nothing} : `, isBare ? "" : ")");
   }
   // Nor is it given one.
-  for (const send of headerSends(context).filter((call) => isInside(call, routes) && !way.isDead(call))) {
+  for (const send of headerSends(context).filter((call) => isInside(call, routes) && !path.isDead(call))) {
     const isModern = ts.isExpressionStatement(send.parent) && isInList(send.parent) && eraTestAt(context, entry, send);
     if (isModern) writer.wrap(send.parent, code`if (!${isModern}) `);
   }
@@ -60,9 +50,9 @@ export function admitModernRequests(context: StepContext, entry: Entry): void {
 /** `isModernHttpRequest(req, body)`, in the names that are in scope at a node. */
 export function eraTestAt(context: StepContext, entry: Entry, node: ts.Node): Code | undefined {
   const { program, writer } = context;
-  const way = modernWay(program, entry);
+  const path = modernPath(program, entry);
   const given = entry.handles
-    .filter((handle) => !way.isDead(handle))
+    .filter((handle) => !path.isDead(handle))
     .map(({ arguments: passed }) => passed)
     .find(([request]) => request && request.getSourceFile() === node.getSourceFile() && meansTheSameAt(request, node));
   const body = isWebTransport(context, entry) ? optionOf(program, given?.[1], "parsedBody") : given?.[2];
@@ -74,7 +64,7 @@ export function eraTestAt(context: StepContext, entry: Entry, node: ts.Node): Co
 /** The same for middleware, where that lets only a handshake through without a session. */
 export function admitInMiddleware(context: StepContext, entry: Entry): void {
   if (!passesAsHandshake(context, entry)) return;
-  widenTests(context, middlewareOf(context), modernWay(context.program, entry), (test) => {
+  widenTests(context, middlewareOf(context), modernPath(context.program, entry), (test) => {
     const request = requestParameterAt(test);
     const body = request && enclosingFunction(test)?.getText().includes(`${request.getText()}.body`);
     // The route must not take for modern what the middleware did not, so both look at the body.
@@ -85,11 +75,11 @@ export function admitInMiddleware(context: StepContext, entry: Entry): void {
 function widenTests(
   { program, writer }: StepContext,
   functions: Iterable<ts.Node>,
-  way: RequestPath,
+  path: RequestPath,
   eraTestAt: (test: ts.Node) => Code | undefined,
 ): void {
   for (const test of initializeTests(program, functions)) {
-    if (way.isDead(test) || isOnlyLogged(program, test)) continue;
+    if (path.isDead(test) || isOnlyLogged(program, test)) continue;
     const isModern = eraTestAt(test);
     if (!isModern)
       throw new Refused("tangled-route", spanOf(test), "The request is not in scope at this test for `initialize`.");
@@ -109,47 +99,6 @@ function requestParameterAt(node: ts.Node): ts.Node | undefined {
     .find(
       (name) => ts.isIdentifier(name) && ["headers", "body"].some((member) => body.includes(`${name.text}.${member}`)),
     );
-}
-
-/** A transport that is filed before its handshake stays in the map, unless closing it takes it out. */
-function checkNothingIsLeftBehind({ program }: StepContext, entry: Entry, way: RequestPath): void {
-  const plumbing = new Plumbing(program, entry);
-  const owner = enclosingFunction(entry.node);
-  const isFiling = (node: ts.Node): boolean =>
-    isAssignment(node)
-      ? isAccess(node.left) && plumbing.isStore(node.left.expression)
-      : ts.isCallExpression(node) &&
-        methodCall(node)?.name === "set" &&
-        plumbing.isStore(methodCall(node)?.receiver ?? node);
-  const isConditional = (node: ts.Node): boolean =>
-    !!ts.findAncestor(node, (outer) => ts.isIfStatement(outer) && /\.sessionId\b/.test(outer.expression.getText()));
-  const filing = [...program.assignments, ...program.calls].find(
-    (node) => enclosingFunction(node) === owner && isFiling(node) && !way.isDead(node) && !isConditional(node),
-  );
-  const cleansUp = program.assignments.some(
-    ({ left, right }) =>
-      isAccess(left) &&
-      left.getText().endsWith(".onclose") &&
-      !!owner &&
-      contains(owner, left) &&
-      !descendants(right, isAccess).some(needsSessionId),
-  );
-  if (filing && !cleansUp)
-    throw new Refused(
-      "session-bookkeeping",
-      spanOf(filing),
-      "Each 2026-07-28 request would add an entry here that nothing removes.",
-    );
-}
-
-/** A transport that serves a modern request has no id, so clean-up must fall back on the one that it was filed under. */
-function needsSessionId(access: ts.Expression): boolean {
-  const { parent } = access;
-  const fallsBack =
-    ts.isBinaryExpression(parent) &&
-    /^(\|\||\?\?)$/.test(parent.operatorToken.getText()) &&
-    ts.isIdentifier(parent.right);
-  return memberName(access) === "sessionId" && !fallsBack;
 }
 
 export function isDeclaredBefore({ program }: StepContext, argument: ts.Expression, place: ts.Node): boolean {

@@ -4,7 +4,7 @@ import { initializeTests } from "../../../src/typescript/model/session-code.ts";
 import { enclosingFunction, enclosingStatement, methodCall } from "../../../src/typescript/program/syntax.ts";
 import type { ts } from "../../../src/typescript/program/ts.ts";
 import { proveEraBranch } from "../../../src/typescript/proofs/era-branch.ts";
-import { modernWay } from "../../../src/typescript/proofs/session-guards.ts";
+import { modernPath } from "../../../src/typescript/proofs/session-guards.ts";
 import { tangled } from "../../../src/typescript/proofs/transport-checks.ts";
 import { type Code, code, joined } from "../../../src/typescript/writer/code.ts";
 import type { StepContext } from "../step.ts";
@@ -24,7 +24,7 @@ import { statementOfCall } from "./statements.ts";
 /** Sends modern requests to a handler just before the route turns to its transport, where only plumbing follows. */
 export function branchOnEra(context: StepContext, entry: Entry): void {
   const { program, writer } = context;
-  const path = modernWay(program, entry);
+  const path = modernPath(program, entry);
   const [handle, ...otherHandles] = entry.handles.filter((call) => !path.isDead(call));
   const [connect, ...otherConnects] = entry.connects;
   const creation = connect && creationOf(context, connect);

@@ -13,15 +13,21 @@ import { isInList, withComments } from "../../../src/typescript/writer/layout.ts
 export class Folder {
   readonly #program: Program;
   readonly #writer: CodeWriter;
-  readonly #way: RequestPath;
+  readonly #path: RequestPath;
   readonly #plumbing: Plumbing;
   /** Code that another rewrite replaces, or that is folded already. */
   readonly #done: Set<ts.Node>;
 
-  constructor(program: Program, writer: CodeWriter, way: RequestPath, plumbing: Plumbing, replaced: Iterable<ts.Node>) {
+  constructor(
+    program: Program,
+    writer: CodeWriter,
+    path: RequestPath,
+    plumbing: Plumbing,
+    replaced: Iterable<ts.Node>,
+  ) {
     this.#program = program;
     this.#writer = writer;
-    this.#way = way;
+    this.#path = path;
     this.#plumbing = plumbing;
     this.#done = new Set(replaced);
   }
@@ -29,11 +35,11 @@ export class Folder {
   fold(node: ts.Node): void {
     if (this.#done.has(node)) return;
     this.#done.add(node);
-    const way = this.#way;
-    if (isFunctionNode(node) && way.isDead(node)) return;
+    const path = this.#path;
+    if (isFunctionNode(node) && path.isDead(node)) return;
     if (ts.isStatement(node) && !ts.isBlock(node) && this.#isSpent(node)) return this.#writer.removeStatement(node);
-    if (ts.isIfStatement(node) && way.truthOf(node.expression) !== undefined) return this.#foldIf(node);
-    if (ts.isVariableDeclaration(node) && node.initializer && way.isMissing(node.initializer)) {
+    if (ts.isIfStatement(node) && path.truthOf(node.expression) !== undefined) return this.#foldIf(node);
+    if (ts.isVariableDeclaration(node) && node.initializer && path.isMissing(node.initializer)) {
       // It is given a transport further down.
       return this.#writer.remove({ source: node.getSourceFile(), start: (node.type ?? node.name).end, end: node.end });
     }
@@ -48,56 +54,56 @@ export class Folder {
 
   /** The operand that is left of `a && b`, `a || b` or `a ? b : c`. */
   #survivorOf(node: ts.Node): ts.Expression | undefined {
-    const way = this.#way;
+    const path = this.#path;
     if (ts.isConditionalExpression(node)) {
-      const truth = way.truthOf(node.condition);
+      const truth = path.truthOf(node.condition);
       return truth === undefined ? undefined : truth ? node.whenTrue : node.whenFalse;
     }
     if (!ts.isBinaryExpression(node)) return undefined;
     const operator = node.operatorToken.getText();
-    if (operator === "??") return way.valueOf(node.left) === "absent" ? node.right : undefined;
+    if (operator === "??") return path.valueOf(node.left) === "absent" ? node.right : undefined;
     if (operator !== "&&" && operator !== "||") return undefined;
-    const isNeutral = (operand: ts.Expression): boolean => way.truthOf(operand) === (operator === "&&");
+    const isNeutral = (operand: ts.Expression): boolean => path.truthOf(operand) === (operator === "&&");
     return isNeutral(node.left) ? node.right : isNeutral(node.right) ? node.left : undefined;
   }
 
   #mentionsSession(node: ts.Node): boolean {
     return descendants(node, ts.isExpression).some(
-      (part) => (!ts.isIdentifier(part) || bindingOf(part)) && this.#way.valueOf(part) !== undefined,
+      (part) => (!ts.isIdentifier(part) || bindingOf(part)) && this.#path.valueOf(part) !== undefined,
     );
   }
 
   #isSpent(statement: ts.Statement): boolean {
-    const way = this.#way;
-    if (way.isDead(statement)) return !ts.isFunctionDeclaration(statement);
-    if (ts.isIfStatement(statement) && way.truthOf(statement.expression) !== undefined) {
+    const path = this.#path;
+    if (path.isDead(statement)) return !ts.isFunctionDeclaration(statement);
+    if (ts.isIfStatement(statement) && path.truthOf(statement.expression) !== undefined) {
       return this.#survivorsIn(this.#branchTaken(statement)).length === 0;
     }
     if (ts.isVariableStatement(statement)) {
       return statement.declarationList.declarations.every(({ name, initializer }) => {
         const binding = bindingOf(name);
         const writes = binding ? writesOf(binding) : [];
-        const isDecided = initializer ? way.isFoldedAway(initializer) : writes.length > 0;
+        const isDecided = initializer ? path.isFoldedAway(initializer) : writes.length > 0;
         return (
           isDecided &&
           writes.every(
-            (write) => way.isDead(write) || (isAssignment(write.parent) && way.isMissing(write.parent.right)),
+            (write) => path.isDead(write) || (isAssignment(write.parent) && path.isMissing(write.parent.right)),
           )
         );
       });
     }
     if (!ts.isExpressionStatement(statement)) return false;
     const expression = unwrap(statement.expression);
-    if (isAssignment(expression)) return ts.isIdentifier(expression.left) && way.isMissing(expression.right);
+    if (isAssignment(expression)) return ts.isIdentifier(expression.left) && path.isMissing(expression.right);
     const [first] = ts.isCallExpression(expression) ? expression.arguments : [];
-    if (!first || !isInLog(this.#program, first)) return way.isFoldedAway(expression);
+    if (!first || !isInLog(this.#program, first)) return path.isFoldedAway(expression);
     const isOfSession = (argument: ts.Node): boolean =>
       !ts.isObjectLiteralExpression(argument) && this.#mentionsSession(argument);
     return (expression as ts.CallExpression).arguments.some(isOfSession) && this.#plumbing.covers(statement);
   }
 
   #branchTaken(statement: ts.IfStatement): ts.Statement | undefined {
-    const truth = this.#way.truthOf(statement.expression);
+    const truth = this.#path.truthOf(statement.expression);
     if (truth === undefined) return statement;
     const taken = truth ? statement.thenStatement : statement.elseStatement;
     return taken && ts.isIfStatement(taken) ? this.#branchTaken(taken) : taken;

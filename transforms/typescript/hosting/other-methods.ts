@@ -31,17 +31,17 @@ interface Ending {
 }
 
 /** GET and DELETE only ever looked a session up. Gives the statements that it replaces. */
-export function answerOtherMethods(context: StepContext, entry: Entry, way: RequestPath): ts.Node[] {
+export function answerOtherMethods(context: StepContext, entry: Entry, path: RequestPath): ts.Node[] {
   const { program, writer, model } = context;
   const live = [
     ...entry.handles,
     ...model.entries.flatMap(({ isModern, handles }) => (isModern ? handles : [])),
-  ].filter((handle) => !way.isDead(handle));
+  ].filter((handle) => !path.isDead(handle));
   const leading = functionsLeadingTo(program, live);
   const leadsOn = (node: ts.Node): boolean =>
     live.some((handle) => contains(node, handle)) ||
     descendants(node, isCall).some(
-      (call) => !way.isDead(call) && program.calleesOf(call).some((callee) => leading.has(callee)),
+      (call) => !path.isDead(call) && program.calleesOf(call).some((callee) => leading.has(callee)),
     );
 
   const deadEnds = new Map<Branch, ts.CallExpression>();
@@ -52,18 +52,18 @@ export function answerOtherMethods(context: StepContext, entry: Entry, way: Requ
       last &&
       ts.isIfStatement(last) &&
       /===? *["']POST["']/.test(last.expression.getText()) &&
-      way.exits(last.thenStatement);
+      path.exits(last.thenStatement);
     return !last || takesEveryPost ? statements.slice(index + 1) : [];
   };
-  for (const handle of entry.handles.filter((call) => way.isDead(call))) {
+  for (const handle of entry.handles.filter((call) => path.isDead(call))) {
     const sites = new Set<ts.Node>([handle]);
     for (const site of sites) {
       const block = ts.findAncestor(
         site,
-        (node) => isFunctionNode(node) || ((ts.isBlock(node) || ts.isCaseOrDefaultClause(node)) && !way.isDead(node)),
+        (node) => isFunctionNode(node) || ((ts.isBlock(node) || ts.isCaseOrDefaultClause(node)) && !path.isDead(node)),
       );
       if (block && isFunctionNode(block)) for (const caller of program.callersOf(block)) sites.add(caller);
-      else if (block && !fallsThrough(block, way, leadsOn)) {
+      else if (block && !fallsThrough(block, path, leadsOn)) {
         const isDeadEnd = withoutPost(block as Branch).some((statement) => contains(statement, site));
         if (isDeadEnd) deadEnds.set(block as Branch, handle);
       }
@@ -71,7 +71,7 @@ export function answerOtherMethods(context: StepContext, entry: Entry, way: Requ
   }
 
   const isDecided = (node: ts.Node): boolean =>
-    ownDescendants(node, ts.isExpression).some((part) => way.valueOf(part) !== undefined);
+    ownDescendants(node, ts.isExpression).some((part) => path.valueOf(part) !== undefined);
   const endings = [...deadEnds].map(([block, handle]): Ending => {
     const statements = withoutPost(block);
     const ending = statements.slice(statements.findIndex(isDecided)).filter((one) => !ts.isBreakStatement(one));
@@ -79,7 +79,7 @@ export function answerOtherMethods(context: StepContext, entry: Entry, way: Requ
   });
   const isNew = ({ block }: Ending): boolean =>
     !endings.some((other) => contains(other.block, block) && other.ending.some((one) => contains(one, block)));
-  return [...endings, ...errorsForGet(context, entry, way).filter(isNew)].flatMap(({ block, ending, handle }) => {
+  return [...endings, ...errorsForGet(context, entry, path).filter(isNew)].flatMap(({ block, ending, handle }) => {
     const [first, owner] = [ending[0], enclosingFunction(block)];
     if (!first || !owner) return [];
     const response = (
@@ -88,7 +88,7 @@ export function answerOtherMethods(context: StepContext, entry: Entry, way: Requ
     const isWeb = isWebTransport(context, entry);
     if (!isWeb && !response)
       throw new Refused("session-bookkeeping", spanOf(handle), "The response to answer with 405 could not be found.");
-    const leaves = block !== owner.body && way.exits(block) ? "\nreturn;" : "";
+    const leaves = block !== owner.body && path.exits(block) ? "\nreturn;" : "";
     const answer = isWeb
       ? 'return new Response(null, { status: 405, headers: { Allow: "POST" } });'
       : `${response}.writeHead(405, { Allow: "POST" }).end();${leaves}`;
@@ -100,7 +100,7 @@ export function answerOtherMethods(context: StepContext, entry: Entry, way: Requ
 }
 
 /** The branches that tell a GET that it has no session. Now none has, and a 2025 client takes only 405 for no error. */
-function errorsForGet({ program }: StepContext, entry: Entry, way: RequestPath): Ending[] {
+function errorsForGet({ program }: StepContext, entry: Entry, path: RequestPath): Ending[] {
   const sessions = new SessionValues(program, entry);
   const [post, get] = [handshakePath(program, sessions), handshakePath(program, sessions, "GET")];
   const inSession = sessionPath(program, sessions, { hasId: true, verb: "GET" });
@@ -112,7 +112,7 @@ function errorsForGet({ program }: StepContext, entry: Entry, way: RequestPath):
         isCutOff && entry.handles.every((one) => get.isDead(one)) ? ownDescendants(route, ts.isIfStatement) : [];
       return choices
         .flatMap(({ thenStatement, elseStatement }) => [thenStatement, elseStatement ?? []].flat())
-        .filter((block) => !ts.isIfStatement(block) && !way.isDead(block) && way.exits(block))
+        .filter((block) => !ts.isIfStatement(block) && !path.isDead(block) && path.exits(block))
         .filter((block) => !get.isDead(block) && post.isDead(block) && inSession.isDead(block))
         .map((block) => ({ block, ending: ts.isBlock(block) ? [...block.statements] : [block], handle }));
     })
@@ -120,8 +120,8 @@ function errorsForGet({ program }: StepContext, entry: Entry, way: RequestPath):
 }
 
 /** Whether a request that leaves a block may still come to be served further down. */
-function fallsThrough(block: ts.Node, way: RequestPath, leadsOn: (node: ts.Node) => boolean): boolean {
-  if (way.exits(block) || ts.isCaseOrDefaultClause(block)) return false;
+function fallsThrough(block: ts.Node, path: RequestPath, leadsOn: (node: ts.Node) => boolean): boolean {
+  if (path.exits(block) || ts.isCaseOrDefaultClause(block)) return false;
   for (let node = block; !isFunctionNode(node) && node.parent; node = node.parent) {
     if (ts.isBlock(node.parent) && node.parent.statements.some((later) => later.pos >= node.end && leadsOn(later)))
       return true;

@@ -9,7 +9,7 @@ import {
   sessionStores,
 } from "../../../src/typescript/model/session-code.ts";
 import { middlewareOf, passesAsHandshake } from "../../../src/typescript/proofs/middleware.ts";
-import { modernWay, proveRoutes } from "../../../src/typescript/proofs/session-guards.ts";
+import { modernPath, proveRoutes } from "../../../src/typescript/proofs/session-guards.ts";
 import { RequestPath } from "../../../src/typescript/model/request-path.ts";
 import type { Entry } from "../../../src/typescript/model/entries.ts";
 import { isCall } from "../../../src/typescript/program/call-graph.ts";
@@ -47,7 +47,7 @@ function stillNeeded(node: ts.Node, detail: string): Refused {
 /** Leaves only the way that a new client takes through a route, and deletes the maps, ids and hooks of its sessions. */
 export function removeSessions(context: StepContext, entry: Entry): void {
   const { program, options } = context;
-  const way = modernWay(program, entry, options.legacy === "drop");
+  const path = modernPath(program, entry, options.legacy === "drop");
   // Beside a modern entry point, this code is no longer on any modern request's path.
   const {
     statements: guards = [],
@@ -60,17 +60,17 @@ export function removeSessions(context: StepContext, entry: Entry): void {
   if (place) context.writer.insertBefore(place, joined(guards, "\n"));
   const plumbing = new Plumbing(program, entry);
   const gone = [
-    ...answerOtherMethods(context, entry, way),
-    ...(way.isDead(entry.node) ? [] : removeOptions(context, entry, plumbing)),
+    ...answerOtherMethods(context, entry, path),
+    ...(path.isDead(entry.node) ? [] : removeOptions(context, entry, plumbing)),
   ];
-  gone.push(...removePlumbing(context, entry, way, plumbing, gone));
+  gone.push(...removePlumbing(context, entry, path, plumbing, gone));
 
   // Middleware that lets a handshake skip a check must go on telling it from other requests.
   const open = new RequestPath(program, { isInitialize: undefined, isModern: options.legacy === "drop" });
   const middleware = [...middlewareOf(context)];
-  if (passesAsHandshake(context, entry)) foldAll(context, [...entry.perRequest, ...middleware], way, plumbing, gone);
+  if (passesAsHandshake(context, entry)) foldAll(context, [...entry.perRequest, ...middleware], path, plumbing, gone);
   else {
-    foldAll(context, [...entry.perRequest], way, plumbing, gone);
+    foldAll(context, [...entry.perRequest], path, plumbing, gone);
     foldAll(context, middleware, open, plumbing, gone);
   }
 }
@@ -78,34 +78,34 @@ export function removeSessions(context: StepContext, entry: Entry): void {
 function foldAll(
   context: StepContext,
   owners: readonly FunctionNode[],
-  way: RequestPath,
+  path: RequestPath,
   plumbing: Plumbing,
   gone: readonly ts.Node[],
 ): void {
   const { program, writer } = context;
-  const folder = new Folder(program, writer, way, plumbing, gone);
+  const folder = new Folder(program, writer, path, plumbing, gone);
   const functions = owners.filter((owner) => !gone.some((node) => contains(node, owner)));
-  const effect = functions.map((owner) => skippedEffect(program, way, plumbing, owner)).find(Boolean);
+  const effect = functions.map((owner) => skippedEffect(program, path, plumbing, owner)).find(Boolean);
   if (effect) throw stillNeeded(effect, "This is done while a session is looked up.");
   for (const owner of functions.toSorted((a, b) => b.end - b.pos - (a.end - a.pos))) {
     const callers = program.callersOf(owner);
-    const live = callers.filter((call) => !way.isDead(call) && !way.isFoldedAway(call));
-    const isOrphan = way.isDead(owner) || (callers.length > 0 && live.length === 0);
+    const live = callers.filter((call) => !path.isDead(call) && !path.isFoldedAway(call));
+    const isOrphan = path.isDead(owner) || (callers.length > 0 && live.length === 0);
     if (isOrphan && ts.isMethodDeclaration(owner) && ts.isClassLike(owner.parent)) writer.removeStatement(owner);
     else folder.fold(owner);
-    if (live.length > 0) removeIdParameters(context, way, owner, live);
+    if (live.length > 0) removeIdParameters(context, path, owner, live);
   }
 }
 
 /** The parameters through which a function was given the session, or its id. */
 function removeIdParameters(
   { writer }: StepContext,
-  way: RequestPath,
+  path: RequestPath,
   owner: FunctionNode,
   calls: readonly CallNode[],
 ): void {
   parametersOf(owner).forEach((parameter, index) => {
-    if (parameter.initializer || !calls.every((call) => way.isMissing(call.arguments?.[index]))) return;
+    if (parameter.initializer || !calls.every((call) => path.isMissing(call.arguments?.[index]))) return;
     writer.removeItem(owner.parameters, parameter);
     for (const { arguments: passed } of calls) if (passed?.[index]) writer.removeItem(passed, passed[index]);
   });
@@ -136,7 +136,7 @@ function removeOptions({ writer }: StepContext, { node }: Entry, plumbing: Plumb
 function removePlumbing(
   context: StepContext,
   entry: Entry,
-  way: RequestPath,
+  path: RequestPath,
   plumbing: Plumbing,
   gone: readonly ts.Node[],
 ): ts.Node[] {
@@ -153,7 +153,7 @@ function removePlumbing(
     (isInside(node, entry.perRequest) && !sharers.some(({ perRequest }) => isInside(node, perRequest)));
   const isMention = (node: ts.Node): node is ts.Expression =>
     (ts.isIdentifier(node) || isAccess(node)) &&
-    (plumbing.isStore(node) || (holdsSessionId(program, entry, node) && !way.isMissing(node))) &&
+    (plumbing.isStore(node) || (holdsSessionId(program, entry, node) && !path.isMissing(node))) &&
     isOurs(node);
   const mentions = new Set<ts.Node>([
     ...program.trees.flatMap((tree) => descendants(tree, isMention)),
@@ -162,10 +162,10 @@ function removePlumbing(
   const removed = new Set<ts.Node>();
   const isSettled = (node: ts.Node): boolean => {
     const isFoldedAway = ts.findAncestor(node, (outer) =>
-      ts.isExpression(outer) && !isFunctionNode(outer) ? way.valueOf(outer) !== undefined : "quit",
+      ts.isExpression(outer) && !isFunctionNode(outer) ? path.valueOf(outer) !== undefined : "quit",
     );
     return (
-      way.isDead(node) ||
+      path.isDead(node) ||
       !!isFoldedAway ||
       [...gone, ...declarations, ...removed].some((outer) => contains(outer, node))
     );

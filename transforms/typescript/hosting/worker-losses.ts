@@ -45,8 +45,8 @@ function lossesOfSessions(analysis: Analysis, route: Entry): Refusal[] {
     ...[...changesToProps(analysis, route), ...features.map(({ node }) => node)].map((node) =>
       refuse("worker-agent", spanOf(node), "This needs its session, which ends with the Durable Object."),
     ),
-    ...madePerSession(former, entry).map(({ call }) =>
-      doubt("session-resource", spanOf(call), "This runs once for each session, and would run for each request."),
+    ...madePerSession(former, entry).map(({ node }) =>
+      doubt("session-resource", spanOf(node), "This runs once for each session, and would run for each request."),
     ),
   ];
 }

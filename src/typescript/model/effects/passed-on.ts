@@ -35,9 +35,12 @@ export function handlerUseOf(
   const stops: Stop[] = [{ node: made, isServing: false }];
   // The loop also meets the stops that are added while it runs.
   for (const { node, isServing } of stops) {
-    const next = isInLog(program, node) ? [] : stopsAfter(program, { node: carrierOf(program, node), isServing }, serving);
+    const next = isInLog(program, node)
+      ? []
+      : stopsAfter(program, { node: carrierOf(program, node), isServing }, serving);
     if (!next && isServing) return node;
-    const isNew = (stop: Stop): boolean => !stops.some((one) => one.node === stop.node && one.isServing === stop.isServing);
+    const isNew = (stop: Stop): boolean =>
+      !stops.some((one) => one.node === stop.node && one.isServing === stop.isServing);
     stops.push(...(next ?? []).filter(isNew));
   }
   return undefined;
@@ -56,7 +59,11 @@ function carrierOf(program: Program, start: ts.Expression): ts.Expression {
 }
 
 /** Undefined if the value is used where it stands, and not just handed on. */
-function stopsAfter(program: Program, { node, isServing }: Stop, serving: ReadonlySet<FunctionNode>): Stop[] | undefined {
+function stopsAfter(
+  program: Program,
+  { node, isServing }: Stop,
+  serving: ReadonlySet<FunctionNode>,
+): Stop[] | undefined {
   const { parent } = node;
   const ofVariable = (name: ts.Node): Stop[] => {
     const binding = program.definitionOf(name);

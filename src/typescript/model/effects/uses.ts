@@ -1,6 +1,14 @@
 import type { Program } from "../../program/program.ts";
 import { type Binding, bindingOf, isWritten } from "../../program/scopes.ts";
-import { type FunctionNode, isAccess, isAssignment, memberName, outermost, ownDescendants, unwrap } from "../../program/syntax.ts";
+import {
+  type FunctionNode,
+  isAccess,
+  isAssignment,
+  memberName,
+  outermost,
+  ownDescendants,
+  unwrap,
+} from "../../program/syntax.ts";
 import { ts } from "../../program/ts.ts";
 import type { Value } from "../../program/values.ts";
 import { isCall } from "../../program/call-graph.ts";

@@ -100,7 +100,9 @@ export function homesOf(program: Program, write: Write): ts.Node[] {
     return [];
   // An iterator's position is its own, and not that of the list that it walks.
   const isStep = ts.isCallExpression(write.node) && methodCall(write.node)?.name === "next";
-  const allocations = (isStep && !isAccess(object) ? [] : program.valuesOf(object)).flatMap((value) => allocationsOf(program, value));
+  const allocations = (isStep && !isAccess(object) ? [] : program.valuesOf(object)).flatMap((value) =>
+    allocationsOf(program, value),
+  );
   if (allocations.length > 0) return allocations.flatMap((allocation) => ownersOf(program, allocation, new Set()));
   const holder = holderOf(program, object);
   if (holder) return [holder.declaration];

@@ -1,0 +1,31 @@
+import { Refused } from "../../core/refusal.ts";
+import type { Analysis } from "../model/analysis.ts";
+import { isEmptying } from "../model/effects/caches.ts";
+import { type Write, writesIn } from "../model/effects/writes.ts";
+import type { Entry } from "../model/entries.ts";
+import { closingOf } from "../model/set-up.ts";
+import { descendants, enclosingFunction, spanOf } from "../program/syntax.ts";
+import { ts } from "../program/ts.ts";
+import { compareRoutes } from "./session-guards.ts";
+
+/** Throws if a transport is filed before its handshake, and closing it without one would not take it out. */
+export function checkNothingIsLeftBehind(analysis: Analysis, entry: Entry): void {
+  const { program } = analysis;
+  const { modern, sessions } = compareRoutes(analysis, entry);
+  const changesMap = ({ node, object }: Write): boolean => !!object && sessions.isStore(object) && !modern.isDead(node);
+  const hasKey = ({ node }: Write): boolean =>
+    !descendants(node, ts.isExpression).some((part) => modern.isMissing(part));
+  const opener = enclosingFunction(entry.node);
+  const filing = (opener ? writesIn(program, opener) : []).find(
+    (write) => write.isKeyed && !isEmptying(write) && changesMap(write),
+  );
+  const isTakenOut = [...closingOf(program, entry)]
+    .flatMap((owner) => writesIn(program, owner))
+    .some((write) => isEmptying(write) && changesMap(write) && hasKey(write));
+  if (filing && !isTakenOut)
+    throw new Refused(
+      "session-bookkeeping",
+      spanOf(filing.node),
+      "Each 2026-07-28 request would add an entry here that nothing removes.",
+    );
+}
