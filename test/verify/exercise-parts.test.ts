@@ -225,6 +225,8 @@ describe("outgoing requests", () => {
       SELF: "http://localhost:3000",
       REDIRECT_URI: "http://localhost:9/cb",
     };
-    expect(portsToPlay(["--api=https://h:8443/v1"], env, 3000)).toEqual([80, 443, 8443, 5432]);
+    const usual = portsToPlay([], {});
+    expect(usual).toEqual(expect.arrayContaining([80, 443, 3306, 5432]));
+    expect(portsToPlay(["--api=https://h:8443/v1"], env, 3000)).toEqual([...usual, 8443]);
   });
 });

@@ -64,6 +64,13 @@ describe.runIf(process.platform === "linux")("--exercise", () => {
     });
   });
 
+  test("a server that ends for want of its database is said to", async () => {
+    const command = [process.execPath, "-e", 'net.connect(3306).resume().on("close", () => process.exit(1))'];
+    await expect(record(targetOf({ command, cwd: temporaryFolder(), exercise: { env: {} } }))).rejects.toThrow(
+      "exited with code 1 after it dialled mysql on port 3306",
+    );
+  });
+
   test("a server that does not start there says so, and no variable is on a command line", async () => {
     const target = targetOf({
       command: ["sh", "-c", "cat /proc/*/cmdline | grep -c s3cre[t] >&2; exit 3"],

@@ -25,6 +25,8 @@ export interface StandIn extends Omit<Surroundings, "ports"> {
   /** The requests since this was last called. */
   take(): Received[];
   connections(): Connections;
+  /** The last port on which it hung up, as it does not speak that protocol. */
+  unspokenPort(): number | undefined;
   /** A connection in another protocol is hung up on. During `work` it stays open, so that it counts once. */
   holding(work: () => Promise<void>): Promise<void>;
   close(): void;
@@ -51,6 +53,7 @@ export async function newStandIn(): Promise<StandIn> {
   const open = new Set<Socket>();
   const counts = { made: 0, mostAtOnce: 0, requests: 0 };
   let held: Socket[] | undefined;
+  let unspokenPort: number | undefined;
 
   function answer(request: IncomingMessage, response: ServerResponse): void {
     const { method = "", headers, socket } = request;
@@ -66,7 +69,11 @@ export async function newStandIn(): Promise<StandIn> {
   }
   const web = createServer({ keepAliveTimeout: 0 }, answer);
 
-  const hangUp = (socket: Socket): unknown => held?.push(socket.resume()) ?? socket.destroy();
+  function hangUp(socket: Socket): void {
+    unspokenPort = socket.localPort ?? unspokenPort;
+    if (held) held.push(socket.resume());
+    else socket.destroy();
+  }
 
   async function secured(socket: Socket): Promise<void> {
     const secure = new TLSSocket(socket, {
@@ -85,7 +92,7 @@ export async function newStandIn(): Promise<StandIn> {
       if (!first) return void socket.destroy();
       socket.unshift(first);
       if (first[0] === TLS_HANDSHAKE) return void secured(socket).catch(() => socket.destroy());
-      if (!/^[A-Z-]+ (\/|http)/.test(first.toString("latin1", 0, 32))) return void hangUp(socket);
+      if (!/^[A-Z-]+ (\/|http)/.test(first.toString("latin1", 0, 32))) return hangUp(socket);
       counts.made += 1;
       web.emit("connection", socket);
     });
@@ -106,6 +113,7 @@ export async function newStandIn(): Promise<StandIn> {
     resolve: resolveToLoopback,
     take: () => received.splice(0),
     connections: () => ({ made: counts.made, mostAtOnce: counts.mostAtOnce }),
+    unspokenPort: () => unspokenPort,
     async holding(work) {
       const sockets = (held = [] as Socket[]);
       await work();

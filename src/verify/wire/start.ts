@@ -3,11 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { ancestors } from "../../disk/paths.ts";
-import { addressOf, type Child, startChild } from "../process/child.ts";
+import { addressOf, type Child, type Exit, startChild } from "../process/child.ts";
 import { startBehindDoor } from "../sandbox/door.ts";
 import { requireSandbox } from "../sandbox/sandbox.ts";
 import { isPersonal } from "../sandbox/toolchains.ts";
-import { portsToPlay } from "../stand-in/ports.ts";
+import { portName, portsToPlay } from "../stand-in/ports.ts";
 import { newStandIn, type StandIn } from "../stand-in/stand-in.ts";
 import { PORT_PLACEHOLDER, type Target } from "./target.ts";
 
@@ -57,6 +57,19 @@ function bytecodeFolder(): string {
   return folder;
 }
 
+/** A server that needs a database often ends without a word. */
+function withCause(child: Child, standIn: StandIn): Child {
+  function explained(exit: Exit): Exit {
+    const port = standIn.unspokenPort();
+    return port ? { ...exit, how: `${exit.how} after it dialled ${portName(port)}, which the sandbox lacks` } : exit;
+  }
+  function exit(): Exit | undefined {
+    const ended = child.exit();
+    return ended && explained(ended);
+  }
+  return { ...child, exited: child.exited.then(explained), exit };
+}
+
 export async function starterFor(target: Target): Promise<Starter> {
   const { cwd, exercise } = target;
   const filled = (text: string, url?: URL): string => (url ? text.replaceAll(PORT_PLACEHOLDER, url.port) : text);
@@ -80,7 +93,8 @@ export async function starterFor(target: Target): Promise<Starter> {
     const command = commandAt(url);
     const given = envAt(exercise?.env, url);
     const ports = portsToPlay(command, given, url && addressOf(url).port);
-    return startBehindDoor({ command, cwd, env: { ...usual, ...given } }, folders, { ...standIn, ports });
+    const child = startBehindDoor({ command, cwd, env: { ...usual, ...given } }, folders, { ...standIn, ports });
+    return withCause(child, standIn);
   }
   return { start, standIn };
 }
