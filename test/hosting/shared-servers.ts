@@ -29,6 +29,16 @@ main().catch((error) => {
     ...STDIO,
   },
 
+  "a variable that starts as null, behind one transport": {
+    main: `
+let server: McpServer | null = null;
+server = buildServer();
+const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => randomUUID() });
+await server.connect(transport);
+app.all("/mcp", (req, res) => transport.handleRequest(req, res, req.body));`,
+    ...HTTP,
+  },
+
   "a server that other files import": {
     main: `import { server } from "./server.js";
 import "./more.js";

@@ -57,6 +57,12 @@ test("without a formatter, only new lines that are too long are broken", async (
   expect(code).toContain(odd);
 });
 
+test("braces are padded only where the project pads them", async () => {
+  const [index, helper] = await migrated(await formatted(INDEX, { bracketSpacing: false }));
+  expect(index).toContain("connectEitherEra(server, new StdioServerTransport(), {serverInfo});");
+  expect(index + helper).not.toMatch(/\{ \S|\S \}/);
+});
+
 test("sorted imports stay sorted, and others stay where they are", async () => {
   const modules = (text) => text.match(/(?<=from ")[^"]+/g).map((module) => module.replace(/.*protocol\//, ""));
   const [sorted] = await migrated(INDEX);

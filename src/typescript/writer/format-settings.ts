@@ -50,6 +50,7 @@ export function formatSettingsFor(path: string, snapshot: Snapshot, style: Style
   const seen = {
     singleQuote: style.quote === "'",
     semi: style.semicolons,
+    bracketSpacing: style.padsBraces,
     useTabs: style.indent === "\t",
     tabWidth: style.indent === "\t" ? 2 : style.indent.length,
   };

@@ -176,7 +176,7 @@ export function withHelperRenewed(
 function inLines(statement: string, { indent }: Style): string {
   if (statement.length <= LONGEST_IMPORT) return statement;
   const lineFor = (name: string): string => `${indent}${name},\n`;
-  return statement.replace(/\{ (.*) \}/, (_, names: string) => `{\n${names.split(", ").map(lineFor).join("")}}`);
+  return statement.replace(/\{ ?(.*?) ?\}/, (_, names: string) => `{\n${names.split(", ").map(lineFor).join("")}}`);
 }
 
 function usedExportsOf(helper: ts.SourceFile, snapshot: Snapshot): string[] {

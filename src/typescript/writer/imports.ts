@@ -120,7 +120,8 @@ export function importStatement(group: readonly WantedImport[], system: ModuleSy
   const [{ module, name, local }] = group as [WantedImport];
   const onlyTypes = group.every(({ isType }) => isType);
   const sorted = group.toSorted((a, b) => Number(a.isType) - Number(b.isType) || a.name.localeCompare(b.name, "en"));
-  const list = `{ ${sorted.map((entry) => specifier(entry, system, !onlyTypes)).join(", ")} }`;
+  const pad = style.padsBraces ? " " : "";
+  const list = `{${pad}${sorted.map((entry) => specifier(entry, system, !onlyTypes)).join(", ")}${pad}}`;
   const isWhole = name === "*" || name === "default";
   const end = style.semicolons ? ";" : "";
   if (system === "commonjs") return `const ${isWhole ? local : list} = require(${quoted(module, style)})${end}`;

@@ -3,6 +3,7 @@ import { planFactory } from "../../../src/typescript/proofs/factory-plan.ts";
 import { isInside } from "../../../src/typescript/model/session-code.ts";
 import { isTemplate } from "../../../src/typescript/proofs/templates.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
+import { bindingOf, writesOf } from "../../../src/typescript/program/scopes.ts";
 import {
   enclosingFunction,
   enclosingStatement,
@@ -43,14 +44,19 @@ export function copyOnEachConnect(context: StepContext, entry: Entry): void {
     const receiver = unwrap(receiverOf(connect));
     const statement = enclosingStatement(connect);
     if (ts.isCallExpression(receiver) && /copyOf$/i.test(program.helperOf(receiver.expression) ?? "")) continue;
-    if (entry.sharesTransport && statement && !/^[\w$#.]+$/.test(receiver.getText())) {
-      // The factory will evaluate the receiver for each request.
+    if (entry.sharesTransport && statement && !isConstant(receiver)) {
+      // The factory would evaluate the receiver for each request, and not know what a check has proved of it.
       const name = writer.freshName(connect, "server", "template");
       writer.insertBefore(statement, code`const ${name} = ${receiver};`);
       writer.replace(connect.expression, `${writer.helper(connect, "copyOf")}(${name}).connect`);
     } else writer.replace(connect.expression, code`${copyFor(context, entry, connect)}.connect`);
   }
   if (entry.serverLifetime === "process" && !entry.sharesTransport) removeClosesInRoutes(context, entry);
+}
+
+function isConstant(node: ts.Expression): boolean {
+  const binding = bindingOf(node);
+  return node.kind === ts.SyntaxKind.ThisKeyword || (binding !== undefined && writesOf(binding).length === 0);
 }
 
 /** Closing a template would end the requests of every caller. Each copy ends with its own transport. */

@@ -102,7 +102,8 @@ function namingOf(
       // A remark such as "Create the server" is about both statements.
       if (isNear && hasOnlyRemarks(statement)) writer.insertAt(statement, statement.getStart(), [constant, "\n"]);
       else writer.insertBefore(statement, [constant, isNear ? "" : "\n"]);
-      writer.replace(value, name);
+      const isNamedSo = ts.isPropertyAssignment(value.parent) && value.parent.name.getText() === name;
+      writer.replace(isNamedSo ? value.parent : value, name);
     }
     return fileOf(place) === fileOf(value) ? name : writer.importFromFile(place, fileOf(value), name);
   };
