@@ -82,3 +82,35 @@ app.get("/health", (_req, res) => res.json({ sessions: transports.size }));`);
     expect(await refusalOf(counted, { legacy: "drop" })).toMatch(/^session-bookkeeping at app.get\("\/health"/);
   });
 });
+
+test("the handler is built once, beside the parameter that its factory takes", async () => {
+  const files = await expectMigrated(
+    project(`import express from "express";
+
+const owner = (): string => "the wrong one";
+console.error(owner());
+
+function start(owner: () => string): void {
+  const app = express().use(express.json());
+  const transports = new Map<string, StreamableHTTPServerTransport>();
+  app.post("/mcp", async (req, res) => {
+    let transport = transports.get(req.get("mcp-session-id") ?? "");
+    if (!transport) {
+      const made: StreamableHTTPServerTransport = new StreamableHTTPServerTransport({
+        sessionIdGenerator: randomUUID,
+        onsessioninitialized: (id) => void transports.set(id, made),
+      });
+      const server = buildServer(owner);
+      await server.connect(made);
+      transport = made;
+    }
+    await transport.handleRequest(req, res, req.body);
+  });
+  const server = app.listen(Number(process.env.PORT), "127.0.0.1");
+  server.on("error", console.error);
+}
+start(() => "ann");`),
+    HTTP,
+  );
+  expect(files["index.ts"]).toMatch(/^ {2}const serveMcp = /m);
+});

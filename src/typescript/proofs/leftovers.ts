@@ -3,8 +3,9 @@ import type { Analysis } from "../model/analysis.ts";
 import { isEmptying } from "../model/effects/caches.ts";
 import { type Write, writesIn } from "../model/effects/writes.ts";
 import type { Entry } from "../model/entries.ts";
+import { lookupShapeOf } from "../model/session-values.ts";
 import { closingOf } from "../model/set-up.ts";
-import { descendants, enclosingFunction, spanOf } from "../program/syntax.ts";
+import { enclosingFunction, spanOf, unwrap } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { compareRoutes } from "./session-guards.ts";
 
@@ -13,8 +14,10 @@ export function checkNothingIsLeftBehind(analysis: Analysis, entry: Entry): void
   const { program } = analysis;
   const { modern, sessions } = compareRoutes(analysis, entry);
   const changesMap = ({ node, object }: Write): boolean => !!object && sessions.isStore(object) && !modern.isDead(node);
-  const hasKey = ({ node }: Write): boolean =>
-    !descendants(node, ts.isExpression).some((part) => modern.isMissing(part));
+  const hasKey = ({ node }: Write): boolean => {
+    const place = ts.isDeleteExpression(node) ? unwrap(node.expression) : node;
+    return !modern.isMissing(ts.isCallExpression(place) ? place.arguments[0] : lookupShapeOf(program, place)?.key);
+  };
   const opener = enclosingFunction(entry.node);
   const filing = (opener ? writesIn(program, opener) : []).find(
     (write) => write.isKeyed && !isEmptying(write) && changesMap(write),

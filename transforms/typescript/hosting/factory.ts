@@ -91,6 +91,8 @@ export function factoryFrom(program: Program, creation: ts.Expression): Code {
 /** Whether every name in an expression has the same meaning at another place. */
 export function meansTheSameAt(expression: ts.Node, place: ts.Node): boolean {
   const scopes = scopesOf(place.getSourceFile());
+  // Code before a function or a loop does not see its parameters or its counter.
+  const around = ts.isStatement(place) && !ts.isBlock(place) ? place.parent : place;
   const containerOf = (node: ts.Node): ts.Node | undefined =>
     ts.findAncestor(node.parent, (outer) => ts.isFunctionLike(outer) && !ts.isArrowFunction(outer));
   const isName = (node: ts.Node): node is ts.Node => ts.isIdentifier(node) || node.kind === ts.SyntaxKind.ThisKeyword;
@@ -99,7 +101,7 @@ export function meansTheSameAt(expression: ts.Node, place: ts.Node): boolean {
     const binding = bindingOf(node);
     const isInner =
       binding !== undefined && binding.declaration.pos >= expression.pos && binding.declaration.end <= expression.end;
-    return !binding || isInner || scopes.lookUp(node.text, place) === binding;
+    return !binding || isInner || scopes.lookUp(node.text, around) === binding;
   });
 }
 

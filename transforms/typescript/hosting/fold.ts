@@ -3,7 +3,7 @@ import type { RequestPath } from "../../../src/typescript/model/request-path.ts"
 import { declaredNames } from "../../../src/typescript/program/flow/modules.ts";
 import type { Program } from "../../../src/typescript/program/program.ts";
 import { bindingOf, scopesOf, writesOf } from "../../../src/typescript/program/scopes.ts";
-import { descendants, isAssignment, isFunctionNode, unwrap } from "../../../src/typescript/program/syntax.ts";
+import { contains, descendants, isAssignment, isFunctionNode, unwrap } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { Plumbing } from "../../../src/typescript/proofs/plumbing.ts";
 import type { CodeWriter } from "../../../src/typescript/writer/code-writer.ts";
@@ -121,11 +121,14 @@ export class Folder {
     if (!taken || !first || !last) return this.#writer.removeStatement(statement);
 
     const scopes = scopesOf(statement.getSourceFile());
-    const isTaken = ({ text }: ts.Identifier): boolean =>
-      scopes.lookUp(text, statement) !== undefined ||
-      descendants(statement.parent, ts.isIdentifier).some(
-        (use) => use.text === text && use.pos >= statement.end && !bindingOf(use),
-      );
+    // An outer variable may be hidden, as long as the block around does not use it.
+    const isTaken = ({ text }: ts.Identifier): boolean => {
+      const outer = scopes.lookUp(text, statement);
+      const isInBlock = (use: ts.Node): boolean => contains(statement.parent, use);
+      if (outer)
+        return outer.references.some(isInBlock) || [statement.parent, statement.parent.parent].includes(outer.scope);
+      return scopes.unresolved.some((use) => use.text === text && isInBlock(use));
+    };
     const keepsBraces = !isInList(statement) || inner.flatMap(declaredNames).some(isTaken);
     this.#writer.replace(statement, keepsBraces ? taken : withComments(first, last));
     for (const node of ts.isBlock(taken) ? taken.statements : inner) {
