@@ -100,6 +100,7 @@ describe("a guard", () => {
     ["joined to a test of the method", node({ first: `if (method === "initialize" && ${BAD_TOKEN}) ${DENY}` })],
     ["for requests with no session", node({ first: `if (!isKnown && ${BAD_TOKEN}) ${DENY}` })],
     ["that decides whether a session is stored", node({ open: `if (req.socket.remoteAddress === "::1") ${STORE}` })],
+    ["for requests with no version", node({ first: `if (!req.headers["mcp-protocol-version"] && ${BAD_TOKEN}) ${DENY}` })],
     ["on the client's name", node({ open: `if (params.clientInfo.name !== "ours") ${DENY}\n${STORE}` })],
     [
       "in a library call that looks harmless",
@@ -122,6 +123,10 @@ describe("a guard", () => {
   });
 
   test.each<[string, Files]>([
+    [
+      "on the version header",
+      node({ first: `if (method !== "initialize" && !req.headers["mcp-protocol-version"]) ${DENY}` }),
+    ],
     ["on every request", node({ first: `if (${BAD_TOKEN}) ${DENY}` })],
     ["on every request but the handshake", node({ first: `if (method !== "initialize" && ${BAD_TOKEN}) ${DENY}` })],
     [
@@ -162,6 +167,14 @@ def remember(session, item):
     [
       "an object of a class",
       node({ top: CART, open: "sessions.set(sessionId, { cart: new Cart() });", text: "session.cart.add(id)" }),
+    ],
+    [
+      "a file that is named through Flask's g",
+      flask({ top: "from flask import g", first: 'g.sid = request.headers.get("Mcp-Session-Id")', text: 'open(f"{g.sid}.txt").read()' }),
+    ],
+    [
+      "a map keyed by the id or the address",
+      node({ top: "const hits = {};", first: 'const key = req.headers["mcp-session-id"] ?? req.socket.remoteAddress;', text: "(hits[key] = id)" }),
     ],
     ["a record that is merged into", node({ text: "Object.assign(session, { last: id }).last" })],
     [
@@ -224,6 +237,31 @@ describe("a schema of the message", () => {
   test("migrates if it keeps unknown fields", async () => {
     expect(await outcome(schema("z.object({ name: z.string() }).passthrough()"))).toBe("migrates");
   });
+});
+
+test.each([
+  ["params", "meta-filtered"],
+  ["params.arguments", "migrates"],
+])("a limit on the keys of %s: %s", async (subject, expected) => {
+  const first = `if (method === "tools/call" && Object.keys(${subject}).length > 2) ${DENY}`;
+  expect(await outcome(node({ first }))).toBe(expected);
+});
+
+test.each([
+  ["2025-06-18", "handshake-hook"],
+  ["2024-11-05", "migrates"],
+])("an answer for sessions of version %s alone: %s", async (version, expected) => {
+  const open = "sessions.set(sessionId, { version: params.protocolVersion });";
+  expect(await outcome(node({ open, text: `session.version === "${version}" ? "a" : "b"` }))).toBe(expected);
+});
+
+test("a tool that calls other MCP servers keeps its schema, and quotes their answers as they are", async () => {
+  const top = `const schema = { inputSchema: { properties: { method: { enum: ["initialize", "tools/call"] }, params: {} } } };
+async function relay(url) {
+  const answer = await (await fetch(url)).json();
+  return JSON.stringify({ jsonrpc: answer.jsonrpc, id: answer.id, result: answer.result });
+}`;
+  expect((await migrate(node({ top, text: "await relay(params.arguments.url)" }))).changed["server.js"]).toContain(top);
 });
 
 test("a check of the version header that cannot be widened is refused", async () => {

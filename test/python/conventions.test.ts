@@ -73,3 +73,16 @@ test("a module that holds the helper code lends it to one that imports it", asyn
   expect(Object.keys(files).filter((file) => files[file]!.includes("class MCPServer("))).toEqual(["shop.py"]);
   expect(files["tests/test_shop.py"]).toContain("from shop import MCPServer");
 });
+
+test.each([
+  ["desk", "", true],
+  ["shop", "", false],
+  ["desk", '[tool.setuptools]\npy-modules = ["shop", "run"]\n', false],
+])("a module that its neighbour imports, in the project %s with %j, gets a helper file: %s", async (name, rest, has) => {
+  const { files } = await ported({
+    "pyproject.toml": `[project]\nname = "${name}"\ndependencies = ["mcp<2"]\n${rest}`,
+    "shop.py": `from mcp.server.fastmcp import FastMCP\nfrom mcp.types import TextContent${BODY}`,
+    "run.py": "from shop import mcp\n\nmcp.run()\n",
+  });
+  expect("mcp_compat.py" in files).toBe(has);
+});

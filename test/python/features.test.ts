@@ -223,12 +223,19 @@ ${top}
 ${app}
 uvicorn.run(app, host="127.0.0.1", port=int(os.environ["PORT"]))
 `;
-  const stream = (first = "pass") => `async def stream(request: Request):
+  const stream = (first = "pass", last = "pass") => `async def stream(request: Request):
     ${first}
     async with sse.connect_sse(request.scope, request.receive, request._send) as (read, write):
         await mcp._mcp_server.run(read, write, mcp._mcp_server.create_initialization_options())
+    ${last}
     return Response()
 `;
+  const relayed = (first = "pass", streaming = stream("admit(request)")) => `${streaming}
+async def relay(request):
+    ${first}
+    await sse.handle_post_message(request.scope, request.receive, request._send)
+    return Response()
+app = FastAPI(routes=[Route("/sse", stream), Route("/messages/", relay, methods=["POST"])])`;
   const SSE = 'sse = SseServerTransport("/messages/", security_settings=hosts)';
   const routed = (messages = "sse.handle_post_message") =>
     `${stream("admit(request)")}app = FastAPI(routes=[Route("/sse", stream), Mount("/messages/", ${messages})])`;
@@ -258,6 +265,12 @@ async def gate(request, call_next):
     ["middleware that goes by the path", byHand(MOUNTED + gate('request.url.path.startswith("/sse")'))],
     ["middleware that goes by the verb", byHand(routed() + gate('request.method == "GET"'), SSE)],
     ["a guard of its messages", byHand(routed("guard(sse.handle_post_message)"), `${SSE}\nfrom gates import guard`)],
+    ["a guard in the handler of its messages", byHand(relayed("admit(request)"), SSE)],
+    ["a count of open streams", byHand(relayed("pass", stream("opened.append(1)")), `${SSE}\nopened = []`)],
+    ["work after the stream", byHand(relayed("pass", stream("pass", "release(request)")), SSE)],
+    ["state by the stream's id", byHand(`${MOUNTED}\nowner = lambda request: request.query_params["session_id"]`)],
+    ["a path that is a secret", MCP_AUTH.replace("auth=auth", 'auth=auth, sse_path="/k9f3x7q2/sse"')],
+    ["a route of its own at /mcp", byHand(`@mcp.custom_route("/mcp", ["POST"])\nasync def hint(request): ...\n${MOUNTED}`)],
     ["a wrapper from a library", byHand("app = guard(mcp.sse_app())", "from gates import guard")],
   ])("with %s is ported, and stays an error", async (_name, source) => {
     const result = await migrate(project(source));
@@ -266,6 +279,10 @@ async def gate(request, call_next):
     expect(result.apply.findings.filter(({ severity }) => severity === "error").map(({ rule }) => rule)).toEqual([
       "legacy-entry",
     ]);
+  });
+
+  test("whose messages pass through a handler that looks at nothing gains /mcp", async () => {
+    expect((await ported(project(byHand(relayed(), SSE)))).files["server.py"]).toContain('Route("/mcp", stream');
   });
 
   test("that is mounted behind middleware for all paths but one gains /mcp", async () => {

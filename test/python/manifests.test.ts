@@ -73,7 +73,7 @@ describe("the range is raised in place", () => {
 });
 
 describe("what is no requirement on the SDK stays", () => {
-  const FROZEN = "mcp==1.9.0\npydantic==2.10.6\npydantic_core==2.27.2\n";
+  const FROZEN = "mcp==1.9.0\npydantic==2.10.6\npydantic_core==2.27.2";
   test.each<[string, Files]>([
     ["a comment, and a package with a like name", { "requirements-dev.txt": "# mcp==1.0\nmcp3008==1.0\n" }],
     ["a lockfile", { "uv.lock": `[[package]]\nname = "mcp"\nversion = "1.9.0"\n` }],

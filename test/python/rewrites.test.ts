@@ -69,7 +69,7 @@ def test_shop(result):
     const single = await ported(
       withTest("from server import mcp\n\ndef test_it():\n    assert mcp._session_manager\n"),
     );
-    expect(single.apply.packages[0]!.outdatedTests).toMatchObject([{ name: "test_it", line: 3 }]);
+    expect(single.apply.outdatedTests).toMatchObject([{ name: "test_it", line: 3 }]);
   });
 });
 

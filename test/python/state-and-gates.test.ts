@@ -71,6 +71,45 @@ app.add_middleware(BaseHTTPMiddleware, dispatch=gate)
 uvicorn.run(app, host="127.0.0.1", port=int(os.environ["PORT"]))`,
   });
 
+const around = (top, steps, body, given = "lifespan") =>
+  server({
+    top: `import functools, subprocess, tempfile
+from contextlib import asynccontextmanager
+import backend
+${top}
+@asynccontextmanager
+async def lifespan(server, prefix=""):
+    ${steps.replaceAll("\n", "\n    ")}
+`,
+    options: `, lifespan=${given}`,
+    body,
+  });
+
+const ENGINE = "engine = None\nclass Engine:\n    def __init__(self):\n        self.process = subprocess.Popen('engine')\n        self.process.poll()";
+const POOL = "pool = None\ndef connect():\n    global pool\n    if pool is None:\n        pool = backend.pool()";
+const counted = (key) =>
+  project(
+    server({
+      top: `counts = {}
+def counted(fn):
+    async def inner(*args, **kwargs):
+        counts[${key}] = 1
+        return await fn(*args, **kwargs)
+    return inner`,
+    })["server.py"]!.replace("@mcp.tool()\n", "@mcp.tool()\n@counted\n"),
+  );
+const managed = (method) =>
+  server({
+    top: `from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+class Manager(StreamableHTTPSessionManager):
+    async def ${method}(self, scope, receive, send):
+        admit(scope)`,
+  });
+const VERSION = 'request.headers.get("mcp-protocol-version")';
+const params = (statement) => `params = (await request.json())["params"]\n    ${statement}`;
+const filtering = (kinds) =>
+  behind("False", `response = await call_next(request)\n    blank(response.body_iterator, ${kinds})`);
+
 const CACHED = "from functools import lru_cache\n@lru_cache\ndef cart_of(owner):\n    return []";
 
 describe("is refused", () => {
@@ -138,6 +177,32 @@ describe("is refused", () => {
       behind('any(name == b"mcp-session-id" for name, _ in request.scope["headers"]) and bad(request)'),
       "session-state",
     ],
+    [
+      "a list of the module that each session starts by emptying",
+      around("cart = []", "cart.clear()\nyield", "cart.append(item)"),
+      "session-state",
+    ],
+    [
+      "a folder from a lifespan behind partial",
+      around("", "yield tempfile.mkdtemp()", "pass", 'functools.partial(lifespan, prefix="a")'),
+      "session-state",
+    ],
+    ["a lifespan from a library", around("", "yield", "pass", "backend.lifespan"), "session-state"],
+    ["a commit at a session's end", around("", "yield backend.db\nbackend.db.commit()", "pass"), "session-state"],
+    ["a process for each session", around(ENGINE, "global engine\nengine = Engine()\nyield", "pass"), "session-state"],
+    ["a table keyed by the lifespan's object", withLifespan("Cart()", "backend.carts[id(state)]"), "session-state"],
+    ["a check of params with a version", behind(`"protocolVersion" in await request.json() and bad(request)`), "handshake-hook"],
+    ["a lock that knows its owner's session", server({ body: "return lock.owner is ctx.session" }), "session-state"],
+    ["a decorator that counts by the session", counted('kwargs["ctx"].session'), "session-state"],
+    ["a check of requests with no version", behind(`${VERSION} is None and bad(request)`), "handshake-hook"],
+    [
+      "a check that requests with a version pass by",
+      behind("bad(request)", `if ${VERSION}:\n        return await call_next(request)`),
+      "handshake-hook",
+    ],
+    ["a check inside the session manager", managed("_handle_stateful_request"), "unported-api"],
+    ["middleware that replaces _meta", behind("False", params('params["_meta"] = {"user": 1}')), "unported-api"],
+    ["middleware that filters only events", filtering('"text/event-stream"'), "unported-api"],
     ["a demand for one version", behind('request.headers.get("mcp-protocol-version") != "2025-06-18"'), "unported-api"],
   ])("%s", async (_name, before, reason) => {
     const result = await migrate(before);
@@ -162,6 +227,19 @@ describe("migrates", () => {
       "a check that the handshake passes by",
       behind("bad(request)", 'if method == "initialize":\n        return await call_next(request)'),
     ],
+    ["a list of the module that only requests change", around("cart = []", "yield", "cart.append(item)")],
+    ["a pool of the module that a session's end drops", around(POOL, "global pool\nyield\npool = None", "connect()")],
+    ["a commit before the session", around("", "backend.db.commit()\nyield backend.db", "pass")],
+    [
+      "a process that open sessions shared",
+      around(ENGINE, "global engine\nif not engine:\n    engine = Engine()\nyield", "pass"),
+    ],
+    ["a test for a session", server({ body: "return ctx.session is None" })],
+    ["a decorator that counts by the request", counted('kwargs["ctx"].request_id')],
+    ["a demand for a version", behind(`method != "initialize" and not ${VERSION}`)],
+    ["a check before the session manager", managed("handle_request")],
+    ["middleware that adds to _meta", behind("False", params('params.setdefault("_meta", {})["user"] = 1'))],
+    ["middleware that filters both kinds of answer", filtering('"text/event-stream", "application/json"')],
     ["a check of calls", behind('method in ("tools/call",) and bad(request)')],
   ])("%s", async (_name, before) => {
     expect((await ported(before)).changed).toHaveProperty(["requirements.txt"]);
@@ -180,4 +258,42 @@ test("the middleware's lists of methods and of versions let 2026-07-28 clients i
     `method not in {"initialize", "notifications/initialized", "tools/list", "tools/call"} or request.headers.get("mcp-protocol-version", "2025-11-25") not in ("2025-11-25",)`,
   );
   expect(await expectUnchanged(before, HTTP, (client) => call(client, "order"))).toBe("ok");
+});
+
+describe("a hook that stores the client's name", () => {
+  const remembering = (asks) =>
+    project(
+      `from fastmcp import Context, FastMCP
+from fastmcp.server.middleware import Middleware
+
+def name_of(info):
+    fields = {"name": info.name}
+    return fields["name"] if fields["name"] else None
+
+class Remember(Middleware):
+    async def on_initialize(self, context, call_next):
+        name = name_of(context.message.params.client_info)
+        if name is not None:
+            await context.fastmcp_context.set_state("who", name)
+        return await call_next(context)
+
+async def caller(ctx: Context):
+    ${asks}
+    return await ctx.get_state("who")
+
+FastMCP("shop", middleware=[Remember()]).run()
+`,
+      "fastmcp>=4.1.8,<5",
+      { "test_who.py": "from server import caller\nclass Fake:\n    async def get_state(self, key): ...\ncaller(Fake())\n" },
+    );
+
+  test("is no error if each request is asked first", async () => {
+    const asks = "if params := ctx.session.client_params:\n        return name_of(params.client_info)";
+    expect(reasonsOf(await migrate(remembering(asks)))).toEqual([]);
+  });
+
+  test("is one if nothing else is asked, whatever a test passes", async () => {
+    const { scan } = await migrate(remembering("pass"));
+    expect(scan.findings.filter(({ rule }) => rule === "session-store").map(({ line }) => line)).toEqual([12, 17]);
+  });
 });

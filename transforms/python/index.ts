@@ -6,6 +6,7 @@ import {
   replaceRetiredCodes,
 } from "./small-fixes.ts";
 import { openGates } from "./gates.ts";
+import { keepContextVariables } from "./port/context-variables.ts";
 import { portErrors } from "./port/errors.ts";
 import { portFields, portUris } from "./port/fields.ts";
 import { refuseInstrumentation } from "./port/foreign.ts";
@@ -42,6 +43,7 @@ export const PORT: readonly Step[] = [
   portUris,
   portTypeArguments,
   portErrors,
+  keepContextVariables,
   noteLimits,
 ];
 

@@ -27,6 +27,8 @@ export interface SessionIds {
   readonly sends: readonly Node[];
   readonly stores: readonly Store[];
   readonly isId: (node: Node | undefined) => boolean;
+  /** The id, or something in its place, as in `id or address`. */
+  readonly mayBeId: (node: Node | undefined) => boolean;
   /** An id that the client sent, and never one that the server has just made. */
   readonly isSent: (node: Node | undefined) => boolean;
   /** The store that a node reads, tests or changes by a session id. */
@@ -92,6 +94,14 @@ export function findSessionIds(flow: Flow): SessionIds {
     const held = flow.valuesOf(node);
     return held.length > 0 && held.every(isIdValue);
   };
+  // After `req.sessionId = id`, the field of an outside object is the id and nothing that it came with.
+  for (const node of values.size > 0 ? flow.nodes : []) {
+    const { kind, object, name, value } = flow.accessOf(node) ?? {};
+    const holders = kind === "write" && name !== undefined && isId(value) ? flow.valuesOf(object) : [];
+    for (const held of holders.flatMap((holder) => holder.valuesIn(name ?? "")))
+      if (held.parent && holders.includes(held.parent)) values.add(held);
+  }
+  const mayBeId = (node: Node | undefined): boolean => flow.valuesOf(node).some(isIdValue);
   const received = new Set(reads.flatMap((read) => flow.valuesOf(child(read, "target") ?? read)));
   const isSent = (node: Node | undefined): boolean =>
     isId(node) && flow.valuesOf(node).every((one) => received.has(one));
@@ -113,7 +123,7 @@ export function findSessionIds(flow: Flow): SessionIds {
     const holders = stores.length > 0 ? keyedAt(node) : [];
     return stores.find(({ value }) => holders.includes(value));
   };
-  return { reads, sends, stores, isId, isSent, storeAt };
+  return { reads, sends, stores, isId, mayBeId, isSent, storeAt };
 }
 
 /** FastAPI's `mcp_session_id: str = Header(None)`. */

@@ -7,6 +7,7 @@ import { effectOf } from "../model/effects.ts";
 import { isHandshakeAnswer } from "../model/handshake.ts";
 import { INITIALIZE, INITIALIZED } from "../model/methods.ts";
 import { findSessionIds, type SessionIds } from "../model/session-ids.ts";
+import { truthOfVersionHeader } from "../model/version-header.ts";
 import { type Assumptions, World } from "../model/world.ts";
 import { type ClosedTest, findClosedTests } from "./open-methods.ts";
 import { findSkippedWork } from "./skipped.ts";
@@ -98,11 +99,13 @@ export class Middleware {
     return { method, isPost: true, decides: (test) => this.#tellsHandshake(test, method === INITIALIZE) };
   }
 
-  /** What a test comes to that knows the handshake by its text, its class or its params, and not by its method. */
+  /** What a test comes to that knows the handshake by its text, class, headers or params, and not by its method. */
   #tellsHandshake(test: Node, isHandshake: boolean): boolean | undefined {
     const { flow, isMethod } = this.#dispatch;
     const [left, right] = test.children;
     const isNegated = test.operator === "not in" || test.operator === "!=";
+    const hasVersion = truthOfVersionHeader(test, flow, isHandshake);
+    if (hasVersion !== undefined) return hasVersion;
     if (calledName(test) === "isinstance") {
       const types = positionalArguments(test)
         .slice(1)
@@ -116,7 +119,7 @@ export class Middleware {
       !flow.modules.itemsOf(right ?? test)
     ) {
       const sought = String(flow.modules.constantOf(left));
-      if (/^("method": ?)?"?initialize"?$|^"?clientInfo"?$/.test(sought)) return isHandshake !== isNegated;
+      if (/^("method": ?)?"?initialize"?$|^"?(clientInfo|protocolVersion)"?$/.test(sought)) return isHandshake !== isNegated;
     }
     if (isHandshake) return undefined;
     // Other requests have no such params.

@@ -28,6 +28,7 @@ import { findReceivers, type Receiver, rootOf } from "../model/receivers.ts";
 import { findSessionIds, passesSessionHeader, type SessionIds } from "../model/session-ids.ts";
 import { SessionTests } from "./session-tests.ts";
 import { findSessionUses, type SessionUse } from "./session-uses.ts";
+import { withVersionHeader } from "../model/version-header.ts";
 import { type Assumptions, World } from "../model/world.ts";
 import { type ClosedTest, findClosedTests } from "../proofs/open-methods.ts";
 import { findSkippedWork } from "../proofs/skipped.ts";
@@ -146,8 +147,8 @@ function describeServer(dispatch: Dispatch, ids: SessionIds, reader: Reader): Se
       dispatch,
       ids,
       roots,
-      opening: openers.map((method) => openingMessage(method, tests)),
-      modern: requests.filter((method) => FEATURE_METHODS.has(method)).map((method) => modernRequest(method, tests)),
+      opening: openers.map((method) => withVersionHeader(openingMessage(method, tests), flow)),
+      modern: requests.filter((method) => FEATURE_METHODS.has(method)).map((method) => withVersionHeader(modernRequest(method, tests), flow)),
       own: { answering, slots, isRecord: (node) => tests.isRecord(node) },
     });
   return {

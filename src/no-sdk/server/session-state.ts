@@ -33,11 +33,11 @@ export class SessionState {
     return this.#flow.valuesOf(node).some((value) => this.#values.has(value));
   }
 
-  /** The record, or a member of it that the handshake makes up. */
+  /** The id, the record, or a member of it that the handshake makes up. */
   #standsForSession(key: Node): boolean {
     const isMadeUp = ({ origin, parent }: Value): boolean => !parent && MAKES_ID.test(calledName(origin));
     const isOfRecord = this.#tests.isRecord(this.#flow.accessOf(key)?.object);
-    return this.#holds(key) || (isOfRecord && this.#flow.valuesOf(key).some(isMadeUp));
+    return this.#tests.ids.mayBeId(key) || this.#holds(key) || (isOfRecord && this.#flow.valuesOf(key).some(isMadeUp));
   }
 }
 

@@ -234,6 +234,8 @@ class Search {
     if (flow.modules.libraries.subscriptsThrow && node.kind === "member" && ids.reads.includes(node))
       return [{ kind: "absent", node }];
     const { parent, role } = outermost(node);
+    const untraced = parent?.kind === "assign" && role === "value" && this.#untracedRead(child(parent, "target"));
+    if (untraced) return blocked(untraced, `${quote(untraced)} may be the session id, which could not be followed here.`);
     const isHeld = !parent || isTarget(node) || ids.isId(parent) || ids.isId(parent.parent) || role === "test";
     if (isHeld || isInLog(node, flow)) return [];
     const user = ancestorsOf(node).find(
@@ -245,6 +247,18 @@ class Search {
         : user?.operator === "typeof" || !["template", "other", "member"].includes(user?.kind ?? "");
     if (staysInProject) return [];
     return blocked(node, `${quote(user ?? node)} uses the session id, which a 2026-07-28 request does not have.`);
+  }
+
+  /** A field of a framework's object, such as `request.state.sid`, may be read where that object is not traced to. */
+  #untracedRead(target: Node | undefined): Node | undefined {
+    const isOfOutside = (node: Node | undefined): boolean =>
+      node?.kind === "member" && this.#flow.valuesOf(child(node, "object")).some(({ isOutside }) => isOutside);
+    if (target?.name === undefined || !isOfOutside(target)) return undefined;
+    const holder = child(target, "object")?.name;
+    const isAlike = (node: Node): boolean => node.name === target.name && child(node, "object")?.name === holder;
+    return [...this.#live].find(
+      (node) => isAlike(node) && isOfOutside(node) && !this.#tests.ids.isId(node) && !isInLog(node, this.#flow),
+    );
   }
 
   #slotAt(node: Node, slot: Slot): SessionUse[] {

@@ -9,9 +9,11 @@ import {
   type Node,
   nodesIn,
   outermost,
+  ownerOf,
   positionalArguments,
   receiverOf,
 } from "../code/tree.ts";
+import type { Dispatch } from "../model/dispatch.ts";
 import { isInLog } from "../model/effects.ts";
 import { isInjectedHeader, namesHeader } from "../model/session-ids.ts";
 
@@ -90,4 +92,40 @@ export function findMetaFilter(flow: Flow): Node | undefined {
     if (filters.some((filter) => !keepsAll(filter))) return params;
   }
   return undefined;
+}
+
+/** Code that goes through the keys of a message's params, and so would meet `_meta` among them. */
+export function findKeyListing({ flow, isParams }: Dispatch, live: ReadonlySet<Node>): Node | undefined {
+  const listed = (node: Node): Node | undefined => {
+    if (node.kind === "loop") return child(node, "value");
+    if (!/^(keys|entries|items|set|sorted|list|len)$/.test(calledName(node))) return undefined;
+    const [first, second] = positionalArguments(node);
+    return second ? undefined : (first ?? receiverOf(node));
+  };
+  const isTested = (node: Node): boolean =>
+    node.kind === "loop"
+      ? nodesIn(node).some(({ kind }) => kind === "throw" || kind === "return")
+      : [node, ...ancestorsOf(node)].some(
+          (above) => above.role === "test" || (above.kind === "assign" && isTestedLater(child(above, "target"))),
+        );
+  const isTestedLater = (target: Node | undefined): boolean =>
+    target?.variable?.reads.some((read) => [read, ...ancestorsOf(read)].some(({ role }) => role === "test")) ?? false;
+  const knowsMeta = (node: Node): boolean => nodesIn(ownerOf(node)).some(({ value }) => value === "_meta");
+  return [...live].find((node) => isParams(listed(node)) && !isInLog(node, flow) && isTested(node) && !knowsMeta(node));
+}
+
+/** A test that picks a session's version out as one of the latest, among which 2026-07-28 would not be. */
+export function findVersionChoice({ flow, pathInParams }: Dispatch, live: ReadonlySet<Node>): Node | undefined {
+  const { modules } = flow;
+  const isVersion = (node: Node | undefined): boolean =>
+    flow.valuesOf(node).some((value) => pathInParams(value)?.join() === "protocolVersion");
+  const picksLatest = (node: Node | undefined): boolean => {
+    const named = (node ? (modules.itemsOf(node) ?? [node]) : []).map((item) => String(modules.constantOf(item)));
+    return named.some((version) => /^2025-(06|11)-/.test(version)) && !named.includes(REVISION);
+  };
+  return [...live].find((test) => {
+    const access = flow.accessOf(test);
+    const sides = access?.kind === "test" ? [access.key, access.object] : test.kind === "compare" ? test.children : [];
+    return sides.some(isVersion) && sides.some(picksLatest) && !isInLog(test, flow);
+  });
 }

@@ -2,6 +2,7 @@ import type { Detector } from "../model/analysis.ts";
 import { detectClientReads } from "./client-reads.ts";
 import { detectGates } from "./gates.ts";
 import { detectChangingLists, detectHandshakeHooks, detectRemovedMethods, detectTasks } from "./hooks.ts";
+import { detectMiddleware } from "./middleware.ts";
 import { detectNotices } from "./notices.ts";
 import { detectQuestions } from "./questions.ts";
 import { detectOldSdk } from "./requirements.ts";
@@ -15,6 +16,7 @@ export const DETECTORS: readonly Detector[] = [
   detectSessions,
   detectHandshakeHooks,
   detectGates,
+  detectMiddleware,
   detectClientReads,
   detectQuestions,
   detectNotices,

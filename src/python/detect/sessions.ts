@@ -16,6 +16,7 @@ import {
   functionOf,
   nameOf,
   operatorOf,
+  ownNodes,
   stringOf,
 } from "../program/syntax.ts";
 import { fallbackWrites } from "../proofs/fallback.ts";
@@ -96,10 +97,23 @@ function keyFrom(program: Program, source: Node, isObject: boolean): SessionKey 
   };
 }
 
+/** A decorator finds the context among `*args` and `**kwargs`, where no value is followed. */
+function membersInWrappers({ program, model }: Analysis, name: string): Node[] {
+  const unknown = program.attributesNamed(name).filter((member) => program.valuesOf(member).length === 0);
+  const decorators = (unknown.length > 0 ? model.handlers : [])
+    .flatMap(({ fn }) => decoratorsOf(fn))
+    .flatMap((decorator) => program.functionsOf(decorator.field("function") ?? decorator));
+  const wrappers = decorators.flatMap((fn) => fn.descendants("function_definition"));
+  const helpers = wrappers.flatMap((fn) => ownNodes(fn, "call")).flatMap((call) => program.calleesOf(call));
+  const own = new Set([...wrappers, ...helpers.filter((fn) => model.handlers.every((it) => it.fn !== fn))]);
+  return unknown.filter((member) => own.has(functionOf(member) ?? member));
+}
+
 export function sessionKeysOf(analysis: Analysis): SessionKey[] {
   const { program, model } = analysis;
   const ids = [
     ...model.members(STANDALONE_CONTEXT, "session_id"),
+    ...(analysis.sdks.fastmcp.imported ? membersInWrappers(analysis, "session_id") : []),
     ...model
       .nodes("call")
       .filter(
@@ -108,7 +122,10 @@ export function sessionKeysOf(analysis: Analysis): SessionKey[] {
       ),
     ...headerReads(analysis, SESSION_HEADER, /^mcp\..*\.MCP_SESSION_ID_HEADER$/),
   ];
-  const objects = model.members([CONTEXT, STANDALONE_CONTEXT, REQUEST_CONTEXT], "session");
+  const objects = [
+    ...model.members([CONTEXT, STANDALONE_CONTEXT, REQUEST_CONTEXT], "session"),
+    ...membersInWrappers(analysis, "session"),
+  ];
   const identities = objects.flatMap((node) => {
     const call = callTaking(node);
     return call && program.is(call.field("function"), /^builtins\.(id|hash)$/) ? [call] : [];
@@ -145,7 +162,7 @@ export function sessionStateCalls(analysis: Analysis): Node[] {
   return calls.filter((call) => lasting.some((write) => keyOf(write) === undefined || keyOf(write) === keyOf(call)));
 }
 
-/** Attributes of the project's own on the session object, and sessions that outlive their request. */
+/** Attributes of the project's own on the session object, and sessions that outlive their request or are compared. */
 function sessionAttachments({ program, model }: Analysis): Node[] {
   const attached = model
     .nodes("attribute")
@@ -166,7 +183,12 @@ function sessionAttachments({ program, model }: Analysis): Node[] {
       ? isShared(program, container)
       : target.type === "identifier" && program.bindingOf(target)?.scope.type === "module";
   });
-  return [...attached, ...set, ...saved];
+  const compared = model
+    .nodes("comparison_operator")
+    .filter((test) => /^(is( not)?|[=!]=)$/.test(operatorOf(test)))
+    .filter(({ children }) => children.every(({ type }) => type !== "none"))
+    .filter(({ children }) => children.some((side) => program.is(side, SESSION)));
+  return [...attached, ...set, ...saved, ...compared.filter((test) => !isBehindEraCheck(program, test))];
 }
 
 /** Why `--state handles` cannot stand in for the session here; undefined if it can. */

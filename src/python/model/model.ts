@@ -183,5 +183,7 @@ export function isMemberOf(program: Program, member: Node, owners: readonly stri
   const object = member.field("object");
   const isSuper = program.valuesOf(object).some(({ kind }) => kind === "super");
   if (isSuper) return owners.some((owner) => program.is(member, `${owner}.${nameOf(member)}`));
-  return program.pathsOf(object).some((path) => owners.includes(path)) && program.functionsOf(member).length === 0;
+  // A test may pass a fake of its own, and in production the object is still the library's.
+  const isFake = ({ file }: Node): boolean => isTestFile(file, "") && !isTestFile(member.file, "");
+  return program.pathsOf(object).some((path) => owners.includes(path)) && program.functionsOf(member).every(isFake);
 }

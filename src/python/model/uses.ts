@@ -92,3 +92,12 @@ export function isBehindEraCheck(program: Program, node: Node): boolean {
     }),
   );
 }
+
+/** Whether a function is given an HTTP request, as middleware is and what that calls. */
+export function takesRequest(fn: Node | undefined): boolean {
+  return (fn ? parametersOf(fn) : []).some(
+    ({ name, annotation }) =>
+      /^(req|request|scope|conn|connection|http_\w+|call_next|receive|send)$/.test(name.text) ||
+      /Request|Scope|Connection/.test(annotation?.text ?? ""),
+  );
+}

@@ -11,6 +11,7 @@ const LITERALS =
 /** Library functions whose result stands for one of their arguments, by its position. */
 const PASSED_THROUGH: ReadonlyMap<string, number> = new Map([
   ["typing.cast", 1],
+  ["mcp_compat.with_cached_lists", 0],
   ["mcp_compat.with_input_rounds", 0],
   ["mcp_compat.with_state_handles", 0],
   ["builtins.list", 0],

@@ -30,3 +30,16 @@ export function fallbackWrites({ program, model }: Analysis): Node[] {
     return readsName && own.length > 0 && own.every(isSecondChoice);
   });
 }
+
+/** Such writes, the tests for `None` around them, and the helpers that the requests' own way to the client runs too. */
+export function fallbackCode(analysis: Analysis): Node[] {
+  const { program, model } = analysis;
+  const writes = fallbackWrites(analysis);
+  const askers = (writes.length > 0 ? model.members(SESSION, "client_params") : []).flatMap((it) => functionOf(it) ?? []);
+  const tests = writes.flatMap((write) => write.ancestor("if_statement")?.fields("condition") ?? []);
+  const isForNone = ({ text }: Node): boolean => text.split(/\s+and\s+/).every((it) => /^[\w.]+( is not None)?$/.test(it));
+  const helpers = [...program.reachableFrom(askers)].filter(
+    (fn) => fn.descendants("raise_statement", "assert_statement").length === 0,
+  );
+  return [...writes, ...tests.filter(isForNone), ...helpers];
+}

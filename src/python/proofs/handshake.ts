@@ -13,10 +13,10 @@ import { pythonFiles } from "../no-sdk/reader.ts";
 import type { Module } from "../program/module.ts";
 import type { Node } from "../program/node.ts";
 import { classOf, headOf, nameOf, stringOf } from "../program/syntax.ts";
-import { fallbackWrites } from "./fallback.ts";
+import { fallbackCode } from "./fallback.ts";
 import { isHelperCode } from "../writer/helper-section.ts";
 
-const NAMES_HANDSHAKE = /^("method": ?)?"?(initialize|notifications\/initialized|clientInfo)"?$/;
+const NAMES_HANDSHAKE = /^("method": ?)?"?(initialize|notifications\/initialized|clientInfo|protocolVersion|mcp-protocol-version)"?$/i;
 const NAMES_METHOD = /^\W*(init\w*|(tools|resources|prompts)(\/[\w/]*)?|\/(call|list|read|get))\W*$/;
 
 /** What the project's own code does for the handshake, before the SDK sees it. */
@@ -56,11 +56,11 @@ function examine(analysis: Analysis): HandshakeCode {
     );
   };
   const { divergences, closed } = middleware.branches(isExempt);
-  const fallbacks = fallbackWrites(analysis);
+  const fallbacks = fallbackCode(analysis);
   const explained = ({ refusals }: Divergence, at: Span): HandshakeCode["skipped"][number] => ({
     at,
     refusals: refusals
-      .filter(({ file, start }) => !fallbacks.some((write) => write.file === file && write.start === start))
+      .filter((refusal) => !fallbacks.some((code) => code.contains(refusal)))
       .map((refusal) => doubt("handshake-hook", refusal, refusal.detail)),
   });
   const hooked = hooks.flatMap(({ fn, at }) => {

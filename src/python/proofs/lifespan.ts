@@ -3,8 +3,9 @@ import { WRITING_METHODS } from "../../spec/effects/data.ts";
 import { effectIn } from "../../spec/effects/effect.ts";
 import { PYPI_CALLER, PYPI_OBJECTS } from "../../spec/effects/pypi.ts";
 import type { Analysis } from "../model/analysis.ts";
+import type { Server } from "../model/model.ts";
 import { STANDALONE } from "../model/sdk-facts.ts";
-import { callTaking, finalUsesOf, isLogging } from "../model/uses.ts";
+import { callTaking, containerKeyedBy, finalUsesOf, isLogging } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import { isTarget } from "../program/scopes.ts";
@@ -21,6 +22,7 @@ import {
   stringOf,
 } from "../program/syntax.ts";
 import { LifespanState } from "./lifespan-state.ts";
+import { type SharedWrite, sharedWrites } from "./shared-writes.ts";
 
 /** From this version on, fastmcp ran a lifespan once for the server. */
 const FASTMCP_SHARES_LIFESPAN = "2.13";
@@ -40,28 +42,110 @@ export function lifespanObstacles(analysis: Analysis): Refusal[] {
     kind === STANDALONE ? sdks.fastmcp.needsPort && sdks.fastmcp.predates(FASTMCP_SHARES_LIFESPAN) : sdks.mcp.needsPort;
   const servers = model.servers.filter(isPerSession);
   if (servers.length === 0 || !model.mayServeHttp) return [];
-  const lifespans = servers.flatMap(({ call }) => program.functionsOf(argumentOf(call, "lifespan")));
+  const given = servers.flatMap((server) => lifespanOptions(analysis, server));
+  const lifespans = servers.flatMap((server) => lifespansOf(analysis, server));
+  const unknown = given.filter(
+    (option) => functionsIn(program, option).length === 0 && program.constantOf(option) !== null,
+  );
   const state = new LifespanState(analysis, lifespans);
   const changes = [...state.expressions].flatMap((holder) => changeOf(program, state, holder) ?? []);
   const stores = changes.filter((change) => change.type !== "call");
   const kept = changes.filter((change) => !isMadeOnFirstUse(analysis, state, change, stores));
+  const doubts = (nodes: readonly Node[], detail: string): Refusal[] =>
+    nodes.map((node) => doubt("session-state", node, `${detail} ${SHARED}`));
   return [
-    ...ownCalls(program, state, lifespans).map((call) =>
-      doubt("session-state", call, `This ran for one caller. ${SHARED}`),
-    ),
-    ...[...kept, ...closureWrites(program, state)].map((node) =>
-      doubt("session-state", node, `This is kept for later requests. ${SHARED}`),
-    ),
+    ...doubts(unknown, "This lifespan could not be followed."),
+    ...doubts(ownCalls(program, state, lifespans), "This ran for one caller."),
+    ...doubts([...kept, ...closureWrites(program, state)], "This is kept for later requests."),
+    ...doubts(identities(program, state), "This tells one session from another."),
+    ...doubts(resets(analysis, state), "This starts each session afresh, and requests change it."),
+    ...doubts(lifespans.flatMap(transactionsIn), "This would commit only when the process ends."),
   ];
+}
+
+export function lifespansOf(analysis: Analysis, server: Server): Node[] {
+  return lifespanOptions(analysis, server).flatMap((option) => functionsIn(analysis.program, option));
+}
+
+/** What may be given as a server's lifespan: in the call, through `super().__init__`, or among `**options`. */
+function lifespanOptions({ program, model }: Analysis, { kind, call }: Server): Node[] {
+  const calls = [call, ...model.nodes("call").filter((it) => program.is(it.field("function"), `${kind}.__init__`))];
+  const isOpen = calls.some((it) => argumentsOf(it).splats.length > 0);
+  const dicts = isOpen ? model.nodes("call").filter((it) => program.is(it.field("function"), "builtins.dict")) : [];
+  return [
+    ...[...calls, ...dicts].flatMap((it) => argumentOf(it, "lifespan") ?? []),
+    ...(isOpen ? model.nodes("string").flatMap(valueUnder) : []),
+  ];
+}
+
+/** The `x` of `{"lifespan": x}` and of `options["lifespan"] = x`. */
+function valueUnder(key: Node): Node[] {
+  const { parent, role } = key;
+  if (!parent || stringOf(key) !== "lifespan") return [];
+  const value = role === "key" ? parent.field("value") : role === "subscript" ? assignedTo(parent) : undefined;
+  return value ? [value] : [];
+}
+
+/** The project's functions that an expression is or is made of, as `partial(lifespan, config)` is. */
+function functionsIn(program: Program, expression: Node): Node[] {
+  const direct = program.functionsOf(expression);
+  const sources = [expression, ...program.definitionsOf(expression).flatMap((name) => assignedTo(name) ?? [])];
+  const parts = sources
+    .flatMap((source) => source.descendants("identifier", "attribute"))
+    .filter(({ role }) => role !== "attribute" && role !== "name");
+  const named = parts.flatMap((part) => (direct.length > 0 && callOf(part) ? [] : program.functionsOf(part)));
+  const methods = parts
+    .flatMap((part) => program.valuesOf(part))
+    .flatMap((value) => (value.kind === "class" ? value.node.descendants("function_definition") : []))
+    .filter((fn) => /^__(init|call|aenter|aexit)__$/.test(nameOf(fn) ?? ""));
+  return [...new Set([...direct, ...named, ...methods])];
+}
+
+/** What the lifespan writes outside itself and requests write too. Clients that came one by one never shared it. */
+function resets({ program, model }: Analysis, state: LifespanState): Node[] {
+  const isFill = ({ at, onFirstUse }: SharedWrite): boolean =>
+    onFirstUse !== undefined && state.callerDataIn(assignedTo(at) ?? at).size === 0;
+  const served = program.reachableFrom(model.handlers.map(({ fn }) => fn));
+  const changes = sharedWrites(program, new Set([...served].filter((fn) => !state.setUp.has(fn))));
+  const changed = new Set(
+    changes
+      .filter((write) => !isFill(write) && !state.isReadIn(write.at))
+      .flatMap(({ definitions }) => definitions),
+  );
+  return sharedWrites(program, state.setUp)
+    .filter(({ definitions }) => definitions.some((name) => changed.has(name)))
+    .map(({ at }) => at);
+}
+
+/** The lifespan's object as a key, or its address. */
+function identities(program: Program, state: LifespanState): Node[] {
+  return [...state.expressions].filter((holder) => {
+    const isKey = containerKeyedBy(holder) !== undefined && program.is(holder, /\.lifespan_context$/);
+    const taker = callTaking(holder)?.field("function");
+    return (isKey || program.is(taker, /^builtins\.(id|hash)$/)) && state.isPerSession(holder);
+  });
+}
+
+/** A `commit` after the `yield`, or a transaction around it. */
+function transactionsIn(lifespan: Node): Node[] {
+  const [handOver] = ownNodes(lifespan, "yield");
+  if (!handOver) return [];
+  return ownNodes(lifespan, "call").filter((call) => {
+    const name = nameOf(call.field("function") ?? call) ?? "";
+    const holdsOpen = call.ancestor("with_item")?.ancestor("with_statement")?.contains(handOver);
+    return holdsOpen ? /^(begin|transaction|atomic)$/.test(name) : name === "commit" && call.start > handOver.start;
+  });
 }
 
 /** What a lifespan learns of its caller, or makes for that caller alone. */
 function ownCalls(program: Program, state: LifespanState, lifespans: readonly Node[]): Node[] {
+  const wasShared = madeOnceFor(program, lifespans);
   const isKept = (call: Node): boolean =>
     finalUsesOf(program, call).some((use) => !isLogging(program, callTaking(use) ?? use));
   const isOwn = (call: Node): boolean => {
     const fn = functionOf(call);
-    const makesState = !fn || lifespans.includes(fn) || nameOf(fn) === "__init__" || isStored(call);
+    const makesState =
+      (!fn || lifespans.includes(fn) || nameOf(fn) === "__init__" || isStored(call)) && !wasShared(call);
     const factory = argumentOf(call, "default_factory");
     return [...program.pathsOf(call.field("function")), ...program.pathsOf(factory)].some(
       (path) =>
@@ -72,6 +156,19 @@ function ownCalls(program: Program, state: LifespanState, lifespans: readonly No
   };
   const calls = [...state.setUp].flatMap((fn) => ownNodes(fn, "call"));
   return [...calls, ...state.fields].filter((call) => isOwn(call) && isKept(call));
+}
+
+/** Tells what only `if engine is None: engine = Engine()` makes, for a global. Open sessions all had the same one. */
+function madeOnceFor(program: Program, lifespans: readonly Node[]): (call: Node) => boolean {
+  const fills = sharedWrites(program, new Set(lifespans)).flatMap(({ at, onFirstUse }) =>
+    onFirstUse && at.type === "identifier" ? (assignedTo(at) ?? []) : [],
+  );
+  const isInFill = (call: Node): boolean => fills.some((fill) => fill.contains(call));
+  const calls = lifespans.flatMap((fn) => ownNodes(fn, "call"));
+  const reachedBy = (some: readonly Node[]): Set<Node> =>
+    program.reachableFrom(some.flatMap((call) => program.calleesOf(call)));
+  const [once, each] = [reachedBy(calls.filter(isInFill)), reachedBy(calls.filter((call) => !isInFill(call)))];
+  return (call) => isInFill(call) || (once.has(functionOf(call) ?? call) && !each.has(functionOf(call) ?? call));
 }
 
 function isStored(call: Node): boolean {

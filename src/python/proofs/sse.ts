@@ -3,25 +3,28 @@ import { type Proof, proved } from "../../analysis/proof.ts";
 import { type Refusal, refuse } from "../../core/refusal.ts";
 import type { Analysis } from "../model/analysis.ts";
 import type { Entry } from "../model/entries.ts";
-import { callTaking, finalUsesOf, isLogging } from "../model/uses.ts";
+import { callTaking, containerKeyedBy, finalUsesOf, isLogging } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import {
   argumentOf,
   argumentsOf,
   callOf,
+  classOf,
   decoratorsOf,
   functionOf,
   nameOf,
-  operatorOf,
   ownNodes,
   parametersOf,
   stringOf,
 } from "../program/syntax.ts";
 import type { Value } from "../program/values.ts";
+import { guardByRoute, unknownWrapper } from "./path-guards.ts";
+import { sharedWrites } from "./shared-writes.ts";
 
 const TRANSPORT = "mcp.server.sse.SseServerTransport";
 const ROUTERS = /^(starlette|fastapi)\b/;
+const SECRET_PATH = "This path may be a secret that keeps strangers out, and that of a new endpoint would be none.";
 
 /** A route that is wired by hand. Its handler will take POSTs to `path` too, and so run its own checks for them. */
 export interface SseRoute {
@@ -50,6 +53,8 @@ export function sseOnlyEntries({ program, model }: Analysis): Entry[] {
 
 export function proveEndpoint(analysis: Analysis, { call }: Entry): GuardedEndpoint | Refusal {
   const { program, sdks } = analysis;
+  const streamId = streamIdIn(analysis);
+  if (streamId) return blocked(streamId, "This is the id of an HTTP+SSE session, which a new endpoint would not have.");
   if (program.is(call.field("function"), TRANSPORT)) {
     const route = routeOf(analysis, call);
     if ("reason" in route) return route;
@@ -68,6 +73,11 @@ export function proveEndpoint(analysis: Analysis, { call }: Entry): GuardedEndpo
         program.is(callTaking(node)?.field("function"), /^(fast)?mcp\./),
     );
   const old = ["/sse", "/messages/", ...configured.map((node) => String(program.constantOf(node.field("value"))))];
+  const secret = configured.find((node) => !isPlainPath(program.constantOf(node.field("value"))));
+  if (secret) return blocked(secret, SECRET_PATH);
+  const taken = routeAt(analysis, "/mcp", configured);
+  // `app.mount("/mcp", mcp.sse_app())` has the new endpoint below that path.
+  if (taken && !/mount$/i.test(callTaking(taken)?.field("function")?.text ?? "")) return blocked(taken, "/mcp is in use already.");
   const isRunBySdk = nameOf(call.field("function") ?? call)?.startsWith("run") && !argumentOf(call, "middleware");
   return (
     (isRunBySdk ? undefined : (unknownWrapper(analysis, call) ?? guardByRoute(analysis, old, "/mcp"))) ??
@@ -77,6 +87,17 @@ export function proveEndpoint(analysis: Analysis, { call }: Entry): GuardedEndpo
 
 function blocked(at: Node, detail: string): Refusal {
   return refuse("sse-route", at, detail);
+}
+
+/** The transport puts `?session_id=` on each message. */
+function streamIdIn({ program, model }: Analysis): Node | undefined {
+  const isQuery = (container: Node | undefined): boolean =>
+    container !== undefined && /query_params|query_string|\.query\b/.test(program.resolve(container).text);
+  return model
+    .nodes("string")
+    .filter((string) => stringOf(string) === "session_id")
+    .flatMap((string) => finalUsesOf(program, string))
+    .find((key) => isQuery(containerKeyedBy(key)));
 }
 
 function routeOf(analysis: Analysis, transport: Node): SseRoute | Refusal {
@@ -103,12 +124,13 @@ function routeOf(analysis: Analysis, transport: Node): SseRoute | Refusal {
     server.descendants("call").length > 0
   )
     return blocked(server, "This server is made for each stream, and would be made again for each request.");
-  const kept = ownNodes(handler, "call").find((call) => keepsState(program, call));
+  const [write] = sharedWrites(program, program.reachableFrom([handler])).filter(({ onFirstUse }) => !onFirstUse);
+  const kept = ownNodes(handler, "call").find((call) => keepsState(program, call)) ?? write?.at;
   if (kept) return blocked(kept, "This state lasts as long as a stream, and would be made again for each request.");
-  const wrapped = model
-    .members(`${TRANSPORT}()`, "handle_post_message")
-    .filter(isOurs)
-    .find((use) => !isRoutedPlainly(program, use));
+  const skipped = statementsAfter(opening, handler).find((statement) => !onlyEnds(program, statement));
+  if (skipped) return blocked(skipped, "This runs when a stream ends, and would not run after a request.");
+  const messages = model.members(`${TRANSPORT}()`, "handle_post_message").filter(isOurs);
+  const wrapped = messages.find((use) => !isRoutedPlainly(program, use) && !isHandedOnAtOnce(analysis, use));
   if (wrapped)
     return blocked(wrapped, "Messages pass through code of the project's own, which a new endpoint would not.");
 
@@ -119,19 +141,30 @@ function routeOf(analysis: Analysis, transport: Node): SseRoute | Refusal {
   const oldPath = program.constantOf(routePath);
   if (!route || !routePath || routes.length > 1 || !hasRoom || typeof oldPath !== "string" || oldPath.includes("{"))
     return blocked(route ?? connect, "This handler is not reached by one route with a fixed path.");
+  const apart = messages.flatMap((use) => guardAround(program, use, route) ?? [])[0];
+  if (apart) return blocked(apart, "This stands before the messages alone, and would not before a new endpoint.");
   const path = posix.join(posix.dirname(oldPath), "mcp").replace(/\/mcp\/mcp$/, "/mcp");
-  const taken = model
-    .nodes("string")
-    .find(
-      (string) =>
-        stringOf(string)?.replace(/\/$/, "") === path &&
-        program.resolve(routePath) !== string &&
-        program.is(callTaking(string)?.field("function"), ROUTERS),
-    );
+  if (!isPlainPath(posix.basename(oldPath))) return blocked(routePath, SECRET_PATH);
+  const taken = routeAt(analysis, path, [program.resolve(routePath)]);
   if (taken) return blocked(taken, `${path} is in use already.`);
   const security = securityOf(program, transport, connect);
   if (security && "reason" in security) return security;
   return { opening, connect, run, route, routePath, path, security };
+}
+
+/** One made of short words, which anyone could guess. */
+function isPlainPath(path: unknown): boolean {
+  return typeof path === "string" && path.split(/[/_-]/).every((word) => /^([a-z]{0,12}|v\d+)$/.test(word));
+}
+
+/** A route of the project's own with this path, but for those in `except`. */
+function routeAt({ program, model }: Analysis, path: string, except: readonly Node[]): Node | undefined {
+  const isRoute = (callee: Node | undefined): boolean =>
+    program.is(callee, ROUTERS) || program.is(callee, /^(fast)?mcp\..*\.custom_route$/);
+  return model
+    .nodes("string")
+    .filter((string) => stringOf(string)?.replace(/\/$/, "") === path && !except.some((it) => it.contains(string)))
+    .find((string) => isRoute(callTaking(string)?.field("function")));
 }
 
 /** `cart.set([])`, of a context variable. */
@@ -149,6 +182,64 @@ function keepsState(program: Program, call: Node): boolean {
 function isLog(program: Program, statement: Node): boolean {
   const [call] = statement.children;
   return statement.type === "expression_statement" && call?.type === "call" && isLogging(program, call);
+}
+
+/** What a `return` in the place of a statement would leave out. */
+function statementsAfter(statement: Node, fn: Node): Node[] {
+  const { parent } = statement;
+  if (!parent || statement === fn) return [];
+  const later = parent.children.filter(({ start }) => start > statement.start);
+  const isLeftOut = parent.type === "block" || (parent.type === "try_statement" && statement.role === "body");
+  const own = later.filter(({ type }) => isLeftOut && !/^(except|finally)_clause$/.test(type));
+  return [...own, ...statementsAfter(parent, fn)];
+}
+
+function onlyEnds(program: Program, statement: Node): boolean {
+  const isReset = program.is(statement.children[0]?.field("function"), "contextvars.ContextVar().reset");
+  return isReset || statement.type === "pass_statement" || isLog(program, statement) || (statement.type === "return_statement" && isInert(program, statement));
+}
+
+/** It calls nothing but logs and the constructors of responses. */
+function isInert(program: Program, code: Node): boolean {
+  return code
+    .descendants("call")
+    .every((call) => isLogging(program, call) || program.is(call.field("function"), /^(starlette|fastapi)\b.*Response$/));
+}
+
+/** A mount or an app around the messages' route, and not around the stream's, that has more than routes. */
+function guardAround(program: Program, use: Node, streamRoute: Node): Node | undefined {
+  const outer = use.ancestor("call");
+  if (!outer || outer.contains(streamRoute) || callOf(use)) return undefined;
+  const hasMore = ["middleware", "dependencies"].some((keyword) => argumentOf(outer, keyword));
+  const isWhole = /\b(Starlette|FastAPI)$/.test(outer.field("function")?.text ?? "") && !outer.ancestor("call");
+  if (isWhole) return undefined;
+  return hasMore || program.calleesOf(outer).length > 0 ? outer : guardAround(program, outer, streamRoute);
+}
+
+/** A route's handler that looks at nothing before it hands its request's own scope and body to the transport. */
+function isHandedOnAtOnce(analysis: Analysis, use: Node): boolean {
+  const { program } = analysis;
+  const [call, handler] = [callOf(use), functionOf(use)];
+  if (!call || !handler) return false;
+  const [route, other] = routesTo(analysis, handler);
+  const isBare = route && !other && argumentsOf(route).keywords.size === Number(!!argumentOf(route, "methods"));
+  const [request, ...others] = parametersOf(handler).slice(classOf(handler) ? 1 : 0);
+  const isOwn = (part: Node | undefined): boolean => part?.field("object")?.text === request?.name.text;
+  const isIdle = (statement: Node): boolean =>
+    /^(function_definition|pass_statement)$/.test(statement.type) ||
+    (statement.type === "expression_statement" &&
+      isInert(program, statement) &&
+      statement.descendants("subscript", "attribute").every((part) => callOf(part)));
+  const comesFirst = (node: Node): boolean => {
+    const { parent, role } = node;
+    if (!parent || parent === handler) return true;
+    const isPlain = /^(block|await|expression_statement|return_statement)$/.test(parent.type);
+    const earlier = parent.children.filter(({ start }) => start < node.start);
+    return (isPlain || (parent.type === "try_statement" && role === "body")) && earlier.every(isIdle) && comesFirst(parent);
+  };
+  const [scope, receive] = argumentsOf(call).positional;
+  const isDecorated = decoratorsOf(handler).some((decorator) => decorator !== route);
+  return Boolean(isBare) && others.length === 0 && !isDecorated && isOwn(scope) && isOwn(receive) && comesFirst(call);
 }
 
 /** `Mount("/messages/", app=sse.handle_post_message)`, with no middleware of its own. */
@@ -192,106 +283,4 @@ function securityOf(program: Program, transport: Node, at: Node): Node | Refusal
   )
     return settings;
   return blocked(settings, "These settings are not in reach of the handler. Put them in a variable of the module.");
-}
-
-/** Middleware whose source is not in sight, and that is no part of the framework, may go by the path. */
-function unknownWrapper({ program }: Analysis, call: Node): Refusal | undefined {
-  const listed = argumentOf(call, "middleware");
-  const items = listed ? program.resolve(listed).children : [];
-  const wrappers = [...items, ...finalUsesOf(program, call).flatMap((use) => callTaking(use) ?? [])];
-  const isKnown = (wrapper: Node): boolean => {
-    const callee = wrapper.field("function") ?? wrapper;
-    return program
-      .valuesOf(callee)
-      .some(
-        (value) => value.kind !== "external" || /^(starlette|fastapi|uvicorn|hypercorn|fastmcp)\b/.test(value.path),
-      );
-  };
-  const unknown = wrappers.find((wrapper) => !isKnown(wrapper));
-  return unknown && blocked(unknown, "This may guard the old routes by their paths.");
-}
-
-/** A look at the request's path or verb that may come out otherwise for the new endpoint than for the old two. */
-function guardByRoute({ program, model }: Analysis, oldPaths: readonly string[], path: string): Refusal | undefined {
-  const isOfRequest = (node: Node): boolean =>
-    !program.is(node, /^(os|sys|pathlib|httpx2?|requests|aiohttp|urllib|(fast)?mcp)\b/) &&
-    model.handlersOf(node).length === 0;
-  const keyOf = (node: Node): string | undefined =>
-    node.type === "attribute"
-      ? nameOf(node)
-      : stringOf(
-          node.field("subscript") ??
-            (nameOf(node.field("function") ?? node) === "get" ? argumentsOf(node).positional[0] : undefined),
-        );
-  const reads = model
-    .nodes("attribute", "subscript", "call")
-    .filter(
-      (node) => /^(path|raw_path|method|url)$/.test(keyOf(node) ?? "") && isInMiddleware(node) && isOfRequest(node),
-    );
-  const uneven = reads.flatMap((read) => {
-    const values = keyOf(read) === "method" ? ["GET", "POST"] : [...oldPaths, path];
-    const isStep = (use: Node): boolean =>
-      keyOf(read) === "url" && use.role === "object" && nameOf(use.parent ?? use) === "path";
-    return finalUsesOf(program, read).filter((use) => !isStep(use) && !treatsAlike(program, use, values));
-  });
-  const isOld = (text: string | undefined): boolean =>
-    text !== undefined &&
-    text.length > 1 &&
-    oldPaths.some((old) => old.startsWith(text.replace(/^\^|\/?[.*$]*$/g, ""))) &&
-    /^\^?\/\w/.test(text) &&
-    !path.startsWith(text);
-  const isConfigured = (use: Node): boolean => {
-    const call = use.ancestor("call");
-    return (
-      call !== undefined &&
-      /middleware/i.test(call.field("function")?.text ?? "") &&
-      !/^(Route|Mount)$/.test(nameOf(call.field("function") ?? call) ?? "")
-    );
-  };
-  const named = model
-    .nodes("string")
-    .filter((string) => isOld(stringOf(string)))
-    .flatMap((string) => finalUsesOf(program, string.parent?.type.match(/^(list|set|tuple)$/) ? string.parent : string))
-    .filter(isConfigured);
-  const [guard] = [...uneven, ...named];
-  return (
-    guard && blocked(guard, `This goes by the path or the verb, and may treat POST ${path} unlike the old routes.`)
-  );
-}
-
-/** In a function that is given a request, or in one that it may call. */
-function isInMiddleware(node: Node): boolean {
-  const fn = functionOf(node);
-  return (
-    fn !== undefined &&
-    parametersOf(fn).some(
-      ({ name, annotation }) =>
-        /^(req|request|scope|conn|connection|http_\w+)$/.test(name.text) ||
-        /Request|Scope|Connection/.test(annotation?.text ?? "") ||
-        /^(call_next|receive|send)$/.test(name.text),
-    )
-  );
-}
-
-/** Whether a use of the path or verb is a log, or a test that comes out the same for each of some values. */
-function treatsAlike(program: Program, use: Node, values: readonly string[]): boolean {
-  const taker = callTaking(use);
-  if (taker && isLogging(program, taker)) return true;
-  const { parent } = use;
-  const prefixTest = parent && nameOf(parent) === "startswith" ? callOf(parent) : undefined;
-  const other = prefixTest
-    ? argumentsOf(prefixTest).positional[0]
-    : parent?.type === "comparison_operator"
-      ? parent.children.find((side) => side !== use)
-      : undefined;
-  const resolved = other && program.resolve(other);
-  if (!parent || !resolved) return false;
-  const isListed = /^(list|tuple|set)$/.test(resolved.type);
-  const texts = (isListed ? resolved.children : [resolved]).map((item) => program.constantOf(item));
-  const isPart = !prefixTest && !isListed && operatorOf(parent).endsWith("in");
-  const holds = (value: string): boolean =>
-    texts.some((text) =>
-      prefixTest ? value.startsWith(String(text)) : isPart ? value.includes(String(text)) : value === text,
-    );
-  return texts.every((text) => typeof text === "string") && new Set(values.map(holds)).size === 1;
 }

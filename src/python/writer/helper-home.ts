@@ -80,7 +80,7 @@ function sharedFolder({ layout }: Sources, hosts: readonly Module[]): string | u
   );
 }
 
-function canHaveSibling({ snapshot, layout }: Sources, { file, imports }: Module): boolean {
+function canHaveSibling({ snapshot, layout, modules }: Sources, { file, imports }: Module): boolean {
   if (/^# \/\/\/ script$/m.test(snapshot.read(file) ?? "")) return false;
   const folder = folderOf(file);
   const texts = (...names: string[]): string[] => {
@@ -98,7 +98,21 @@ function canHaveSibling({ snapshot, layout }: Sources, { file, imports }: Module
     ({ from }) => from?.includes(".") && layout.resolve(from, file)?.path.startsWith(`${folder}/`),
   );
   if ((layout.isPackage(folder) || isNamespace) && !hasOwnManifest) return !listsFile;
-  return build.length === 0;
+  // A module that needs a neighbour, or is needed by one, is shipped with its folder, unless modules are listed.
+  const importsOf = (module: Module): (string | undefined)[] =>
+    module.imports.map((entry) => layout.resolve(entry.from ?? entry.name, module.file)?.file);
+  const neighbours = modules.filter((it) => folderOf(it.file) === folder && !isTestFile(it.file, ""));
+  const hasNeighbour = neighbours.some((importer) =>
+    neighbours.some(
+      (other) => other !== importer && [importer.file, other.file].includes(file) && importsOf(importer).includes(other.file),
+    ),
+  );
+  // Most build tools ship the one module that is called as the project is.
+  const names = build.flatMap((text) => [...text.matchAll(/\bname *= *["']([\w.-]+)/g)].map(([, it = ""]) => it));
+  const listsModules =
+    names.some((it) => `${it.replaceAll(/[-.]/g, "_")}.py`.toLowerCase() === name.toLowerCase()) ||
+    build.some((text) => /py[-_]modules|\.py["']/.test(text));
+  return build.length === 0 || (hasNeighbour && !listsModules);
 }
 
 function relativeSpecifier({ file }: Module, folder: string): string | undefined {

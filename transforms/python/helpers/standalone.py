@@ -64,12 +64,16 @@ def _contents(returned: Any) -> Any:
 
 def description_of(fn: Callable[..., Any]) -> str | None:
     """Return the description that clients know. fastmcp 4 would cut it."""
+    # if: !summaries
+    return inspect.getdoc(fn)
+    # if: summaries
     docstring = inspect.getdoc(fn)
     # if: summaries
     for style in griffe.Parser.google, griffe.Parser.numpy, griffe.Parser.sphinx:
         sections = griffe.Docstring(docstring or "", lineno=1, parser=style).parse()
         if any(section.kind == "parameters" and section.value for section in sections):
             return next((section.value for section in sections if section.kind == "text"), None)
+    # if: summaries
     return docstring
 
 

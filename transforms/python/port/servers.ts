@@ -47,8 +47,29 @@ function refuseOverrides({ program, unported }: StepContext, { kind, sdk, ...fra
   }
 }
 
+/** No 2026-07-28 request passes through a transport or a handshake, nor through the inside of the session manager. */
+const BYPASSED = /^mcp\..*(StreamableHTTPServerTransport(\(\))?\.(?!__)|(SessionManager|ServerSession)(\(\))?\._(?!_))\w+$/;
+
+/** Overrides and patches that would still run for 2025 clients, and for no others. */
+function refuseBypassed({ program, model, doubted }: StepContext): void {
+  const overrides = model.nodes("function_definition").filter((fn) => {
+    const owner = classOf(fn);
+    const bases = owner && program.callersOf(fn).length === 0 ? program.ancestryOf(owner) : [];
+    return bases.some((base) => base.kind === "external" && BYPASSED.test(`${base.path}.${nameOf(fn)}`));
+  });
+  const patches = model.nodes("assignment").filter((assignment) => {
+    const target = assignment.field("left");
+    const owners = program.pathsOf(target?.field("object"));
+    const isBypassed = target && owners.some((owner) => BYPASSED.test(`${owner}.${nameOf(target)}`));
+    return isBypassed && program.functionsOf(assignment.field("right")).length > 0;
+  });
+  for (const at of [...overrides.map(headOf), ...patches])
+    doubted(at, "This replaces a part of the SDK that 2026-07-28 requests do not pass through. Use middleware.");
+}
+
 /** What is the same for every framework: the order of a constructor's arguments, and the methods of subclasses. */
 export function portServers(context: StepContext): void {
+  refuseBypassed(context);
   for (const framework of FRAMEWORKS.filter(({ sdk }) => context.sdks[sdk].needsPort)) {
     const { kind, positional } = framework;
     if (positional)
