@@ -118,7 +118,9 @@ export function admitDiscover({ server, editor, dialect }: Rewrite): void {
 /** Whether a node is the field `method` of a schema that has `jsonrpc` or `params` too, and lists this item. */
 function isMessageSchemaOf(item: Node, node: Node, { flow }: Server): boolean {
   const isField =
-    node.name === "method" && node.parent?.children.some(({ name }) => name === "jsonrpc" || name === "params");
+    node.name === "method" &&
+    node.parent?.children.some(({ name }) => name === "jsonrpc" || name === "params") &&
+    !ancestorsOf(node).some(({ name = "" }) => /^input_?schema$/i.test(name));
   return Boolean(isField) && nodesIn(node).some((part) => contains(flow.modules.definitionOf(part), item));
 }
 

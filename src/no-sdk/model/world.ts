@@ -241,7 +241,7 @@ export class World {
     // A function that always returns a constant tells nothing about the request.
     const isFixed =
       links[0] &&
-      results.length === new World(this.#dispatch, {}).resultsOf(links[0].callee).length &&
+      results.length === anyRequest(this.#dispatch).resultsOf(links[0].callee).length &&
       results.every((result) => !result || result.kind === "literal");
     return isFixed ? undefined : agreed(results.map((result) => this.#truthOfResult(result)));
   }
@@ -277,6 +277,15 @@ export class World {
     const values = this.#dispatch.flow.valuesOf(node);
     return node.kind === "name" && values.length > 0 && values.every(({ key }) => isModernKey(key));
   }
+}
+
+const unassuming = new WeakMap<Dispatch, World>();
+
+/** There is one for each dispatcher, so that what it remembers ends the descent into a recursive function. */
+function anyRequest(dispatch: Dispatch): World {
+  const world = unassuming.get(dispatch) ?? new World(dispatch, {});
+  unassuming.set(dispatch, world);
+  return world;
 }
 
 /** Only a modern request has these. */

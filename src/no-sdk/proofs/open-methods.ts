@@ -31,6 +31,9 @@ export function findClosedTests(
     node.operator === "assert" ||
     (node.kind === "call" && !["pure", "log", "hand-on"].includes(effectOf(node, flow) ?? ""));
 
+  // Code that sends every result holds the answer among others, and tells nothing.
+  const isAnswer = (node: Node): boolean => isHandshakeAnswer(flow.modules.definitionOf(node), flow);
+
   const named = branches.filter(({ method, handlers }) => method === INITIALIZE && handlers.length === 0);
   const spelt = [...opened].filter(
     (node) =>
@@ -51,7 +54,7 @@ export function findClosedTests(
         ...new World(dispatch, { method: DISCOVER, decides: (other) => (other === test ? given : undefined) }).reach(
           roots,
         ),
-      ].some((node) => flow.valuesOf(node).some(({ origin }) => isHandshakeAnswer(origin, flow)));
+      ].some(isAnswer);
     const answers = reachesAnswer(holds) && !reachesAnswer(undefined);
     return !answers && [...discovered].some((node) => !admitted.has(node) && isPassedBy(node) && mayRefuse(node));
   });

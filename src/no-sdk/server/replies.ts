@@ -43,10 +43,16 @@ export function findReplies(server: Server): Reply[] {
 }
 
 /** The objects with a `jsonrpc` field, and those that are spread or merged into one. */
-export function responseValues({ flow, live }: Server): Set<Value> {
+export function responseValues({ flow, live, isMessage }: Server): Set<Value> {
+  // `{ jsonrpc: answer.jsonrpc }` shows what another server said.
+  const isQuoted = (node: Node): boolean => {
+    const version = child(node.children.find(({ name }) => name === "jsonrpc"), "value");
+    const source = version && flow.accessOf(version);
+    return source?.name === "jsonrpc" && !isMessage(source.object) && flow.modules.constantOf(version) === undefined;
+  };
   const objects = flow.nodes.filter(
     (node) =>
-      keysOf(node, flow).includes("jsonrpc") ||
+      (keysOf(node, flow).includes("jsonrpc") && !isQuoted(node)) ||
       (node.kind === "class" && node.children.some(({ name }) => name === "jsonrpc")),
   );
   const values = new Set(objects.flatMap((object) => flow.valuesOf(object)));
