@@ -100,7 +100,10 @@ describe("a guard", () => {
     ["joined to a test of the method", node({ first: `if (method === "initialize" && ${BAD_TOKEN}) ${DENY}` })],
     ["for requests with no session", node({ first: `if (!isKnown && ${BAD_TOKEN}) ${DENY}` })],
     ["that decides whether a session is stored", node({ open: `if (req.socket.remoteAddress === "::1") ${STORE}` })],
-    ["for requests with no version", node({ first: `if (!req.headers["mcp-protocol-version"] && ${BAD_TOKEN}) ${DENY}` })],
+    [
+      "for requests with no version",
+      node({ first: `if (!req.headers["mcp-protocol-version"] && ${BAD_TOKEN}) ${DENY}` }),
+    ],
     ["on the client's name", node({ open: `if (params.clientInfo.name !== "ours") ${DENY}\n${STORE}` })],
     [
       "in a library call that looks harmless",
@@ -170,11 +173,19 @@ def remember(session, item):
     ],
     [
       "a file that is named through Flask's g",
-      flask({ top: "from flask import g", first: 'g.sid = request.headers.get("Mcp-Session-Id")', text: 'open(f"{g.sid}.txt").read()' }),
+      flask({
+        top: "from flask import g",
+        first: 'g.sid = request.headers.get("Mcp-Session-Id")',
+        text: 'open(f"{g.sid}.txt").read()',
+      }),
     ],
     [
       "a map keyed by the id or the address",
-      node({ top: "const hits = {};", first: 'const key = req.headers["mcp-session-id"] ?? req.socket.remoteAddress;', text: "(hits[key] = id)" }),
+      node({
+        top: "const hits = {};",
+        first: 'const key = req.headers["mcp-session-id"] ?? req.socket.remoteAddress;',
+        text: "(hits[key] = id)",
+      }),
     ],
     ["a record that is merged into", node({ text: "Object.assign(session, { last: id }).last" })],
     [

@@ -78,11 +78,14 @@ test.each([
   ["desk", "", true],
   ["shop", "", false],
   ["desk", '[tool.setuptools]\npy-modules = ["shop", "run"]\n', false],
-])("a module that its neighbour imports, in the project %s with %j, gets a helper file: %s", async (name, rest, has) => {
-  const { files } = await ported({
-    "pyproject.toml": `[project]\nname = "${name}"\ndependencies = ["mcp<2"]\n${rest}`,
-    "shop.py": `from mcp.server.fastmcp import FastMCP\nfrom mcp.types import TextContent${BODY}`,
-    "run.py": "from shop import mcp\n\nmcp.run()\n",
-  });
-  expect("mcp_compat.py" in files).toBe(has);
-});
+])(
+  "a module that its neighbour imports, in the project %s with %j, gets a helper file: %s",
+  async (name, rest, has) => {
+    const { files } = await ported({
+      "pyproject.toml": `[project]\nname = "${name}"\ndependencies = ["mcp<2"]\n${rest}`,
+      "shop.py": `from mcp.server.fastmcp import FastMCP\nfrom mcp.types import TextContent${BODY}`,
+      "run.py": "from shop import mcp\n\nmcp.run()\n",
+    });
+    expect("mcp_compat.py" in files).toBe(has);
+  },
+);

@@ -270,7 +270,10 @@ async def gate(request, call_next):
     ["work after the stream", byHand(relayed("pass", stream("pass", "release(request)")), SSE)],
     ["state by the stream's id", byHand(`${MOUNTED}\nowner = lambda request: request.query_params["session_id"]`)],
     ["a path that is a secret", MCP_AUTH.replace("auth=auth", 'auth=auth, sse_path="/k9f3x7q2/sse"')],
-    ["a route of its own at /mcp", byHand(`@mcp.custom_route("/mcp", ["POST"])\nasync def hint(request): ...\n${MOUNTED}`)],
+    [
+      "a route of its own at /mcp",
+      byHand(`@mcp.custom_route("/mcp", ["POST"])\nasync def hint(request): ...\n${MOUNTED}`),
+    ],
     ["a wrapper from a library", byHand("app = guard(mcp.sse_app())", "from gates import guard")],
   ])("with %s is ported, and stays an error", async (_name, source) => {
     const result = await migrate(project(source));

@@ -85,7 +85,8 @@ async def lifespan(server, prefix=""):
     body,
   });
 
-const ENGINE = "engine = None\nclass Engine:\n    def __init__(self):\n        self.process = subprocess.Popen('engine')\n        self.process.poll()";
+const ENGINE =
+  "engine = None\nclass Engine:\n    def __init__(self):\n        self.process = subprocess.Popen('engine')\n        self.process.poll()";
 const POOL = "pool = None\ndef connect():\n    global pool\n    if pool is None:\n        pool = backend.pool()";
 const counted = (key) =>
   project(
@@ -191,7 +192,11 @@ describe("is refused", () => {
     ["a commit at a session's end", around("", "yield backend.db\nbackend.db.commit()", "pass"), "session-state"],
     ["a process for each session", around(ENGINE, "global engine\nengine = Engine()\nyield", "pass"), "session-state"],
     ["a table keyed by the lifespan's object", withLifespan("Cart()", "backend.carts[id(state)]"), "session-state"],
-    ["a check of params with a version", behind(`"protocolVersion" in await request.json() and bad(request)`), "handshake-hook"],
+    [
+      "a check of params with a version",
+      behind(`"protocolVersion" in await request.json() and bad(request)`),
+      "handshake-hook",
+    ],
     ["a lock that knows its owner's session", server({ body: "return lock.owner is ctx.session" }), "session-state"],
     ["a decorator that counts by the session", counted('kwargs["ctx"].session'), "session-state"],
     ["a check of requests with no version", behind(`${VERSION} is None and bad(request)`), "handshake-hook"],
@@ -284,7 +289,10 @@ async def caller(ctx: Context):
 FastMCP("shop", middleware=[Remember()]).run()
 `,
       "fastmcp>=4.1.8,<5",
-      { "test_who.py": "from server import caller\nclass Fake:\n    async def get_state(self, key): ...\ncaller(Fake())\n" },
+      {
+        "test_who.py":
+          "from server import caller\nclass Fake:\n    async def get_state(self, key): ...\ncaller(Fake())\n",
+      },
     );
 
   test("is no error if each request is asked first", async () => {

@@ -44,6 +44,15 @@ const TURNED_AWAY = /protocol version|server\/discover|2026-07-28|-3202\d|-32601
 
 const UPDATING = process.env.UPDATE_FIXTURES === "1";
 
+/** The layout of JSON in a text is no part of an answer. */
+function withoutLayout(text: string): string {
+  try {
+    return JSON.stringify(JSON.parse(text));
+  } catch {
+    return text;
+  }
+}
+
 /** What a client can tell about a server. The SDKs spell schemas differently, so only their meaning is kept. */
 async function observe(client: Client, calls: Case["calls"]) {
   const offered = client.getServerCapabilities() ?? {};
@@ -55,7 +64,7 @@ async function observe(client: Client, calls: Case["calls"]) {
     const text = await call(client, name, args);
     if (contains !== undefined) expect(text, `the answer of ${name}`).toContain(contains);
     else expect(text, `${name} fails, and case.json has no "contains" for it`).not.toMatch(/^error: /);
-    answers.push(contains === undefined ? text : { failed: text.startsWith("error: ") });
+    answers.push(contains === undefined ? withoutLayout(text) : { failed: text.startsWith("error: ") });
   }
   return {
     instructions: client.getInstructions() ?? "",

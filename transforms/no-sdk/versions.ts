@@ -1,7 +1,12 @@
 import { Refused } from "../../src/core/refusal.ts";
 import { headOf, textOf } from "../../src/no-sdk/code/tree.ts";
 import { quote } from "../../src/no-sdk/model/effects.ts";
-import { findKeyListing, findMetaFilter, findVersionChecks, findVersionChoice } from "../../src/no-sdk/server/versions.ts";
+import {
+  findKeyListing,
+  findMetaFilter,
+  findVersionChecks,
+  findVersionChoice,
+} from "../../src/no-sdk/server/versions.ts";
 import { type Rewrite, untraced } from "./rewrite.ts";
 
 /** Lets modern versions past the server's own checks of the version header, and on to the gate. */

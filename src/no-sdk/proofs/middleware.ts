@@ -119,7 +119,8 @@ export class Middleware {
       !flow.modules.itemsOf(right ?? test)
     ) {
       const sought = String(flow.modules.constantOf(left));
-      if (/^("method": ?)?"?initialize"?$|^"?(clientInfo|protocolVersion)"?$/.test(sought)) return isHandshake !== isNegated;
+      if (/^("method": ?)?"?initialize"?$|^"?(clientInfo|protocolVersion)"?$/.test(sought))
+        return isHandshake !== isNegated;
     }
     if (isHandshake) return undefined;
     // Other requests have no such params.

@@ -46,7 +46,10 @@ export function findReplies(server: Server): Reply[] {
 export function responseValues({ flow, live, isMessage }: Server): Set<Value> {
   // `{ jsonrpc: answer.jsonrpc }` shows what another server said.
   const isQuoted = (node: Node): boolean => {
-    const version = child(node.children.find(({ name }) => name === "jsonrpc"), "value");
+    const version = child(
+      node.children.find(({ name }) => name === "jsonrpc"),
+      "value",
+    );
     const source = version && flow.accessOf(version);
     return source?.name === "jsonrpc" && !isMessage(source.object) && flow.modules.constantOf(version) === undefined;
   };

@@ -148,7 +148,9 @@ function describeServer(dispatch: Dispatch, ids: SessionIds, reader: Reader): Se
       ids,
       roots,
       opening: openers.map((method) => withVersionHeader(openingMessage(method, tests), flow)),
-      modern: requests.filter((method) => FEATURE_METHODS.has(method)).map((method) => withVersionHeader(modernRequest(method, tests), flow)),
+      modern: requests
+        .filter((method) => FEATURE_METHODS.has(method))
+        .map((method) => withVersionHeader(modernRequest(method, tests), flow)),
       own: { answering, slots, isRecord: (node) => tests.isRecord(node) },
     });
   return {

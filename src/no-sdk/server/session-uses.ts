@@ -235,7 +235,8 @@ class Search {
       return [{ kind: "absent", node }];
     const { parent, role } = outermost(node);
     const untraced = parent?.kind === "assign" && role === "value" && this.#untracedRead(child(parent, "target"));
-    if (untraced) return blocked(untraced, `${quote(untraced)} may be the session id, which could not be followed here.`);
+    if (untraced)
+      return blocked(untraced, `${quote(untraced)} may be the session id, which could not be followed here.`);
     const isHeld = !parent || isTarget(node) || ids.isId(parent) || ids.isId(parent.parent) || role === "test";
     if (isHeld || isInLog(node, flow)) return [];
     const user = ancestorsOf(node).find(

@@ -35,9 +35,12 @@ export function fallbackWrites({ program, model }: Analysis): Node[] {
 export function fallbackCode(analysis: Analysis): Node[] {
   const { program, model } = analysis;
   const writes = fallbackWrites(analysis);
-  const askers = (writes.length > 0 ? model.members(SESSION, "client_params") : []).flatMap((it) => functionOf(it) ?? []);
+  const askers = (writes.length > 0 ? model.members(SESSION, "client_params") : []).flatMap(
+    (it) => functionOf(it) ?? [],
+  );
   const tests = writes.flatMap((write) => write.ancestor("if_statement")?.fields("condition") ?? []);
-  const isForNone = ({ text }: Node): boolean => text.split(/\s+and\s+/).every((it) => /^[\w.]+( is not None)?$/.test(it));
+  const isForNone = ({ text }: Node): boolean =>
+    text.split(/\s+and\s+/).every((it) => /^[\w.]+( is not None)?$/.test(it));
   const helpers = [...program.reachableFrom(askers)].filter(
     (fn) => fn.descendants("raise_statement", "assert_statement").length === 0,
   );

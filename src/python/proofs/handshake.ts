@@ -16,7 +16,8 @@ import { classOf, headOf, nameOf, stringOf } from "../program/syntax.ts";
 import { fallbackCode } from "./fallback.ts";
 import { isHelperCode } from "../writer/helper-section.ts";
 
-const NAMES_HANDSHAKE = /^("method": ?)?"?(initialize|notifications\/initialized|clientInfo|protocolVersion|mcp-protocol-version)"?$/i;
+const NAMES_HANDSHAKE =
+  /^("method": ?)?"?(initialize|notifications\/initialized|clientInfo|protocolVersion|mcp-protocol-version)"?$/i;
 const NAMES_METHOD = /^\W*(init\w*|(tools|resources|prompts)(\/[\w/]*)?|\/(call|list|read|get))\W*$/;
 
 /** What the project's own code does for the handshake, before the SDK sees it. */

@@ -108,9 +108,7 @@ function resets({ program, model }: Analysis, state: LifespanState): Node[] {
   const served = program.reachableFrom(model.handlers.map(({ fn }) => fn));
   const changes = sharedWrites(program, new Set([...served].filter((fn) => !state.setUp.has(fn))));
   const changed = new Set(
-    changes
-      .filter((write) => !isFill(write) && !state.isReadIn(write.at))
-      .flatMap(({ definitions }) => definitions),
+    changes.filter((write) => !isFill(write) && !state.isReadIn(write.at)).flatMap(({ definitions }) => definitions),
   );
   return sharedWrites(program, state.setUp)
     .filter(({ definitions }) => definitions.some((name) => changed.has(name)))

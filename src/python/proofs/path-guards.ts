@@ -3,15 +3,7 @@ import type { Analysis } from "../model/analysis.ts";
 import { callTaking, finalUsesOf, isLogging, takesRequest } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
-import {
-  argumentOf,
-  argumentsOf,
-  callOf,
-  functionOf,
-  nameOf,
-  operatorOf,
-  stringOf,
-} from "../program/syntax.ts";
+import { argumentOf, argumentsOf, callOf, functionOf, nameOf, operatorOf, stringOf } from "../program/syntax.ts";
 
 /** Middleware whose source is not in sight, and that is no part of the framework, may go by the path. */
 export function unknownWrapper({ program }: Analysis, call: Node): Refusal | undefined {
@@ -31,7 +23,11 @@ export function unknownWrapper({ program }: Analysis, call: Node): Refusal | und
 }
 
 /** A look at the request's path or verb that may come out otherwise for the new endpoint than for the old two. */
-export function guardByRoute({ program, model }: Analysis, oldPaths: readonly string[], path: string): Refusal | undefined {
+export function guardByRoute(
+  { program, model }: Analysis,
+  oldPaths: readonly string[],
+  path: string,
+): Refusal | undefined {
   const isOfRequest = (node: Node): boolean =>
     !program.is(node, /^(os|sys|pathlib|httpx2?|requests|aiohttp|urllib|(fast)?mcp)\b/) &&
     model.handlersOf(node).length === 0;
@@ -45,7 +41,8 @@ export function guardByRoute({ program, model }: Analysis, oldPaths: readonly st
   const reads = model
     .nodes("attribute", "subscript", "call")
     .filter(
-      (node) => /^(path|raw_path|method|url)$/.test(keyOf(node) ?? "") && takesRequest(functionOf(node)) && isOfRequest(node),
+      (node) =>
+        /^(path|raw_path|method|url)$/.test(keyOf(node) ?? "") && takesRequest(functionOf(node)) && isOfRequest(node),
     );
   const uneven = reads.flatMap((read) => {
     const values = keyOf(read) === "method" ? ["GET", "POST"] : [...oldPaths, path];
@@ -74,7 +71,8 @@ export function guardByRoute({ program, model }: Analysis, oldPaths: readonly st
     .filter(isConfigured);
   const [guard] = [...uneven, ...named];
   return (
-    guard && refuse("sse-route", guard, `This goes by the path or the verb, and may treat POST ${path} unlike the old routes.`)
+    guard &&
+    refuse("sse-route", guard, `This goes by the path or the verb, and may treat POST ${path} unlike the old routes.`)
   );
 }
 

@@ -33,7 +33,8 @@ function changedBy(program: Program, node: Node): Node | undefined {
   if (isTarget(node) || node.parent?.type === "delete_statement") return node.type === "subscript" ? container : node;
   const writes = node.type === "attribute" && callOf(node) && WRITING_METHODS.has(nameOf(node) ?? "");
   const isData = (): boolean =>
-    program.literalsOf(container).some(({ type }) => type !== "none") || program.is(container, /^(builtins|collections)\./);
+    program.literalsOf(container).some(({ type }) => type !== "none") ||
+    program.is(container, /^(builtins|collections)\./);
   return writes && isData() ? container : undefined;
 }
 

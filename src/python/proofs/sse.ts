@@ -77,7 +77,8 @@ export function proveEndpoint(analysis: Analysis, { call }: Entry): GuardedEndpo
   if (secret) return blocked(secret, SECRET_PATH);
   const taken = routeAt(analysis, "/mcp", configured);
   // `app.mount("/mcp", mcp.sse_app())` has the new endpoint below that path.
-  if (taken && !/mount$/i.test(callTaking(taken)?.field("function")?.text ?? "")) return blocked(taken, "/mcp is in use already.");
+  if (taken && !/mount$/i.test(callTaking(taken)?.field("function")?.text ?? ""))
+    return blocked(taken, "/mcp is in use already.");
   const isRunBySdk = nameOf(call.field("function") ?? call)?.startsWith("run") && !argumentOf(call, "middleware");
   return (
     (isRunBySdk ? undefined : (unknownWrapper(analysis, call) ?? guardByRoute(analysis, old, "/mcp"))) ??
@@ -196,14 +197,21 @@ function statementsAfter(statement: Node, fn: Node): Node[] {
 
 function onlyEnds(program: Program, statement: Node): boolean {
   const isReset = program.is(statement.children[0]?.field("function"), "contextvars.ContextVar().reset");
-  return isReset || statement.type === "pass_statement" || isLog(program, statement) || (statement.type === "return_statement" && isInert(program, statement));
+  return (
+    isReset ||
+    statement.type === "pass_statement" ||
+    isLog(program, statement) ||
+    (statement.type === "return_statement" && isInert(program, statement))
+  );
 }
 
 /** It calls nothing but logs and the constructors of responses. */
 function isInert(program: Program, code: Node): boolean {
   return code
     .descendants("call")
-    .every((call) => isLogging(program, call) || program.is(call.field("function"), /^(starlette|fastapi)\b.*Response$/));
+    .every(
+      (call) => isLogging(program, call) || program.is(call.field("function"), /^(starlette|fastapi)\b.*Response$/),
+    );
 }
 
 /** A mount or an app around the messages' route, and not around the stream's, that has more than routes. */
@@ -235,7 +243,9 @@ function isHandedOnAtOnce(analysis: Analysis, use: Node): boolean {
     if (!parent || parent === handler) return true;
     const isPlain = /^(block|await|expression_statement|return_statement)$/.test(parent.type);
     const earlier = parent.children.filter(({ start }) => start < node.start);
-    return (isPlain || (parent.type === "try_statement" && role === "body")) && earlier.every(isIdle) && comesFirst(parent);
+    return (
+      (isPlain || (parent.type === "try_statement" && role === "body")) && earlier.every(isIdle) && comesFirst(parent)
+    );
   };
   const [scope, receive] = argumentsOf(call).positional;
   const isDecorated = decoratorsOf(handler).some((decorator) => decorator !== route);

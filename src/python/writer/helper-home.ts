@@ -104,7 +104,8 @@ function canHaveSibling({ snapshot, layout, modules }: Sources, { file, imports 
   const neighbours = modules.filter((it) => folderOf(it.file) === folder && !isTestFile(it.file, ""));
   const hasNeighbour = neighbours.some((importer) =>
     neighbours.some(
-      (other) => other !== importer && [importer.file, other.file].includes(file) && importsOf(importer).includes(other.file),
+      (other) =>
+        other !== importer && [importer.file, other.file].includes(file) && importsOf(importer).includes(other.file),
     ),
   );
   // Most build tools ship the one module that is called as the project is.

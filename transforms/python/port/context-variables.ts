@@ -20,9 +20,9 @@ export function keepContextVariables(context: StepContext): void {
     const reached = program.reachableFrom(functions);
     return setters.filter((call) => reached.has(functionOf(call) ?? call));
   };
-  const middleware = model.nodes("function_definition").filter(
-    (fn) => takesRequest(fn) && model.handlersOf(fn.field("body") ?? fn).length === 0,
-  );
+  const middleware = model
+    .nodes("function_definition")
+    .filter((fn) => takesRequest(fn) && model.handlersOf(fn.field("body") ?? fn).length === 0);
   const inLifespans = settersIn(model.servers.flatMap((server) => lifespansOf(context, server)));
 
   for (const run of runsByHand(context)) {

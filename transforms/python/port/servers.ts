@@ -48,7 +48,8 @@ function refuseOverrides({ program, unported }: StepContext, { kind, sdk, ...fra
 }
 
 /** No 2026-07-28 request passes through a transport or a handshake, nor through the inside of the session manager. */
-const BYPASSED = /^mcp\..*(StreamableHTTPServerTransport(\(\))?\.(?!__)|(SessionManager|ServerSession)(\(\))?\._(?!_))\w+$/;
+const BYPASSED =
+  /^mcp\..*(StreamableHTTPServerTransport(\(\))?\.(?!__)|(SessionManager|ServerSession)(\(\))?\._(?!_))\w+$/;
 
 /** Overrides and patches that would still run for 2025 clients, and for no others. */
 function refuseBypassed({ program, model, doubted }: StepContext): void {
