@@ -15,6 +15,20 @@ export function rulePages(rules) {
   ]);
 }
 
+/** The text of docs/refusals.md. */
+export function refusalsPage(reasons) {
+  const rows = Object.entries(reasons)
+    .toSorted(([a], [b]) => (a < b ? -1 : 1))
+    .map(([id, { title, advice }]) => `| \`${id}\` | ${title[0].toUpperCase()}${title.slice(1)} | ${advice} |`);
+  return page("src/core/reasons/", [
+    "# Refusals",
+    "`apply` leaves an entry point with its 2025 clients when it cannot prove a rewrite safe. The report gives the " +
+      "blocking line, and an example of the manual fix in your language. The reason is `refusal.reason` in JSON. " +
+      "A refusal that rests on a doubt can be [accepted with a comment](configuration.md#accepting-a-refusal).",
+    ["| Reason | Blocked by | What to do |", "| --- | --- | --- |", ...rows].join("\n"),
+  ]);
+}
+
 function indexPage(rules) {
   const rows = rules.map(({ id, severity, summary }) => `| [\`${id}\`](${id}.md) | ${severity} | ${summary} |`);
   return page("src/rules/", [

@@ -60,8 +60,9 @@ export const HOSTING_REASONS = {
     },
   },
   "session-resource": {
-    title: "something that is started for each session",
-    advice: "Start it once, outside the route, or keep one for each set of credentials.",
+    title: "something that is started or changed once for each session",
+    advice:
+      "Start it once, outside the route, or keep one for each set of credentials. What stays in the route must bear running for each request.",
     example: {
       typescript:
         "const pools = new Map<string, Pool>();\nconst poolFor = (url: string) => pools.get(url) ?? pools.set(url, new Pool(url)).get(url)!;",
