@@ -1,4 +1,5 @@
 import { applyEdits, type Edit, offsetAfter, offsetBefore, orderEdits, type Span } from "./edits.ts";
+import { groupBy } from "./group-by.ts";
 
 export interface Unreadable {
   /** Completes "This file was not analysed: ...". */
@@ -75,10 +76,10 @@ export class Snapshot {
       if (this.has(file)) throw new Error(`A rewrite would create ${file}, which exists`);
       revisions.set(file, { text, history: [] });
     }
-    for (const file of new Set(edits.map((edit) => edit.file))) {
+    for (const [file, own] of groupBy(edits, (edit) => edit.file)) {
       const text = revisions.get(file)?.text ?? this.read(file);
       if (text === undefined) throw new Error(`A rewrite would edit ${file}, which cannot be read`);
-      const ordered = orderEdits(edits.filter((edit) => edit.file === file));
+      const ordered = orderEdits(own);
       const history = [...(revisions.get(file)?.history ?? []), ordered];
       revisions.set(file, { text: applyEdits(text, ordered), history });
     }

@@ -128,5 +128,5 @@ function distinct(findings: readonly Assessed[]): Assessed[] {
 
 function byPlace(a: Finding, b: Finding): number {
   if (a.file !== b.file) return a.file < b.file ? -1 : 1;
-  return a.start - b.start || a.rule.localeCompare(b.rule, "en");
+  return a.start - b.start || Number(a.rule > b.rule) - Number(a.rule < b.rule);
 }

@@ -6,11 +6,11 @@ import type { FileChange, Snapshot } from "../../src/core/snapshot.ts";
 import { isTestFile } from "../../src/core/test-files.ts";
 import { dependencyOf, zodMajorOf } from "../../src/typescript/manifest/dependencies.ts";
 import type { PackageGroup } from "../../src/typescript/manifest/packages.ts";
-import { parseSource } from "../../src/typescript/program/parse.ts";
+import { cachingParser } from "../../src/typescript/program/parse.ts";
 import { isSourcePath } from "../../src/typescript/program/select-files.ts";
 import type { ts } from "../../src/typescript/program/ts.ts";
 import { formatSettingsFor } from "../../src/typescript/writer/format-settings.ts";
-import { sortModules, sortNames } from "../../src/typescript/writer/import-order.ts";
+import { importHabitsOf, sortModules, sortNames } from "../../src/typescript/writer/import-order.ts";
 import { lineStart } from "../../src/typescript/writer/layout.ts";
 import { licenceHeaderOf } from "../../src/typescript/writer/licence.ts";
 import { styleOf } from "../../src/typescript/writer/style.ts";
@@ -22,12 +22,19 @@ const GROUPING_PLUGINS = ["eslint-plugin-simple-import-sort", "eslint-plugin-per
 
 /** Makes what the steps wrote follow the project's conventions, so that its linter and formatter stay content. */
 export async function polished(plan: PackagePlan, { sources }: PackageGroup, snapshot: Snapshot): Promise<PackagePlan> {
+  const parse = cachingParser();
+  const treeOf = (file: string, text: string | undefined): ts.SourceFile | undefined => {
+    const parsed = text === undefined ? undefined : parse(file, text);
+    return parsed && "tree" in parsed ? parsed.tree : undefined;
+  };
   const changesOf = ({ result }: PackagePlan): FileChange[] =>
     result.changes().filter(({ file }) => isSourcePath(file));
   const originals = changesOf(plan).flatMap(({ file, before }) => treeOf(file, before) ?? []);
   const [model] = originals;
   if (!model) return plan;
-  const originalOf = (file: string): ts.SourceFile | undefined => originals.find(({ fileName }) => fileName === file);
+  const habits = importHabitsOf(originals);
+  const byFile = new Map(originals.map((tree) => [tree.fileName, tree]));
+  const originalOf = (file: string): ts.SourceFile | undefined => byFile.get(file);
   const settingsOf = (file: string): ReturnType<typeof formatSettingsFor> =>
     formatSettingsFor(file, snapshot, styleOf(originalOf(file) ?? model));
 
@@ -41,7 +48,7 @@ export async function polished(plan: PackagePlan, { sources }: PackageGroup, sna
     (change) => (namesZodPlainly && isUnedited(change) ? withPlainZod(change) : []),
     ({ file, after }) => {
       const tree = treeOf(file, after);
-      return tree ? sortNames(tree, originals, settingsOf(file)?.formatter === "biome") : [];
+      return tree ? sortNames(tree, habits, settingsOf(file)?.formatter === "biome") : [];
     },
     ({ file, after }) => {
       const tree = treeOf(file, after);
@@ -60,11 +67,6 @@ export async function polished(plan: PackagePlan, { sources }: PackageGroup, sna
     current = withEdits(current, edits.flat());
   }
   return current;
-}
-
-function treeOf(file: string, text: string | undefined): ts.SourceFile | undefined {
-  const parsed = text === undefined ? undefined : parseSource(file, text);
-  return parsed && "tree" in parsed ? parsed.tree : undefined;
 }
 
 /** Under some ways of resolving modules `zod/v3` has types of its own, and comparing those exhausts the compiler. */

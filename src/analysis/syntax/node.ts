@@ -53,7 +53,7 @@ export class Node implements Span {
     const pending: Node[] = [this];
     for (let node = pending.pop(); node; node = pending.pop()) {
       if (types.length === 0 || types.includes(node.type)) found.push(node);
-      for (const child of node.children.toReversed()) pending.push(child);
+      for (let index = node.children.length - 1; index >= 0; index -= 1) pending.push(node.children[index] as Node);
     }
     return found;
   }

@@ -35,10 +35,11 @@ export function detectRemovedMethods({ program, model, sdks }: Analysis): Findin
     // The helper code's server calls the decorated handlers for clients that listen.
     if (/^(un)?subscribe_resource$/.test(role))
       return sdks.mcp.needsPort ? [finding("removed-method", "error", registration, message)] : [];
+    if (!/^(on_(un)?subscribe_resource|resources\/(un)?subscribe)$/.test(role)) return [];
     const listens =
       model.handlers.some((other) => other.role.endsWith("listen")) ||
       model.servers.some(({ call }) => argumentsOf(call).keywords.has("on_subscriptions_listen"));
-    if (listens || !/^(on_(un)?subscribe_resource|resources\/(un)?subscribe)$/.test(role)) return [];
+    if (listens) return [];
     return [
       finding(
         "removed-method",

@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/group-by.ts";
 import { isTestFile } from "../../core/test-files.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
@@ -38,6 +39,8 @@ export class Model {
   readonly handlers: readonly Handler[];
   readonly entries: readonly Entry[];
   readonly #program: Program;
+  readonly #nodes = new Map<string, readonly Node[]>();
+  #handlersByFunction: Map<Node | undefined, Handler[]> | undefined;
   readonly #root: string;
 
   constructor(program: Program, root: string) {
@@ -74,8 +77,14 @@ export class Model {
 
   /** The nodes of these types in the server's own code. */
   nodes(...types: string[]): Node[] {
-    const modules = this.#program.modules.filter(({ file }) => !this.isTest(file));
-    return modules.flatMap((module) => module.nodes(...types)).filter((node) => !isHelperCode(node));
+    const found =
+      this.#nodes.get(types.join()) ??
+      this.#program.modules
+        .filter(({ file }) => !this.isTest(file))
+        .flatMap((module) => module.nodes(...types))
+        .filter((node) => !isHelperCode(node));
+    this.#nodes.set(types.join(), found);
+    return found.slice();
   }
 
   /** Every `x.name` in the server's own code where x may be one of these library objects. */
@@ -99,13 +108,15 @@ export class Model {
 
   /** The handlers that may run a node. */
   handlersOf(node: Node): Handler[] {
+    const byFunction = (this.#handlersByFunction ??= groupBy(this.handlers, ({ fn }) => fn));
     const reached = new Set([functionOf(node)]);
     for (const fn of reached) {
       if (!fn) continue;
-      const isHandler = this.handlers.some((handler) => handler.fn === fn);
+      const isHandler = byFunction.has(fn);
       for (const user of [...this.#program.callersOf(fn), ...(isHandler ? [] : [fn])]) reached.add(functionOf(user));
     }
-    return this.handlers.filter(({ fn }) => reached.has(fn));
+    const found = [...reached].flatMap((fn) => byFunction.get(fn) ?? []);
+    return found.length > 1 ? this.handlers.filter(({ fn }) => reached.has(fn)) : found;
   }
 
   #findHandlers(): Handler[] {

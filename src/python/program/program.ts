@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/group-by.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { flowOf } from "./flow.ts";
 import { connectEffects } from "./flow-effects.ts";
@@ -19,7 +20,11 @@ export class Program {
   readonly modules: readonly Module[];
   readonly layout: Layout;
   readonly #graph: Graph;
+  readonly #nodes = new Map<string, readonly Node[]>();
+  readonly #strings = new Map<string, readonly Node[]>();
   #attributes: Map<string, Node[]> | undefined;
+  #importsByFile: Map<string | undefined, Import[]> | undefined;
+  #importsByDefinition: Map<Node, { readonly name: string; readonly local: Node }[]> | undefined;
 
   constructor(snapshot: Snapshot, modules: readonly Module[], layout: Layout, facts: LibraryFacts) {
     this.snapshot = snapshot;
@@ -43,7 +48,25 @@ export class Program {
 
   /** Every node of these types, in every module. */
   nodes(...types: string[]): Node[] {
-    return this.modules.flatMap((module) => module.nodes(...types));
+    const found = this.#nodes.get(types.join()) ?? this.modules.flatMap((module) => module.nodes(...types));
+    this.#nodes.set(types.join(), found);
+    return found.slice();
+  }
+
+  /** The strings that hold this text, in every module. */
+  stringsWith(part: string): readonly Node[] {
+    const found = this.#strings.get(part) ?? this.nodes("string").filter(({ text }) => text.includes(part));
+    this.#strings.set(part, found);
+    return found;
+  }
+
+  /** What any module takes from this file with `from`. */
+  importsFrom(file: string): readonly Import[] {
+    this.#importsByFile ??= groupBy(
+      this.modules.flatMap(({ imports }) => imports),
+      ({ from, statement }) => (from ? this.layout.resolve(from, statement.file)?.file : undefined),
+    );
+    return this.#importsByFile.get(file) ?? [];
   }
 
   /** Everything that an expression may be, as far as that is known. An unknown value adds nothing. */
@@ -97,14 +120,7 @@ export class Program {
 
   /** Every `x.name`, whatever x is. */
   attributesNamed(name: string): readonly Node[] {
-    if (!this.#attributes) {
-      this.#attributes = new Map();
-      for (const node of this.nodes("attribute")) {
-        const list = this.#attributes.get(nameOf(node) ?? "") ?? [];
-        this.#attributes.set(nameOf(node) ?? "", list);
-        list.push(node);
-      }
-    }
+    this.#attributes ??= groupBy(this.nodes("attribute"), (node) => nameOf(node) ?? "");
     return this.#attributes.get(name) ?? [];
   }
 
@@ -128,9 +144,9 @@ export class Program {
     const definitions = new Set(this.definitionsOf(node));
     const isSame = (other: Node): boolean => this.definitionsOf(other).some((found) => definitions.has(found));
     const names = new Set([...definitions].map((definition) => nameOf(definition) ?? ""));
-    const imported = this.modules.flatMap(({ imports }) =>
-      imports.flatMap(({ name, local }) => (local && names.has(name) && isSame(local) ? [local] : [])),
-    );
+    const imported = [...definitions]
+      .flatMap((definition) => this.#importsOf(definition))
+      .flatMap(({ name, local }) => (names.has(name) ? [local] : []));
     const direct = [...definitions, ...imported].flatMap((name) => this.bindingOf(name)?.references ?? []);
     const dotted = [...names]
       .flatMap((name) => this.attributesNamed(name))
@@ -195,6 +211,16 @@ export class Program {
       }
     }
     return reached;
+  }
+
+  #importsOf(definition: Node): readonly { readonly name: string; readonly local: Node }[] {
+    this.#importsByDefinition ??= groupBy(
+      this.modules
+        .flatMap(({ imports }) => imports)
+        .flatMap(({ name, local }) => (local ? this.definitionsOf(local).map((of) => ({ name, local, of })) : [])),
+      ({ of }) => of,
+    );
+    return this.#importsByDefinition.get(definition) ?? [];
   }
 
   #settled(cell: Cell): readonly Value[] {

@@ -12,8 +12,7 @@ import {
   outermost,
   parametersOf,
   returnedExpressions,
-  unwrap,
-} from "../program/syntax.ts";
+  unwrap, perNode } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { isHeaderRead, isInitializeTest, isNegatedInitializeTest } from "./session-code.ts";
 
@@ -119,7 +118,7 @@ export class RequestPath {
     } else if (ts.isCaseOrDefaultClause(node)) {
       if (this.#passesBy(node)) return true;
     } else if (ts.isBlock(parent) || ts.isCaseOrDefaultClause(parent)) {
-      if (parent.statements.some((earlier) => earlier.end <= node.pos && this.exits(earlier))) return true;
+      if (possibleExitsOf(parent).some((earlier) => earlier.end <= node.pos && this.exits(earlier))) return true;
     }
     return this.isDead(parent);
   }
@@ -320,3 +319,8 @@ function asksForPostBesideHandshake(program: Program, node: ts.Expression): bool
   while (isAnd(whole.parent)) whole = whole.parent;
   return operandsOf(whole).some((operand) => isInitializeTest(program, operand));
 }
+
+/** A factory's block may register thousands of tools, none of which can leave it. */
+const possibleExitsOf = perNode(({ statements }: ts.Block | ts.CaseOrDefaultClause) =>
+  statements.filter((statement) => !ts.isExpressionStatement(statement) && !ts.isVariableStatement(statement)),
+);

@@ -41,10 +41,12 @@ export class Program {
   readonly sdkCalls: readonly ts.CallExpression[];
   readonly registrations: readonly Registration[];
   readonly #flow: Flow;
+  readonly #treesByPath: ReadonlyMap<string, ts.SourceFile>;
   #importedUses: Map<Binding, ts.Expression[]> | undefined;
 
   constructor(trees: readonly ts.SourceFile[], resolveModule: ResolveModule) {
     this.trees = trees;
+    this.#treesByPath = new Map(trees.map((tree) => [tree.fileName, tree]));
     const indexes = trees.map(indexOf);
     this.calls = indexes.flatMap(({ calls }) => calls);
     this.constructions = indexes.flatMap(({ constructions }) => constructions);
@@ -62,7 +64,7 @@ export class Program {
   }
 
   tree(path: string): ts.SourceFile | undefined {
-    return this.trees.find(({ fileName }) => fileName === path);
+    return this.#treesByPath.get(path);
   }
 
   /** Also takes a declared name, and a destructuring pattern. */
@@ -155,8 +157,10 @@ export class Program {
     const uses = new Map<Binding, ts.Expression[]>();
     const note = (name: ts.Node, references: readonly ts.Expression[]): void => {
       const definition = this.definitionOf(name);
-      if (definition && definition !== bindingOf(name))
-        uses.set(definition, [...(uses.get(definition) ?? []), ...references]);
+      if (!definition || definition === bindingOf(name)) return;
+      const known = uses.get(definition) ?? [];
+      uses.set(definition, known);
+      for (const reference of references) known.push(reference);
     };
     for (const { declaration, references } of this.trees.flatMap((tree) => scopesOf(tree).bindings)) {
       if (declaration.name) note(declaration.name, references);

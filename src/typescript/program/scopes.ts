@@ -27,6 +27,7 @@ export const scopesOf = perNode(bind);
 
 /** Filled as files are bound, to spare most lookups the climb to their scope. */
 const bindingsByUse = new WeakMap<ts.Node, Binding>();
+const writesByBinding = new WeakMap<Binding, readonly ts.Identifier[]>();
 
 /** The binding that an identifier uses or declares. Undefined for a global, and for a property's name. */
 export function bindingOf(node: ts.Node): Binding | undefined {
@@ -41,8 +42,10 @@ export function bindingOf(node: ts.Node): Binding | undefined {
 }
 
 /** The assignments and updates that give a binding a new value after its declaration. */
-export function writesOf(binding: Binding): ts.Identifier[] {
-  return binding.references.filter(isWritten);
+export function writesOf(binding: Binding): readonly ts.Identifier[] {
+  const found = writesByBinding.get(binding) ?? binding.references.filter(isWritten);
+  writesByBinding.set(binding, found);
+  return found;
 }
 
 /** Whether an expression is assigned to, updated, or a target of destructuring. */

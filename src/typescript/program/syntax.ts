@@ -116,8 +116,17 @@ function listed(lists: WeakMap<ts.Node, ts.Node[]>, root: ts.Node): readonly ts.
   return nodes;
 }
 
+/** Tests of syntax alone, whose results last as long as the tree. */
+const SYNTAX_TESTS = new Set<unknown>([...Object.values(ts), isFunctionNode, isAccess, isAssignment]);
+const resultsByTree = new WeakMap<ts.Node, Map<unknown, ts.Node[]>>();
+
 export function descendants<Found extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is Found): Found[] {
-  return listed(allNodes, root).filter((node) => test(node));
+  const search = (): Found[] => listed(allNodes, root).filter((node) => test(node));
+  if (!ts.isSourceFile(root) || !SYNTAX_TESTS.has(test)) return search();
+  const results = resultsByTree.get(root) ?? new Map<unknown, ts.Node[]>();
+  const found = results.get(test) ?? search();
+  resultsByTree.set(root, results.set(test, found));
+  return found.slice() as Found[];
 }
 
 /** Like `descendants`, but without the bodies of nested functions, which do not run when `root` does. */

@@ -211,8 +211,9 @@ export class CodeWriter {
     let snapshot = this.#snapshot;
     for (const helper of this.#renewed)
       snapshot = withHelperRenewed(snapshot, helper.fileName, helper, [], this.#parse);
-    for (const [source, { imports }] of this.#files) {
-      if (sorted.get(source)?.length === 0) continue;
+    // Each kind of edit is made in all files at once, since a new snapshot costs as much as it has changed files.
+    const changed = [...this.#files.keys()].filter((source) => sorted.get(source)?.length !== 0);
+    const rounds = changed.map((source) => {
       const style = styleOf(source);
       const { edits, written, seams } = render(source, style, (other) => sorted.get(other) ?? []);
       const draft = this.#parse(source.fileName, applyEdits(source.text, edits));
@@ -224,12 +225,11 @@ export class CodeWriter {
       const tidy = applyEdits(draft.text, tidying);
       const gaps = [...seams, ...dead.map(({ start }) => start)].map((seam) => offsetAfter(tidying, seam));
       const blanks = new Set(gaps.flatMap((seam) => spareBlankLine(tidy, seam) ?? []));
-      snapshot = snapshot
-        .edited(edits)
-        .edited(tidying)
-        .edited([...blanks].map((at) => deletion(source, at, at + 1)));
-      if (imports.length > 0) snapshot = this.#withImports(snapshot, source, helpers.get(source));
-    }
+      return [edits, tidying, [...blanks].map((at) => deletion(source, at, at + 1))];
+    });
+    for (const round of [0, 1, 2]) snapshot = snapshot.edited(rounds.flatMap((edits) => edits[round] ?? []));
+    for (const source of changed.filter((one) => this.#workOn(one).imports.length > 0))
+      snapshot = this.#withImports(snapshot, source, helpers.get(source));
     return snapshot;
   }
 

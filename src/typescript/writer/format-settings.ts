@@ -134,11 +134,13 @@ function editorSettings(path: string, folders: readonly string[], snapshot: Snap
   });
 }
 
+const eslintFiles = new WeakMap<Snapshot, readonly string[]>();
+
 /** ESLint's `max-len`. */
 function lintedWidth(folders: readonly string[], snapshot: Snapshot): string | undefined {
-  const files = snapshot.paths.filter(
-    (path) => ESLINT_FILE.test(posix.basename(path)) && folders.includes(posix.dirname(path).replace(/^\.$/, "")),
-  );
+  const all = eslintFiles.get(snapshot) ?? snapshot.paths.filter((path) => ESLINT_FILE.test(posix.basename(path)));
+  eslintFiles.set(snapshot, all);
+  const files = all.filter((path) => folders.includes(posix.dirname(path).replace(/^\.$/, "")));
   const rule = /max-len["']?\s*:\s*\[\s*["']?(?:error|warn|1|2)["']?\s*,\s*(?:\{[^}]*?\bcode["']?\s*:\s*)?(\d+)/;
   return files.map((file) => rule.exec(snapshot.read(file) ?? "")?.[1]).findLast(Boolean);
 }

@@ -24,6 +24,7 @@ interface PartFile {
 }
 
 let partFiles: readonly PartFile[] | undefined;
+const partsByName = new Map<string, HelperPart | undefined>();
 
 /** A rewrite needs few of the parts, so only the files that spell a name are parsed. */
 function partsNear(spelling: RegExp): HelperPart[] {
@@ -63,7 +64,9 @@ export function declaredName(statement: ts.Statement): string | undefined {
 }
 
 export function findHelperPart(name: string): HelperPart | undefined {
-  return partsNear(new RegExp(`^(?!import)\\w[\\w *]* ${name}\\b`, "m")).find((found) => found.name === name);
+  const spelling = new RegExp(`^(?!import)\\w[\\w *]* ${name}\\b`, "m");
+  if (!partsByName.has(name)) partsByName.set(name, partsNear(spelling).find((found) => found.name === name));
+  return partsByName.get(name);
 }
 
 export function helperPart(name: string): HelperPart {

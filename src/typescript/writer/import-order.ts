@@ -31,14 +31,25 @@ function namesOf({ importClause }: ts.ImportDeclaration): readonly ts.ImportSpec
   return list && ts.isNamedImports(list) ? list.elements : [];
 }
 
-/** Sorts the names of each import that a rewrite changed, if the files that show the project's habits sort theirs. */
-export function sortNames(after: ts.SourceFile, models: readonly ts.SourceFile[], isBiome: boolean): Edit[] {
+const nameOf = ({ propertyName, name }: ts.ImportSpecifier): string => (propertyName ?? name).text;
+
+export interface ImportHabits {
+  /** The orders that the names of every import are in. */
+  readonly orders: typeof NAME_ORDERS;
+  readonly untouched: ReadonlySet<string>;
+}
+
+export function importHabitsOf(models: readonly ts.SourceFile[]): ImportHabits {
   const old = models.flatMap(importsOf);
-  const nameOf = ({ propertyName, name }: ts.ImportSpecifier): string => (propertyName ?? name).text;
-  const order = (isBiome ? NAME_ORDERS.toReversed() : NAME_ORDERS).find((key) =>
-    old.every((one) => isSorted(namesOf(one).map(nameOf).map(key))),
-  );
-  const untouched = new Set(old.map((one) => one.getText()));
+  return {
+    orders: NAME_ORDERS.filter((key) => old.every((one) => isSorted(namesOf(one).map(nameOf).map(key)))),
+    untouched: new Set(old.map((one) => one.getText())),
+  };
+}
+
+/** Sorts the names of each import that a rewrite changed, if the files that show the project's habits sort theirs. */
+export function sortNames(after: ts.SourceFile, { orders, untouched }: ImportHabits, isBiome: boolean): Edit[] {
+  const order = orders.at(isBiome ? -1 : 0);
   const changed = importsOf(after).filter((one) => !untouched.has(one.getText()) && !/\/[/*]/.test(one.getText()));
   if (!order) return [];
   return changed.map(namesOf).flatMap((names) => {

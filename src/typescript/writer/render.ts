@@ -143,17 +143,47 @@ function flatten(code: Code, parts: (string | Range)[] = []): (string | Range)[]
   return parts;
 }
 
+/** For each of some sorted changes, how far it or any before it reaches. */
+const reaches = new WeakMap<readonly Change[], readonly { any: number; removal: number }[]>();
+
+function reachesOf(changes: readonly Change[]): readonly { any: number; removal: number }[] {
+  let reach = { any: -1, removal: -1 };
+  const found =
+    reaches.get(changes) ??
+    changes.map(({ kind, end }) => {
+      reach = { any: Math.max(reach.any, end), removal: kind === "remove" ? Math.max(reach.removal, end) : reach.removal };
+      return reach;
+    });
+  reaches.set(changes, found);
+  return found;
+}
+
+/** The first index that passes a test which all later ones pass too. */
+function firstIndex(length: number, test: (index: number) => boolean): number {
+  let [low, high] = [0, length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (test(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 /** The changes that show in text that is written again elsewhere. */
 function changesIn(range: Range, changes: readonly Change[], active: ReadonlySet<Change>): Change[] {
+  const reach = reachesOf(changes);
+  const startOf = (index: number): number => changes[index]?.start ?? 0;
+  const from = firstIndex(changes.length, (at) => startOf(at) >= range.start || (reach[at]?.removal ?? 0) > range.start);
+  const to = firstIndex(changes.length, (at) => startOf(at) > range.end);
   const shows = (change: Change, index: number): boolean => {
     if (change.start === change.end) return range.start < change.start && change.end < range.end;
     if (!covers(change, range)) return true;
     // A node that is replaced where it stood and written again elsewhere has moved, and its replacement stays behind.
-    return change.kind !== "remove" && changes.slice(0, index).some((outer) => covers(outer, change));
+    return change.kind !== "remove" && (reach[index - 1]?.any ?? -1) >= change.end;
   };
-  return changes.flatMap((change, index) => {
+  return changes.slice(from, to).flatMap((change, offset) => {
     if (active.has(change)) return [];
-    if (covers(range, change)) return shows(change, index) ? [change] : [];
+    if (covers(range, change)) return shows(change, from + offset) ? [change] : [];
     const overlaps = change.start < range.end && range.start < change.end;
     return overlaps && change.kind === "remove" && !covers(change, range) ? [atEdgeOf(range, change)] : [];
   });

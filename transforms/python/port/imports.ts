@@ -29,13 +29,8 @@ export function portImports(context: StepContext): void {
 
 function isUnused({ program }: StepContext, { module, entry: { from, local } }: SdkImport): boolean {
   if (from === undefined || !local || module.file.endsWith("__init__.py")) return false;
-  const isPassedOn = program.modules.some(({ file, imports }) =>
-    imports.some(
-      (other) =>
-        [local.text, "*"].includes(other.name) && program.layout.resolve(other.from ?? "", file)?.file === module.file,
-    ),
-  );
-  const isNamed = program.nodes("string").some(({ text }) => text.includes(local.text));
+  const isPassedOn = program.importsFrom(module.file).some(({ name }) => name === local.text || name === "*");
+  const isNamed = program.stringsWith(local.text).length > 0;
   return program.referencesOf(local).length === 0 && !isPassedOn && !isNamed;
 }
 
@@ -76,18 +71,13 @@ function portName(context: StepContext, { entry, path }: SdkImport): void {
 /** Renames an imported name with its uses, unless something else depends on the old one. */
 function rename({ program, writer }: StepContext, local: Node, to: string, uses: readonly Node[]): boolean {
   const old = local.text;
-  const strings = program.nodes("string").filter((string) => string.text.includes(old));
+  const strings = program.stringsWith(old);
   const annotations = strings.filter((string) => string.file === local.file && string.ancestor("type"));
   const patched = strings.filter((string) => {
     const [, module] = new RegExp(String.raw`^([\w.]+)\.${old}(\.\w+)*$`).exec(stringOf(string) ?? "") ?? [];
     return module !== undefined && program.layout.resolve(module, string.file)?.file === local.file;
   });
-  const isExported = program.modules.some(({ file, imports }) =>
-    imports.some(
-      ({ from, name }) =>
-        (name === old || name === "*") && from && program.layout.resolve(from, file)?.file === local.file,
-    ),
-  );
+  const isExported = program.importsFrom(local.file).some(({ name }) => name === old || name === "*");
   const isNamed = strings.some((string) => stringOf(string) === old && !string.ancestor("type"));
   const isAssigned = program.bindingOf(local)?.definitions.length !== 1;
   if (isExported || isNamed || isAssigned || !writer.isFree(local, to) || uses.some(({ file }) => file !== local.file))
