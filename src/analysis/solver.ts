@@ -6,6 +6,9 @@ const STEPS_TO_LISTEN = 8;
 /** Up to here, searching the list is faster than keeping a set. */
 const SHORT_LIST = 16;
 
+/** Shared by all empty cells, and never written to. */
+const NONE: never[] = [];
+
 /** Carries values from cell to cell until nothing changes. Each language says what its values are, and how they flow. */
 export class Solver {
   readonly budget: Budget;
@@ -25,13 +28,16 @@ export class Solver {
   }
 }
 
+/** A cell listens for itself, which spares most edges a closure. */
+type Listener<Value> = Cell<Value> | ((value: Value) => void);
+
 /** The values that one variable, field or expression may hold. It only grows. */
 export class Cell<Value> {
-  readonly values: Value[] = [];
+  #values: Value[] = NONE;
   readonly #solver: Solver;
   /** Pays for the work that its values cause. */
   readonly #account: Account;
-  #listeners: ((value: Value) => void)[] | undefined;
+  #listeners: Listener<Value>[] = NONE;
   #members: Set<Value> | undefined;
   #delivered = 0;
 
@@ -40,40 +46,66 @@ export class Cell<Value> {
     this.#account = solver.budget.account;
   }
 
+  get values(): readonly Value[] {
+    return this.#values;
+  }
+
   has(value: Value): boolean {
-    return this.#members?.has(value) ?? this.values.includes(value);
+    return this.#members?.has(value) ?? this.#values.includes(value);
   }
 
   /** Values are told apart by identity. A language overrides this to merge or bound them. */
   add(value: Value): void {
     if (this.has(value)) return;
-    if (this.#delivered === this.values.length) this.#solver.defer(() => this.#deliver());
-    this.values.push(value);
-    if (this.values.length > SHORT_LIST) (this.#members ??= new Set(this.values)).add(value);
+    if (this.#delivered === this.#values.length) this.#solver.defer(() => this.#deliver());
+    this.#values = appended(this.#values, value);
+    if (this.#values.length > SHORT_LIST) (this.#members ??= new Set(this.#values)).add(value);
   }
 
   /** Calls the listener once with each value, past and future, in the order of their arrival. */
   each(listener: (value: Value) => void): void {
-    const delivered = this.#delivered;
-    this.#solver.budget.spend(STEPS_TO_LISTEN + delivered);
-    (this.#listeners ??= []).push(listener);
-    for (let index = 0; index < delivered; index += 1) listener(this.values[index] as Value);
+    this.#listen(listener);
   }
 
   flowTo(target: Cell<Value>): void {
-    if (target !== this) this.each((value) => target.add(value));
+    if (target !== this) this.#listen(target);
+  }
+
+  /** For a language whose `add` has checks that the values of other cells have passed already. */
+  protected receive(value: Value): void {
+    this.add(value);
+  }
+
+  #tell(listener: Listener<Value>, value: Value): void {
+    if (typeof listener === "function") listener(value);
+    else listener.receive(value);
+  }
+
+  #listen(listener: Listener<Value>): void {
+    const delivered = this.#delivered;
+    this.#solver.budget.spend(STEPS_TO_LISTEN + delivered);
+    this.#listeners = appended(this.#listeners, listener);
+    for (let index = 0; index < delivered; index += 1) this.#tell(listener, this.#values[index] as Value);
   }
 
   #deliver(): void {
     const { budget } = this.#solver;
     budget.account = this.#account;
-    while (this.#delivered < this.values.length) {
-      const value = this.values[this.#delivered] as Value;
+    while (this.#delivered < this.#values.length) {
+      const value = this.#values[this.#delivered] as Value;
       // A listener that joins meanwhile gets this value from `each`.
-      const count = this.#listeners?.length ?? 0;
+      const count = this.#listeners.length;
       budget.spend(1 + count);
       this.#delivered += 1;
-      for (let index = 0; index < count; index += 1) this.#listeners?.[index]?.(value);
+      for (let index = 0; index < count; index += 1) this.#tell(this.#listeners[index] as Listener<Value>, value);
     }
   }
+}
+
+/** Most lists stay this short, and `push` would make room for sixteen more items. */
+function appended<Item>(list: Item[], item: Item): Item[] {
+  if (list.length === 0) return [item];
+  if (list.length === 1) return [list[0] as Item, item];
+  list.push(item);
+  return list;
 }

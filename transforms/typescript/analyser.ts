@@ -35,11 +35,12 @@ export class Analyser {
   /** Test files that a step could not rewrite. They stay as they are, and are no longer analysed. */
   readonly testsLeftOut: OutdatedTest[] = [];
   readonly #group: PackageGroup;
+  readonly #selected: ReadonlySet<string>;
   readonly #options: MigrationOptions;
   readonly #parse = cachingParser();
   readonly #checks: SourceChecks = {
     namesIn: (snapshot, file) => {
-      const isSource = this.#group.selected.includes(file) && !isHelperFile(file);
+      const isSource = this.#selected.has(file) && !isHelperFile(file);
       const parsed = isSource ? this.#parse(file, snapshot.read(file) ?? "") : undefined;
       if (!parsed || !("tree" in parsed)) return undefined;
       const { bindings, unresolved } = scopesOf(parsed.tree);
@@ -53,6 +54,7 @@ export class Analyser {
 
   constructor(group: PackageGroup, options: MigrationOptions) {
     this.#group = group;
+    this.#selected = new Set(group.selected);
     this.#options = options;
   }
 

@@ -1,12 +1,16 @@
 import type { Span } from "../../core/edits.ts";
 
+/** Shared by all leaves, which are half of a tree. */
+const NO_CHILDREN: Node[] = [];
+
 /** A named node of a tree-sitter grammar, copied out of its memory. Comments and punctuation are left out. */
 export class Node implements Span {
   readonly type: string;
   /** The field of the parent that holds this node. */
   readonly role: string | undefined;
   readonly parent: Node | undefined;
-  readonly children: Node[] = [];
+  /** Set once, by the parser. */
+  children: Node[] = NO_CHILDREN;
   readonly file: string;
   readonly start: number;
   end: number;

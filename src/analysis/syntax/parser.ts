@@ -22,6 +22,11 @@ export interface Grammar {
   readonly respell?: (text: string) => string;
 }
 
+interface Kind {
+  readonly type: string;
+  readonly isNamed: boolean;
+}
+
 let runtime: Promise<typeof import("web-tree-sitter")> | undefined;
 const parsers = new Map<Grammar, Promise<Parse>>();
 
@@ -36,22 +41,28 @@ async function createParser({ wasm, respell }: Grammar): Promise<Parse> {
   const { Language, Parser } = await runtime;
   const parser = new Parser();
   parser.setLanguage(await Language.load(createRequire(import.meta.url).resolve(wasm)));
-  return (file, text) => parseWith(parser, file, text, respell?.(text) ?? text);
+  const kinds: Kind[] = [];
+  return (file, text) => parseWith(parser, kinds, file, text, respell?.(text) ?? text);
 }
 
-function parseWith(parser: Parser, file: string, text: string, respelled: string): ParsedFile {
+function parseWith(parser: Parser, kinds: Kind[], file: string, text: string, respelled: string): ParsedFile {
   const tree = parser.parse(respelled);
   if (!tree) throw new Error(`The parser gave up on ${file}`);
   const cursor = tree.walk();
   try {
-    return copyTree(cursor, file, text, tree.rootNode.hasError);
+    return copyTree(cursor, kinds, file, text, tree.rootNode.hasError);
   } finally {
     cursor.delete();
     tree.delete();
   }
 }
 
-function copyTree(cursor: TreeCursor, file: string, text: string, hasError: boolean): ParsedFile {
+/** Each question to the cursor is a call into WebAssembly, so those that the grammar answers are asked once. */
+function kindAt(cursor: TreeCursor, kinds: Kind[]): Kind {
+  return (kinds[cursor.nodeTypeId] ??= { type: cursor.nodeType, isNamed: cursor.nodeIsNamed });
+}
+
+function copyTree(cursor: TreeCursor, kinds: Kind[], file: string, text: string, hasError: boolean): ParsedFile {
   const root = new Node(cursor.nodeType, undefined, undefined, { file, start: 0, end: text.length }, text);
   const comments: Span[] = [];
   let fault: ParsedFile["fault"];
@@ -60,21 +71,22 @@ function copyTree(cursor: TreeCursor, file: string, text: string, hasError: bool
   /** Copies the siblings under the cursor, and returns the end of the last one that is code. */
   function copyChildren(parent: Node, depth: number): number {
     let end = parent.start;
+    const children: Node[] = [];
     do {
       if (hasError && (cursor.nodeIsMissing || cursor.nodeType === "ERROR")) {
         fault ??= { ...here(), cause: "it has a syntax error" };
       }
-      if (!cursor.nodeIsNamed) {
+      const { type, isNamed } = kindAt(cursor, kinds);
+      if (!isNamed) {
         end = cursor.endIndex;
         continue;
       }
-      const type = cursor.nodeType;
       if (type === "comment") comments.push(here());
       if (type === "comment" || type === "line_continuation") continue;
       const node = new Node(type, cursor.currentFieldName ?? undefined, parent, here(), text);
-      parent.children.push(node);
+      children.push(node);
       if (depth >= MAX_DEPTH) fault ??= { ...here(), cause: `it is nested more than ${MAX_DEPTH} levels deep` };
-      else if (cursor.gotoFirstChild()) {
+      else if (type !== "identifier" && cursor.gotoFirstChild()) {
         // A block swallows the comments after its last statement, which belong to whatever follows.
         node.end = copyChildren(node, depth + 1);
         cursor.gotoParent();
@@ -82,6 +94,8 @@ function copyTree(cursor: TreeCursor, file: string, text: string, hasError: bool
       if (type === "string_content") node.end = cursor.endIndex;
       end = node.end;
     } while (cursor.gotoNextSibling());
+    // The copy has no room to spare.
+    parent.children = children.slice();
     return end;
   }
 

@@ -93,8 +93,11 @@ export class Program {
 
   /** Whether an expression may be the library value with this path, or with a path that matches. */
   is(node: Node | undefined, path: string | RegExp): boolean {
-    return this.externalsOf(node).some((value) =>
-      typeof path === "string" ? value.path === path : path.test(value.path),
+    const matches = (own: string): boolean => (typeof path === "string" ? own === path : path.test(own));
+    return this.valuesOf(node).some((value) =>
+      value.kind === "instance"
+        ? this.ancestryOf(value.node).some((base) => base.kind === "external" && matches(`${base.path}()`))
+        : value.kind === "external" && matches(value.path),
     );
   }
 

@@ -40,39 +40,71 @@ export interface LibraryFacts {
 /** Keeps the analysis linear where thousands of strings meet in one parameter. Each library has its own allowance. */
 const MAX_VALUES_OF_A_KIND = 48;
 
-const identities = new WeakMap<Node, number>();
-let nextIdentity = 0;
+/** Makes each value once, so that cells can tell values apart by identity. */
+export class Solver extends shared.Solver {
+  // Few variants and many owners, so that most values need no map of their own.
+  readonly #byVariant = new Map<string, Map<unknown, Value>>();
+  readonly #libraries = new Map<string, string>();
 
-function identityOf(node: Node | undefined): number {
-  if (!node) return -1;
-  if (!identities.has(node)) identities.set(node, nextIdentity++);
-  return identities.get(node) ?? -1;
+  intern(value: Value): Value {
+    const isBound = value.kind === "function" && value.isBound;
+    const variant = value.kind === "external" ? value.path : isBound ? "/method" : VARIANTS[value.kind];
+    const owner = value.kind === "external" ? value.site : value.kind === "module" ? value.path : value.node;
+    const values = this.#byVariant.get(variant) ?? new Map<unknown, Value>();
+    const known = values.get(owner);
+    if (!known) this.#byVariant.set(variant, values.set(owner, value));
+    return known ?? value;
+  }
+
+  /** The values that share an allowance. */
+  groupOf(value: Value): string {
+    if (value.kind !== "external") return value.kind;
+    const known = this.#libraries.get(value.path);
+    const library = known ?? value.path.split(".", 1)[0] ?? "";
+    if (known === undefined) this.#libraries.set(value.path, library);
+    return library;
+  }
 }
 
-function keyOf(value: Value): string {
-  if (value.kind === "external") return `${value.path}@${identityOf(value.site)}`;
-  if (value.kind === "module") return `/${value.path}`;
-  return `${value.kind} ${identityOf(value.node)} ${value.kind === "function" && value.isBound}`;
-}
+/** No library's path starts with a slash. */
+const VARIANTS = {
+  module: "/module",
+  function: "/function",
+  class: "/class",
+  instance: "/instance",
+  super: "/super",
+  literal: "/literal",
+};
 
 export class Cell extends shared.Cell<Value> {
-  #keys: Set<string> | undefined;
+  readonly #solver: Solver;
+  /** Kept only once a cell has enough values to reach a limit. */
   #counts: Map<string, number> | undefined;
 
+  constructor(solver: Solver) {
+    super(solver);
+    this.#solver = solver;
+  }
+
   override add(value: Value): void {
-    const key = keyOf(value);
-    this.#keys ??= new Set();
-    this.#counts ??= new Map();
-    const group = value.kind === "external" ? (value.path.split(".", 1)[0] ?? "") : value.kind;
-    const count = this.#counts.get(group) ?? 0;
-    const limit = value.kind === "function" ? MAX_VALUES_OF_A_KIND * 20 : MAX_VALUES_OF_A_KIND;
-    if (this.#keys.has(key) || count >= limit) return;
-    this.#keys.add(key);
-    this.#counts.set(group, count + 1);
-    super.add(value);
+    this.receive(this.#solver.intern(value));
   }
 
   include(other: Cell): void {
     other.flowTo(this);
+  }
+
+  protected override receive(value: Value): void {
+    if (this.values.length < MAX_VALUES_OF_A_KIND) return super.add(value);
+    if (!this.#counts) for (const held of this.values) this.#count(held);
+    const limit = value.kind === "function" ? MAX_VALUES_OF_A_KIND * 20 : MAX_VALUES_OF_A_KIND;
+    if ((this.#counts?.get(this.#solver.groupOf(value)) ?? 0) >= limit || this.has(value)) return;
+    this.#count(value);
+    super.add(value);
+  }
+
+  #count(value: Value): void {
+    const group = this.#solver.groupOf(value);
+    (this.#counts ??= new Map()).set(group, (this.#counts.get(group) ?? 0) + 1);
   }
 }

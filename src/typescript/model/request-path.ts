@@ -12,7 +12,9 @@ import {
   outermost,
   parametersOf,
   returnedExpressions,
-  unwrap, perNode } from "../program/syntax.ts";
+  unwrap,
+  perNode,
+} from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { isHeaderRead, isInitializeTest, isNegatedInitializeTest } from "./session-code.ts";
 

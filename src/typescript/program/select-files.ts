@@ -45,8 +45,8 @@ export function selectFiles(
   }
   for (const [path, specifier] of importersByName.get("") ?? []) {
     const target = resolveModule(specifier, path);
-    if (target)
-      importersByName.set(stemOf(target), [...(importersByName.get(stemOf(target)) ?? []), [path, specifier]]);
+    if (target && !importersByName.get(stemOf(target))?.push([path, specifier]))
+      importersByName.set(stemOf(target), [[path, specifier]]);
   }
 
   // A Set's loop also meets what is added while it runs.

@@ -65,7 +65,11 @@ export function declaredName(statement: ts.Statement): string | undefined {
 
 export function findHelperPart(name: string): HelperPart | undefined {
   const spelling = new RegExp(`^(?!import)\\w[\\w *]* ${name}\\b`, "m");
-  if (!partsByName.has(name)) partsByName.set(name, partsNear(spelling).find((found) => found.name === name));
+  if (!partsByName.has(name))
+    partsByName.set(
+      name,
+      partsNear(spelling).find((found) => found.name === name),
+    );
   return partsByName.get(name);
 }
 

@@ -151,7 +151,10 @@ function reachesOf(changes: readonly Change[]): readonly { any: number; removal:
   const found =
     reaches.get(changes) ??
     changes.map(({ kind, end }) => {
-      reach = { any: Math.max(reach.any, end), removal: kind === "remove" ? Math.max(reach.removal, end) : reach.removal };
+      reach = {
+        any: Math.max(reach.any, end),
+        removal: kind === "remove" ? Math.max(reach.removal, end) : reach.removal,
+      };
       return reach;
     });
   reaches.set(changes, found);
@@ -173,7 +176,10 @@ function firstIndex(length: number, test: (index: number) => boolean): number {
 function changesIn(range: Range, changes: readonly Change[], active: ReadonlySet<Change>): Change[] {
   const reach = reachesOf(changes);
   const startOf = (index: number): number => changes[index]?.start ?? 0;
-  const from = firstIndex(changes.length, (at) => startOf(at) >= range.start || (reach[at]?.removal ?? 0) > range.start);
+  const from = firstIndex(
+    changes.length,
+    (at) => startOf(at) >= range.start || (reach[at]?.removal ?? 0) > range.start,
+  );
   const to = firstIndex(changes.length, (at) => startOf(at) > range.end);
   const shows = (change: Change, index: number): boolean => {
     if (change.start === change.end) return range.start < change.start && change.end < range.end;

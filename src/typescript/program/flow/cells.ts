@@ -29,6 +29,10 @@ export class Cell extends shared.Cell<Value> {
     if (this !== this.#solver.nothing) super.each(listener);
   }
 
+  override flowTo(target: shared.Cell<Value>): void {
+    if (this !== this.#solver.nothing) super.flowTo(target);
+  }
+
   /** For a flow out of the function, where the stand-ins for its arguments mean nothing. */
   escapeTo(target: Cell): void {
     this.each((value) => value.kind !== "argument" && target.add(value));
