@@ -107,6 +107,7 @@ test.each([
     { placeholders: { ...start.placeholders, TIDES_HARBOUR: expect.any(String) } },
   ],
   ["It exited with code 1.\nCERT is no file", { placeholders: { MCP_TOKEN: "t" } }],
+  ["It exited with code 1.\nError: Cannot find module 'dist/index.js'", undefined],
   ["The server was silent. UNKNOWN_NAME", undefined],
 ])("after %j, the next try has %j", (message, change) => {
   const next = secondGuess({ start, message, earlier: [], code: 'env_prefix="TIDES_"', paths: ["/mcp", "/"] });

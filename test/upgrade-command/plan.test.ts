@@ -158,6 +158,17 @@ test("a document that is malformed, or is about another program, changes nothing
   expect(start.command).toEqual(["node", "src/index.js"]);
 });
 
+test("a bundle is tried before its source", async () => {
+  const { "src/index.js": source, ...rest } = withManifest({
+    main: "build/index.mjs",
+    bin: undefined,
+    scripts: {},
+    devDependencies: { tsx: "^4" },
+  });
+  const { entryPoints } = await plan({ ...rest, "src/index.ts": source! });
+  expect(entryPoints[0]!.starts.map(({ command }) => command)).toEqual(["node build/index.mjs", "tsx src/index.ts"]);
+});
+
 test("a program that chooses its transport as it runs is started on each", async () => {
   const main = `import argparse
     parser = argparse.ArgumentParser()

@@ -7,6 +7,7 @@ import { withoutAssignments, wordsOf } from "./words.ts";
 
 export const NODE_SOURCE = /\.[cm]?[jt]sx?$/;
 const START_SCRIPT = /^(start|serve|server|mcp)(:|$)/;
+const ENTRY_FILE = "the entry point's file";
 const RUNNERS = new Set(["node", "tsx", "ts-node", "bun"]);
 
 const stemOf = (file: string): string => posix.normalize(file).replace(NODE_SOURCE, "");
@@ -64,11 +65,13 @@ export function nodeLaunchers(own: NodePackage, manager: string, entryFiles: rea
       .toSorted(([a], [b]) => a.length - b.length)
       .map(([script, line]) => ({ ...scriptLauncher(script, line, manager), aliases: [] })),
     ...entryFiles.flatMap((file) =>
-      directCommands(own, file).map((command) => ({ command, file, source: "the entry point's file", aliases: [] })),
+      directCommands(own, file).map((command) => ({ command, file, source: ENTRY_FILE, aliases: [] })),
     ),
     ...(main ? [runs(main, "main in package.json")] : []),
   ];
-  return launchers.map((launcher) => {
+  // What ships is the better proof, so source is run unbuilt only as a last resort.
+  const isUnbuilt = ({ command, source }: Launcher): number => Number(source === ENTRY_FILE && command[0] !== "node");
+  return launchers.toSorted((a, b) => isUnbuilt(a) - isUnbuilt(b)).map((launcher) => {
     const { file, aliases } = launcher;
     return {
       ...launcher,

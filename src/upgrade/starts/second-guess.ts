@@ -72,6 +72,7 @@ function pathOf(url: string): string {
 
 /** The same command, changed as the failure suggests. Undefined if it suggests nothing. */
 export function secondGuess(miss: Miss): Start | undefined {
+  if (/Cannot find (module|package)|No module named/.test(miss.message)) return undefined;
   for (const remedy of [missingVariables, otherPort, credentials, otherPath, rejectedPlaceholders]) {
     const change = remedy(miss);
     if (change) return { ...miss.start, ...change };
