@@ -71,12 +71,14 @@ export function nodeLaunchers(own: NodePackage, manager: string, entryFiles: rea
   ];
   // What ships is the better proof, so source is run unbuilt only as a last resort.
   const isUnbuilt = ({ command, source }: Launcher): number => Number(source === ENTRY_FILE && command[0] !== "node");
-  return launchers.toSorted((a, b) => isUnbuilt(a) - isUnbuilt(b)).map((launcher) => {
-    const { file, aliases } = launcher;
-    return {
-      ...launcher,
-      file: file && sourceOf(file, sources),
-      aliases: [...aliases, name, posix.basename(file ?? "")],
-    };
-  });
+  return launchers
+    .toSorted((a, b) => isUnbuilt(a) - isUnbuilt(b))
+    .map((launcher) => {
+      const { file, aliases } = launcher;
+      return {
+        ...launcher,
+        file: file && sourceOf(file, sources),
+        aliases: [...aliases, name, posix.basename(file ?? "")],
+      };
+    });
 }

@@ -24,7 +24,7 @@ type LeftOut = Map<string, string>;
 
 const MAX_STARTS = 4;
 const MAX_LATE = 5;
-/** A tool that never answers faster is called only three times. */
+/** A tool that never answers faster is called only three times, and only once in a run that outlasts `--timeout`. */
 const SLOW_MS = 1000;
 
 function othersFor({ urls, headers }: Target): Caller[] {
@@ -42,11 +42,13 @@ async function rehearse(
   const planned = stepsFor(stage.lists, othersFor(target));
   const steps: Step[] = [];
   const times = new Map<string, number[]>();
+  const deadline = Date.now() + target.timeoutMs;
   let late = 0;
   for (const [index, step] of planned.entries()) {
     const subject = subjectOfStep(step);
     const took = times.get(subject) ?? [];
-    if (leftOut.has(subject) || leftOut.has(step.caller) || (took.length >= 3 && Math.min(...took) > SLOW_MS)) continue;
+    const hasHadItsTime = took.length >= (Date.now() > deadline ? 1 : 3) && Math.min(...took) > SLOW_MS;
+    if (leftOut.has(subject) || leftOut.has(step.caller) || hasHadItsTime) continue;
     const began = Date.now();
     const mishap = await stage.take(step, patience(target));
     times.set(subject, [...took, Date.now() - began]);
