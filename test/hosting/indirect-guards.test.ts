@@ -27,6 +27,11 @@ const REFUSED: [name: string, parts: Parts, line: string][] = [
     "req.isNew = ",
   ],
   [
+    "a variable of the framework",
+    { middleware: using('req.app.set("isResumed", Boolean(req.get("mcp-session-id")));') },
+    "req.app.set",
+  ],
+  [
     "a table of methods",
     {
       top: 'const NEEDS = new Map([["initialize", "connect"], ["tools/call", "use"]]);',

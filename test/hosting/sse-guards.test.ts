@@ -79,7 +79,8 @@ test.each([
 
 test("HTTP+SSE migrates with checks that concern only the stream, and a server for the caller", async () => {
   const main = routes({
-    above: `app.use((req, res, next) => {
+    above: `const buildFor = (user: string) => buildServer(() => user);
+app.use((req, res, next) => {
   if (req.method === "GET" && req.path === "/admin") return void res.sendStatus(401);
   next();
 });`,
@@ -88,7 +89,7 @@ test("HTTP+SSE migrates with checks that concern only the stream, and a server f
       OPEN,
       KEEP,
       'req.on("close", () => streams.delete(transport.sessionId));',
-      "await buildServer(() => user).connect(transport);",
+      "await buildFor(user).connect(transport);",
     ],
     messages: [
       "const sessionId = req.query.sessionId;",

@@ -79,7 +79,9 @@ export function isPutAway(program: Program, node: ts.Expression): boolean {
     );
   if (isAssignment(parent)) return parent.right === node && isAccess(parent.left) && isRead(parent.left);
   if (!isCall(parent)) return ts.isObjectLiteralElement(parent) || ts.isArrayLiteralExpression(parent);
-  const isFollowed = ts.isCallExpression(parent) && /^(own|pure|log)$/.test(kindOfCall(program, parent));
+  const kind = ts.isCallExpression(parent) && kindOfCall(program, parent);
+  // A call whose result nobody takes, such as `context.set(name, value)`, keeps what it is given.
+  const isFollowed = kind === "own" || kind === "log" || (kind === "pure" && !ts.isExpressionStatement(parent.parent));
   return parent.expression !== node && !isFollowed;
 }
 
