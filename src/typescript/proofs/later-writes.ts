@@ -1,6 +1,9 @@
+import { tellsOfCaller } from "../model/caller.ts";
+import type { Entry } from "../model/entries.ts";
 import { homesOf, isMade, type Write, writesIn } from "../model/effects/writes.ts";
 import { functionsRunBy, isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
+import { isWithin } from "../program/reach.ts";
 import { remembered } from "../program/remembered.ts";
 import {
   contains,
@@ -23,6 +26,22 @@ const writesOfFile = remembered((program, tree: ts.SourceFile): Write[] =>
 
 /** A factory runs later than the set-up that it takes over. This is a change that it would see, and the set-up did not. */
 export function laterWrite(program: Program, setUp: readonly ts.Node[]): ts.Node | undefined {
+  const isLater = ({ node }: Write): boolean => !setUp.every((piece) => runsBefore(program, node, piece));
+  return writesSeenBy(program, setUp).find(isLater)?.node;
+}
+
+/**
+ * Whether a route's call of a factory may be left to a handler, which makes it a little later. After
+ * `process.env.TOKEN = token` it may not, as the next caller's token could be there by then.
+ */
+export function bearsDeferring(program: Program, { perRequest }: Entry, creation: ts.Node): boolean {
+  const isOfRequest = ({ node, stored }: Write): boolean =>
+    isWithin(node, perRequest) || (!!stored && tellsOfCaller(program, stored, isFunctionNode));
+  return !writesSeenBy(program, [creation]).some(isOfRequest);
+}
+
+/** The changes that other code makes to what some set-up reads. */
+function writesSeenBy(program: Program, setUp: readonly ts.Node[]): Write[] {
   const run = [...new Set([...setUp.filter((piece) => !isFunctionNode(piece)), ...functionsRunBy(program, setUp)])];
   const reads = run.flatMap((owner) => ownDescendants(owner, isRead));
   const variables = new Set(reads.flatMap((read) => program.definitionOf(read) ?? []));
@@ -45,9 +64,9 @@ export function laterWrite(program: Program, setUp: readonly ts.Node[]): ts.Node
       return names !== undefined && (name === undefined || names.has(name) || names.has(undefined));
     });
   };
-  const isLater = ({ node }: Write): boolean =>
-    !run.some((owner) => ownsNode(owner, node)) && !setUp.every((piece) => runsBefore(program, node, piece));
-  return program.trees.flatMap((tree) => writesOfFile(program, tree)).find((one) => isSeen(one) && isLater(one))?.node;
+  return program.trees
+    .flatMap((tree) => writesOfFile(program, tree))
+    .filter((write) => isSeen(write) && !run.some((owner) => ownsNode(owner, write.node)));
 }
 
 function isRead(node: ts.Node): node is ts.Node {

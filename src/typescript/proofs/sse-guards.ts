@@ -55,7 +55,9 @@ function plumbingOfStream(analysis: Analysis, entry: Entry, routes: SseRoutes, p
     (ts.isStatement(node) && copied.has(meaningOf(program, node))) ||
     entry.connects.some((one) => receiverOf(one) === node);
   const isOfStream = (node: ts.Node): boolean =>
-    node === entry.node || node === routes.post || entry.connects.some((connect) => connect === node || connect.expression === node);
+    node === entry.node ||
+    node === routes.post ||
+    entry.connects.some((connect) => connect === node || connect.expression === node);
   return new Plumbing(program, entry, {
     isExcused: (node) =>
       path.isDead(node) ||

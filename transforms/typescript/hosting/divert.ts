@@ -2,6 +2,7 @@ import { Refused } from "../../../src/core/refusal.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { spanOf } from "../../../src/typescript/program/syntax.ts";
+import { bearsDeferring } from "../../../src/typescript/proofs/later-writes.ts";
 import { proveRoutes } from "../../../src/typescript/proofs/session-guards.ts";
 import { tangled } from "../../../src/typescript/proofs/transport-checks.ts";
 import { code, joined } from "../../../src/typescript/writer/code.ts";
@@ -32,6 +33,8 @@ export function divertAtTransport(context: StepContext, entry: Entry, keepsTrans
       throw tangled(connect, "This also connects transports of other kinds.");
     // The other transports keep the `connect`, so a server that is built in it must not be built above it too.
     const isBuiltInPlace = others.length > 0 && ts.isCallExpression(receiverOf(connect));
+    if (isBuiltInPlace && !bearsDeferring(program, entry, receiverOf(connect)))
+      throw tangled(connect, "This server is built from something that each request changes.");
     const factory = isBuiltInPlace ? factoryFrom(program, receiverOf(connect)) : factoryAt(context, entry, connect);
     const settings = [
       code`handler: ${handlerCode(context, entry, connect, factory, !keepsTransport)}`,

@@ -1,6 +1,7 @@
 import { mayHaveV1Before } from "../../../src/typescript/manifest/dependencies.ts";
 import { tangled } from "../../../src/typescript/proofs/transport-checks.ts";
 import { buildsServer, readsOnlySettledValues, withoutAwait } from "../../../src/typescript/proofs/factory-plan.ts";
+import { bearsDeferring } from "../../../src/typescript/proofs/later-writes.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { mayHoldOption, optionOf } from "../../../src/typescript/model/options.ts";
 import { soleValueOf } from "../../../src/typescript/program/definitions.ts";
@@ -189,6 +190,7 @@ export function placeForHandler(
     descendants(node, (part): part is ts.Node => ts.isCallExpression(part) || ts.isPropertyAccessExpression(part))
       .length === 0 && readsOnlySettledValues(node, []);
   if (!eager.every(isConstant) || !readsOnlySettledValues(creation, [])) return undefined;
+  if (!bearsDeferring(context.program, entry, creation)) return undefined;
 
   const around: ts.Statement[] = [];
   for (let node: ts.Node | undefined = enclosingFunction(route); node; node = node.parent) {

@@ -1,3 +1,4 @@
+import { bearsDeferring } from "../../../src/typescript/proofs/later-writes.ts";
 import { checkNothingLeftBehind } from "../../../src/typescript/proofs/sse-guards.ts";
 import { modernPathBeside, scopedMiddleware } from "../../../src/typescript/proofs/sse-paths.ts";
 import { refuseRoute, type SseRoute, type SseRoutes, sseRoutes } from "../../../src/typescript/proofs/sse-routes.ts";
@@ -33,9 +34,16 @@ export function addModernRoute(context: StepContext, entry: Entry): void {
   const path = modernPathBeside(context, stream);
   const guards = [...scopedMiddleware(context, [stream, messages], path), ...stream.middleware, ...messages.middleware];
 
-  const handler = handlerCode(context, entry, connect, factoryFrom(program, receiverOf(connect)), true);
+  const creation = receiverOf(connect);
+  const isDeferred = ts.isIdentifier(creation) || bearsDeferring(program, entry, creation);
+  const built = isDeferred ? undefined : writer.freshName(connect, "server", "requestServer");
+  const handler = handlerCode(context, entry, connect, built ? `() => ${built}` : factoryFrom(program, creation), true);
   const serve = code`${writer.importName(connect, NODE_MODULE, "toNodeHandler")}(handler)(${request}, ${response}${body ? `, ${body}` : ""})`;
-  const lines = [...checks.map((check) => withComments(check)), code`const handler = ${handler};`];
+  const lines = [
+    ...checks.map((check) => withComments(check)),
+    ...(built ? [code`const ${built} = ${creation};`] : []),
+    code`const handler = ${handler};`,
+  ];
   const route: NewRoute = {
     ...routes,
     path,

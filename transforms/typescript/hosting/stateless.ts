@@ -1,6 +1,7 @@
 import { Plumbing } from "../../../src/typescript/proofs/plumbing.ts";
 import { tangled } from "../../../src/typescript/proofs/transport-checks.ts";
 import { methodCalledOn } from "../../../src/typescript/proofs/factory-plan.ts";
+import { bearsDeferring } from "../../../src/typescript/proofs/later-writes.ts";
 import { type Entry, mayBe, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { bindingOf } from "../../../src/typescript/program/scopes.ts";
 import {
@@ -80,7 +81,8 @@ export function replaceTransport(context: StepContext, entry: Entry): void {
 /** A factory that gives the server which a `connect` would have used. */
 export function factoryAt({ program, writer }: StepContext, entry: Entry, connect: ts.CallExpression): Code {
   const receiver = unwrap(receiverOf(connect));
-  if (entry.sharesTransport || (ts.isCallExpression(receiver) && receiver.arguments.every(ts.isIdentifier)))
+  const isPlainCall = ts.isCallExpression(receiver) && receiver.arguments.every(ts.isIdentifier);
+  if (entry.sharesTransport || (isPlainCall && bearsDeferring(program, entry, receiver)))
     return factoryFrom(program, receiver);
   const declaration = bindingOf(receiver)?.declaration;
   const mayBeUnset =
