@@ -45,7 +45,7 @@ const REFUSED: [name: string, parts: Parts, refusal: string][] = [
   ],
   [
     "hands its handlers a serial number",
-    { top: "let visitors = 0;", handshake: "const given = ++visitors;", says: "given" },
+    { top: "let visitors = 0;", handshake: "const given = await Promise.resolve(++visitors);", says: "given" },
     "session-state at const given",
   ],
   [

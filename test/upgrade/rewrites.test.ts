@@ -205,6 +205,12 @@ describe("refusals", () => {
       "server.registerTool = (name, config) => audit(Object.keys(config.inputSchema));",
       "config.inputSchema",
     ],
+    ["sdk-internals", "McpServer.prototype.registerTool = guarded;", "McpServer.prototype.registerTool"],
+    [
+      "sdk-internals",
+      'server.registerTool("a", {}, run).update({ callback: (extra) => admit(extra.authInfo) });',
+      "extra.authInfo",
+    ],
     ["sdk-internals", "class Audited extends McpServer {\n  tool() {}\n}", "tool"],
     ["server-in-dependency", 'import { track } from "usage-stats";\ntrack(server);', "track(server)"],
     [

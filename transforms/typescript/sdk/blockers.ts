@@ -11,6 +11,8 @@ import {
   zodMajorOf,
 } from "../../../src/typescript/manifest/dependencies.ts";
 import { CORE_PACKAGE } from "../../../src/typescript/model/sdk-exports.ts";
+import { optionOf } from "../../../src/typescript/model/options.ts";
+import { functionsRunBy } from "../../../src/typescript/program/call-graph.ts";
 import { readManifest } from "../../../src/typescript/manifest/package-json.ts";
 import { mayBeLoaded } from "../../../src/typescript/program/dead-files.ts";
 import { isWritten } from "../../../src/typescript/program/scopes.ts";
@@ -54,6 +56,8 @@ export function refuseBlockers(upgrade: Upgrade, adapter: Adapter): void {
   checkEach(program.accesses, (access) => checkMember(upgrade, access));
   checkEach([...program.calls, ...program.constructions], (call) => checkHandOver(upgrade, adapter, call));
   checkEach(program.calls, (call) => checkReceiver(upgrade, call));
+  checkEach(program.calls, (call) => checkNewCallback(upgrade, call));
+  checkEach(program.assignments, ({ left }) => checkPrototype(upgrade, left));
   checkEach(program.calls, (call) => checkMixedZod(upgrade, call));
   checkEach(program.trees, (tree) => checkSubclasses(upgrade, tree));
 }
@@ -89,6 +93,30 @@ function checkMember({ program }: Upgrade, access: AccessNode): void {
   if ((roles.includes("registration") || isEntry) && /^(handler|callback|inputSchema)$/.test(name) && isWritten(access))
     throw privateUse(access);
   if (isServer && /^_(registered|requestHandlers)/.test(name) && reliesOnInternals(access)) throw privateUse(access);
+}
+
+/** A patch of the class stands between the SDK and every handler, where no context is followed. */
+function checkPrototype({ program }: Upgrade, target: ts.Expression): void {
+  const owner = isAccess(target) ? program.resolve(target.expression) : undefined;
+  const named = owner && isAccess(owner) && memberName(owner) === "prototype" && program.sdkExportOf(owner.expression);
+  if (named && /^(McpServer|Server|Protocol)$/.test(named.path))
+    throw new Refused(
+      "sdk-internals",
+      spanOf(target),
+      "This patches a class of version 1, whose methods have changed.",
+    );
+}
+
+/** `tool.update({ callback })` gives the SDK a handler whose context is not rewritten. */
+function checkNewCallback({ program }: Upgrade, call: ts.CallExpression): void {
+  if (!program.sdkMembersOf(call.expression, "registration").some(({ path }) => path === "update")) return;
+  const callback = optionOf(program, call.arguments[0], "callback");
+  const isMoved = (node: ts.Node): node is ts.Node =>
+    (isAccess(node) || ts.isBindingElement(node)) && MOVED_FIELDS.has(memberName(node) ?? "");
+  const functions = !callback ? [] : isFunctionNode(callback) ? [callback] : program.functionsOf(callback);
+  const [read] = [...functionsRunBy(program, functions)].flatMap((owner) => descendants(owner, isMoved));
+  if (read)
+    throw new Refused("sdk-internals", spanOf(read), "A callback that `update()` sets reads a field that has moved.");
 }
 
 function privateUse(access: ts.Node): Refused {

@@ -55,7 +55,9 @@ function carrierOf(program: Program, start: ts.Expression): ts.Expression {
   if (isCall(call) && kindOfCall(program, call) === "pure" && (call !== parent || !ts.isNewExpression(call)))
     return carrierOf(program, call);
   const isOperand = ts.isBinaryExpression(parent) && /^([-+*/]|\?\?|\|\|)$/.test(parent.operatorToken.getText());
-  return isOperand || ts.isConditionalExpression(parent) ? carrierOf(program, parent) : node;
+  return isOperand || ts.isConditionalExpression(parent) || ts.isAwaitExpression(parent)
+    ? carrierOf(program, parent)
+    : node;
 }
 
 /** Undefined if the value is used where it stands, and not just handed on. */
