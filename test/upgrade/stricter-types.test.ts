@@ -42,3 +42,14 @@ server.tool("b", inputSchema, async ({ port }: { port: string; day: undefined | 
   expect(await typeErrors(after)).toBe("");
   expect(after["index.ts"]).toContain("interface Other { day: number | undefined }");
 });
+
+test("a handler on a server that is typed as `any` keeps its untyped request", async () => {
+  const after = upgradedFrom(
+    "^1.25.0",
+    `import { CallToolRequestSchema, ListToolsRequestSchema } from "${V1}/types.js";
+const low: any = server.server;
+low.setRequestHandler(CallToolRequestSchema, async (request) => ({ name: request.params.name }));
+low.setRequestHandler(ListToolsRequestSchema, async (request): Promise<object> => ({ at: request.params.cursor }));`,
+  );
+  expect(await typeErrors({ ...after, "tsconfig.json": TSCONFIG.replace('"strict":true', '"strict":false') })).toBe("");
+});

@@ -41,7 +41,7 @@ export function withExtra(ctx: ServerContext): RequestHandlerExtra {
 }
 
 /** Lets a handler read the flat fields of its context. */
-export function passingExtra<Input, Result = never>(
+export function passingExtra<Input = ReturnType<typeof JSON.parse>, Result = never>(
   handler: (input: Input, extra: RequestHandlerExtra) => Result,
 ): (input: Input, ctx: ServerContext) => Result {
   return (input, ctx) => handler(input, withExtra(ctx));

@@ -3,9 +3,9 @@ import type { Notification, Result, ServerContext, StandardSchemaV1 } from "@mod
 /** A result that only the checks at run time judge. The SDK's types ask for exact literals such as `"object"`. */
 export type AnyResult = ReturnType<typeof JSON.parse>;
 
-/** Leaves a handler's result to the checks at run time. The SDK's types ask for exact literals such as `"object"`. */
-export function looselyTyped<Args extends unknown[]>(handler: (...args: Args) => object): (...args: Args) => never {
-  return handler as (...args: Args) => never;
+/** Lets a handler return any object. */
+export function looselyTyped<A extends unknown[] = AnyResult>(handler: (...args: A) => object): (...args: A) => never {
+  return handler as (...args: A) => never;
 }
 
 interface Parser<Message> {
