@@ -20,6 +20,15 @@ async function converse(child, ...probes) {
 }
 
 describe("one server object on stdio", () => {
+  test.each([
+    ["if (!server.isConnected()) process.exit(1);", false],
+    ["server.server.transport!.onerror = console.error;", false],
+    ["console.error(server.isConnected());", true],
+  ])("is connected only at the first message, which %s may rely on", async (line, passed) => {
+    const { apply } = await migrate(project(`const server = new McpServer(${INFO});\n${CONNECT}\n${line}`));
+    expect(apply.passed).toBe(passed);
+  });
+
   test("keeps its patches and the order of its set-up, and greets a 2025 client after a probe", async () => {
     const before = project(`class Desk extends McpServer {
   override async connect(transport: StdioServerTransport): Promise<void> {

@@ -53,3 +53,20 @@ low.setRequestHandler(ListToolsRequestSchema, async (request): Promise<object> =
   );
   expect(await typeErrors({ ...after, "tsconfig.json": TSCONFIG.replace('"strict":true', '"strict":false') })).toBe("");
 });
+
+test("types that are derived from the SDK's still type-check", async () => {
+  const after = upgradedFrom(
+    "^1.25.0",
+    `import type { McpServer as Mcp, ToolCallback } from "${V1}/server/mcp.js";
+import type { RequestHandlerExtra } from "${V1}/shared/protocol.js";
+import type { ServerNotification, ServerRequest, Tool } from "${V1}/types.js";
+export type Send = RequestHandlerExtra<ServerRequest, ServerNotification>["sendNotification"];
+export const schemaOf = (properties: Record<string, object>): Tool["inputSchema"] => ({ type: "object", properties });
+const who = (extra: Parameters<ToolCallback<{}>>[1]) => extra.authInfo?.clientId ?? "";
+export function add(target: Pick<Mcp, "tool">): ReturnType<typeof server.tool> {
+  return target.tool("who", { a: z.string() }, ({ a }, extra) => ({ content: [{ type: "text", text: a + who(extra) }] }));
+}`,
+  );
+  expect(await typeErrors(after)).toBe("");
+  expect(after["index.ts"]).toContain('Pick<Mcp, "registerTool">): ReturnType<typeof server.registerTool>');
+});

@@ -57,6 +57,13 @@ test("without a formatter, only new lines that are too long are broken", async (
   expect(code).toContain(odd);
 });
 
+test("with no settings at all, a new line that outgrows the file is broken, and nothing else", async () => {
+  const name = "theServerThatTellsTheHeightOfTheTideAtEveryPortOfTheCoast";
+  const [index] = await migrated(INDEX.replace(/server.tool.*/, "").replaceAll(/(?<!\/)\bserver\b/g, name));
+  expect(index).toContain(`await connectEitherEra(${name}, new StdioServerTransport(), {\n  serverInfo,\n});`);
+  expect(index).toContain('const serverInfo = { name: "tides", version: "1" };');
+});
+
 test("braces are padded only where the project pads them", async () => {
   const [index, helper] = await migrated(await formatted(INDEX, { bracketSpacing: false }));
   expect(index).toContain("connectEitherEra(server, new StdioServerTransport(), {serverInfo});");

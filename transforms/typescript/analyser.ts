@@ -37,6 +37,7 @@ export class Analyser {
   readonly #group: PackageGroup;
   readonly #selected: ReadonlySet<string>;
   readonly #options: MigrationOptions;
+  readonly #asides: readonly string[];
   readonly #parse = cachingParser();
   readonly #checks: SourceChecks = {
     namesIn: (snapshot, file) => {
@@ -52,7 +53,9 @@ export class Analyser {
     isAmbient: (name) => name in globalThis || AMBIENT.test(name),
   };
 
-  constructor(group: PackageGroup, options: MigrationOptions) {
+  /** `asides` count as tests. */
+  constructor(group: PackageGroup, options: MigrationOptions, asides: readonly string[] = []) {
+    this.#asides = asides;
     this.#group = group;
     this.#selected = new Set(group.selected);
     this.#options = options;
@@ -76,7 +79,7 @@ export class Analyser {
     });
     const deepestFirst = roots.toSorted((a, b) => b.length - a.length);
     const isTest = (path: string): boolean =>
-      isTestFile(path, deepestFirst.find((root) => path.startsWith(`${root}/`)) ?? "");
+      this.#asides.includes(path) || isTestFile(path, deepestFirst.find((root) => path.startsWith(`${root}/`)) ?? "");
     return { snapshot, roots, options: this.#options, program, model: buildModel(program, isTest), isTest };
   }
 

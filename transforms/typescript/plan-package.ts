@@ -4,6 +4,7 @@ import type { Finding } from "../../src/core/finding.ts";
 import type { EntryPoint, PlanRequest } from "../../src/core/plan.ts";
 import { type Refusal, refuse, Refused } from "../../src/core/refusal.ts";
 import { Analyser, type Progress } from "./analyser.ts";
+import { asideFinding, blockingAsides } from "./asides.ts";
 import { DETECTORS, FRAMEWORK_ENTRIES } from "../../src/typescript/detect/index.ts";
 import { needsSwitch, sameEntry } from "../../src/typescript/model/status.ts";
 import type { CatalogRequest, PlanWithRequests } from "./manifest/catalog.ts";
@@ -39,8 +40,19 @@ interface Outcome extends Progress {
   readonly refusals: readonly Refusal[];
 }
 
-export async function planPackage({ snapshot, options }: PlanRequest, group: PackageGroup): Promise<PlanWithRequests> {
-  const analyser = new Analyser(group, options);
+/** An example blocks nothing: the package is planned again without it. */
+export function planPackage(request: PlanRequest, group: PackageGroup, asides: readonly string[] = []): PlanWithRequests {
+  const plan = planFiles(request, group, asides);
+  const blocking = blockingAsides(request.snapshot, group, plan);
+  if (blocking.size === 0) return plan;
+  const [selected = [], sources = []] = [group.selected, group.sources].map((all) => all.filter((one) => !blocking.has(one)));
+  const rest = planPackage(request, { ...group, selected, sources }, [...asides, ...blocking.keys()]);
+  const notes = [...blocking].map(asideFinding);
+  return { ...rest, findings: [...rest.findings, ...notes], remaining: [...rest.remaining, ...notes] };
+}
+
+function planFiles({ snapshot, options }: PlanRequest, group: PackageGroup, asides: readonly string[]): PlanWithRequests {
+  const analyser = new Analyser(group, options, asides);
   const start = analyser.analyse(snapshot);
   const unread = [...unreadFindings(snapshot, group, analyser.failures), ...computedLoadFindings(start)];
   const unreadable = unread.flatMap(({ file, refusal }) =>

@@ -33,7 +33,7 @@ async function planGroup(request: PlanRequest, group: PackageGroup): Promise<Pla
   request.onProgress?.(`Analysing ${group.roots[0] || "the package"}`);
   const { planPackage } = await import("./plan-package.ts");
   try {
-    const { catalogRequests, ...plan } = await planPackage(request, group);
+    const { catalogRequests, ...plan } = planPackage(request, group);
     const whole = await planHandWritten(plan, group.selected, request);
     if (request.isOnlyReported || whole.result === request.snapshot) return { ...whole, catalogRequests };
     const { polished } = await import("./polish.ts");

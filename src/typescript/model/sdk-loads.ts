@@ -18,7 +18,9 @@ export function loadsOf(program: Program, test: (module: string) => boolean): ts
 function namesModule(specifier: ts.StringLiteralLike): boolean {
   const { parent } = specifier;
   if (ts.isImportDeclaration(parent) || ts.isExportDeclaration(parent)) return true;
-  if (ts.isExternalModuleReference(parent) || ts.isModuleDeclaration(parent)) return true;
+  if (ts.isExternalModuleReference(parent)) return true;
+  // In a script, `declare module` stands in for a module's types, and loads nothing.
+  if (ts.isModuleDeclaration(parent)) return ts.isExternalModule(parent.getSourceFile());
   if (ts.isLiteralTypeNode(parent)) return ts.isImportTypeNode(parent.parent) && parent.parent.argument === parent;
   return loadedSpecifier(parent) === specifier || mockOf(specifier) !== undefined;
 }

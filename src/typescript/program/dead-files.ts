@@ -4,8 +4,8 @@ import { moduleResolver } from "./resolve-module.ts";
 import { descendants } from "./syntax.ts";
 import { ts } from "./ts.ts";
 
-/** Whether some code of the program loads a file, or may: a path that is computed could lead to any. */
-export function mayBeLoaded(snapshot: Snapshot, program: Program, file: string): boolean {
+/** Whether some code may get at a file's exports without naming them. A path that is computed could lead to any file. */
+export function mayBeLoadedWhole(snapshot: Snapshot, program: Program, file: string): boolean {
   const resolveModule = moduleResolver(snapshot);
   const loadsComputedPath = program.calls.some(
     ({ expression, arguments: [path] }) =>
@@ -15,7 +15,14 @@ export function mayBeLoaded(snapshot: Snapshot, program: Program, file: string):
   return (
     loadsComputedPath ||
     program.trees.some((tree) =>
-      descendants(tree, ts.isStringLiteralLike).some(({ text }) => resolveModule(text, tree.fileName) === file),
+      descendants(tree, ts.isStringLiteralLike).some(
+        ({ text, parent }) => !importsByName(parent) && resolveModule(text, tree.fileName) === file,
+      ),
     )
   );
+}
+
+function importsByName(node: ts.Node): boolean {
+  const clause = ts.isImportDeclaration(node) ? node.importClause : undefined;
+  return !!clause && !clause.name && !!clause.namedBindings && ts.isNamedImports(clause.namedBindings);
 }

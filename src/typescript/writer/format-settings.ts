@@ -13,6 +13,8 @@ export interface FormatSettings {
   readonly options: Options;
   /** Without a formatter, only the length of lines is asked for. */
   readonly formatter?: "prettier" | "biome";
+  /** Nothing asks for a length, so only a line that outgrows all others of its file is broken, and none beside it. */
+  readonly isGuess?: boolean;
 }
 
 type Table = Readonly<Record<string, unknown>>;
@@ -25,6 +27,7 @@ const PRETTIER_FILES = [
   ...["json", "yaml", "yml", "json5", "toml"].map((extension) => `.prettierrc.${extension}`),
   ...["js", "cjs", "mjs", "ts", "cts", "mts"].flatMap((end) => [`.prettierrc.${end}`, `prettier.config.${end}`]),
 ];
+const USUAL_WIDTH = 120;
 const ESLINT_FILE = /^(\.eslintrc(\.\w+)?|eslint\.config\.\w+)$/;
 
 /** Each option that bears on TypeScript, with the values that it may have. */
@@ -43,7 +46,7 @@ const OPTIONS: Readonly<Record<string, RegExp>> = {
   objectWrap: /^(preserve|collapse)$/,
 };
 
-/** Undefined where nothing says how long a line may be. `style` is that of the code around. */
+/** Undefined for a new file, where nothing says how long a line may be. `style` is that of the code around. */
 export function formatSettingsFor(path: string, snapshot: Snapshot, style: Style): FormatSettings | undefined {
   const folders = foldersFrom(posix.dirname(path));
   const editor = editorSettings(path, folders, snapshot);
@@ -66,7 +69,12 @@ export function formatSettingsFor(path: string, snapshot: Snapshot, style: Style
   }
   if (prettier) return { formatter: "prettier", options: valid({ ...seen, ...defaults }) };
   const printWidth = lintedWidth(folders, snapshot) ?? editor.printWidth;
-  return printWidth ? { options: valid({ ...seen, printWidth }) } : undefined;
+  if (printWidth) return { options: valid({ ...seen, printWidth }) };
+  const longest = snapshot
+    .read(path)
+    ?.split("\n")
+    .reduce((most, { length }) => Math.max(most, length), USUAL_WIDTH);
+  return longest ? { options: valid({ ...seen, printWidth: longest }), isGuess: true } : undefined;
 }
 
 function valid(given: Table): Options & Table {

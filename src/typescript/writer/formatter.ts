@@ -13,7 +13,8 @@ import type { FormatSettings } from "./format-settings.ts";
 const MOST_UNFORMATTED = 0.1;
 
 /** Edits that lay out what a rewrite wrote as the project's formatter would. They leave all other lines alone. */
-export async function layOut(change: FileChange, { options, formatter }: FormatSettings): Promise<Edit[]> {
+export async function layOut(change: FileChange, settings: FormatSettings): Promise<Edit[]> {
+  const { options, formatter, isGuess } = settings;
   const { file, before = "", after } = change;
   const parser = isTypeScriptPath(file) ? "babel-ts" : "babel";
   const formatted = (text: string): Promise<string | undefined> =>
@@ -38,6 +39,7 @@ export async function layOut(change: FileChange, { options, formatter }: FormatS
   if (formatter && [...oldLines].filter(isUnformatted).length > MOST_UNFORMATTED * oldLines.size) return [];
   const own = hunks.filter(({ start, end }) => {
     const lines = after.slice(start, end).split("\n");
+    if (isGuess && lines.filter(Boolean).length > 1) return false;
     return !lines.some(isUnformatted) && lines.some(formatter ? (line) => !oldLines.has(line) : isTooLong);
   });
   // A hunk may open a parenthesis that another closes, so some of them must mean what all of them do.

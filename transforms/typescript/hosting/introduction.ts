@@ -1,3 +1,4 @@
+import { SERVER_PACKAGE } from "../../../src/spec/npm-sdks.ts";
 import { type Entry } from "../../../src/typescript/model/entries.ts";
 import { mayHoldOption, optionOf } from "../../../src/typescript/model/options.ts";
 import { bindingOf, writesOf } from "../../../src/typescript/program/scopes.ts";
@@ -7,6 +8,7 @@ import {
   enclosingStatement,
   fileOf,
   isAssignment,
+  memberName,
   outermost,
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
@@ -98,7 +100,7 @@ function namingOf(
   return (place) => {
     if (name === undefined) {
       name = writer.freshName(value, key, `mcp${key.replace(/^./, (first) => first.toUpperCase())}`);
-      const constant = code`${isHere ? "" : "export "}const ${name} = ${value};`;
+      const constant = code`${isHere ? "" : "export "}const ${name}${typeOf(context, value)} = ${value};`;
       // A remark such as "Create the server" is about both statements.
       if (isNear && hasOnlyRemarks(statement)) writer.insertAt(statement, statement.getStart(), [constant, "\n"]);
       else writer.insertBefore(statement, [constant, isNear ? "" : "\n"]);
@@ -107,6 +109,12 @@ function namingOf(
     }
     return fileOf(place) === fileOf(value) ? name : writer.importFromFile(place, fileOf(value), name);
   };
+}
+
+/** Away from the constructor, an icon's `theme: "dark"` would be taken for any string. */
+function typeOf({ writer }: StepContext, value: ts.Expression): Code {
+  const hasIcons = ts.isObjectLiteralExpression(value) && value.properties.some((one) => memberName(one) === "icons");
+  return hasIcons ? writer.typed(value, () => `: ${writer.importType(value, SERVER_PACKAGE, "Implementation")}`) : "";
 }
 
 function exporting({ writer }: StepContext, statement: ts.Statement, name: string): Naming {

@@ -1,5 +1,6 @@
 import { Refused } from "../../../src/core/refusal.ts";
 import { adapterCall } from "../../../src/typescript/detect/feature.ts";
+import { isInLog } from "../../../src/typescript/model/effects/uses.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { isInside } from "../../../src/typescript/model/session-code.ts";
 import { functionsLeadingTo } from "../../../src/typescript/program/call-graph.ts";
@@ -14,6 +15,7 @@ import {
   isAccess,
   memberName,
   methodCall,
+  ownDescendants,
   spanOf,
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
@@ -71,6 +73,7 @@ export function serveOneServer(context: StepContext, entry: Entry): void {
   const introduce = introducing(context, entry, entry.connects);
   const isDropping = options.legacy === "drop";
   for (const connect of entry.connects) {
+    checkConnectionUnread(context, connect);
     const [transport = entry.node] = connect.arguments;
     const isPlain = !hasCallbacks(context, entry) && !takesOtherTransports(context, entry, connect);
     const copied = entry.servers.some((site) => isTemplate(program, site));
@@ -221,6 +224,18 @@ function hasCallbacks({ program }: StepContext, { node }: Entry): boolean {
       /^on(message|error|close)$/.test(memberName(left) ?? "") &&
       program.valuesOf(left.expression).some((value) => made.includes(value)),
   );
+}
+
+/** The server will be connected at a client's first message, and not once `connect` has returned. */
+function checkConnectionUnread({ program }: StepContext, connect: ts.CallExpression): void {
+  const read = ownDescendants(enclosingFunction(connect) ?? connect.getSourceFile(), isAccess).find(
+    (access) =>
+      access.pos >= connect.end &&
+      !isInLog(program, access) &&
+      program.sdkMembersOf(access, "server", "protocol").some(({ path }) => /^(transport|isConnected)$/.test(path)),
+  );
+  const detail = "The server is not connected until a client's first message. Use the transport's own variable.";
+  if (read) throw new Refused("tangled-server", spanOf(read), detail);
 }
 
 /** Whether the server may be told to notify or to close before a client's first message has connected it. */

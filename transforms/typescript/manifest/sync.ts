@@ -180,7 +180,7 @@ function settleV1(
   for (const { section } of declared) set(draft, section, SDK_V1, undefined);
   if (uses.length === 0) return true;
   set(draft, "devDependencies", SDK_V1, first.catalog?.reference ?? first.range);
-  notes.push(`${SDK_V1} stays as a development dependency, since tests use it.`);
+  notes.push(`${SDK_V1} stays as a development dependency, since tests or examples use it.`);
   return false;
 }
 

@@ -1,4 +1,5 @@
 import { isBuiltin } from "node:module";
+import { posix } from "node:path";
 import { orRefusal } from "../../../src/analysis/step.ts";
 import { Refused } from "../../../src/core/refusal.ts";
 import { frameworkNamed } from "../../../src/spec/npm-frameworks.ts";
@@ -10,12 +11,13 @@ import {
   mayHaveV1Before,
   zodMajorOf,
 } from "../../../src/typescript/manifest/dependencies.ts";
+import { effectOf } from "../../../src/typescript/model/effects/call-kinds.ts";
 import { CORE_PACKAGE } from "../../../src/typescript/model/sdk-exports.ts";
 import { optionOf } from "../../../src/typescript/model/options.ts";
 import { functionsRunBy } from "../../../src/typescript/program/call-graph.ts";
 import { readManifest } from "../../../src/typescript/manifest/package-json.ts";
-import { mayBeLoaded } from "../../../src/typescript/program/dead-files.ts";
-import { isWritten } from "../../../src/typescript/program/scopes.ts";
+import { mayBeLoadedWhole } from "../../../src/typescript/program/dead-files.ts";
+import { bindingOf, isWritten } from "../../../src/typescript/program/scopes.ts";
 import { hasRole, HELPER_MODULE, isSdkModule } from "../../../src/typescript/program/sdk-roles.ts";
 import {
   type AccessNode,
@@ -41,7 +43,7 @@ import { type Upgrade, v1ExportOf } from "./upgrade.ts";
 
 /** Methods of loggers, containers and web frameworks, which keep or print what they are given and never call it. */
 const ONLY_HOLDS =
-  /(^|\.)(set|add|push|emit|decorate|debug|info|warn|error|trace|log|toConstantValue|registerInstance|asValue)$/;
+  /(^|\.)(set|add|push|emit|decorate|child|debug|info|warn|error|trace|log|toConstantValue|registerInstance|asValue)$/;
 
 /** Holds the package back for each thing that would stop working on version 2 and that no rewrite can save. */
 export function refuseBlockers(upgrade: Upgrade, adapter: Adapter): void {
@@ -162,12 +164,13 @@ function checkHandOver(
   const factories = given.flatMap((node) => (isFunctionNode(node) ? node : program.functionsOf(node)));
   const isMade = factories.some((factory) => program.returnedBy(factory).some(isServer));
   if (!isGiven && !isMade) return;
-  const taker = program.externalsOf(call.expression).find(({ module, path }) => {
+  const taker = program.externalsOf(call.expression).find((value) => {
+    const { module, path } = value;
     // Memoizers, containers and tracers take a factory too, and only pass its result on.
     if (!isGiven && !/mcp|modelcontextprotocol/i.test(`${module} ${path}`)) return false;
     const isOurs = module === "global" || module === HELPER_MODULE || isBuiltin(module) || isSdkModule(module);
     const movesAlong = packageOf(module) === APPS_EXTENSION.name ? isAllZod4(adapter) : isFramework(module);
-    return !isOurs && !movesAlong && !ONLY_HOLDS.test(path);
+    return !isOurs && !movesAlong && !ONLY_HOLDS.test(path) && effectOf(value) !== "pure";
   });
   if (!taker) return;
   const name = packageOf(taker.module);
@@ -200,12 +203,17 @@ function checkReceiver(upgrade: Upgrade, call: ts.CallExpression): void {
   }
 }
 
-/** In a function that nothing calls, in a file that nothing loads, of a package that is only a command. */
+/** In a function that nothing mentions, and that the package does not offer to others. */
 function isDeadCode({ program, snapshot }: Upgrade, call: ts.CallExpression): boolean {
-  const { bin, main, exports } = readManifest(snapshot, packageRootOf(fileOf(call), snapshot))?.data ?? {};
+  const file = fileOf(call);
+  const { bin, main, exports } = readManifest(snapshot, packageRootOf(file, snapshot))?.data ?? {};
   const owner = enclosingFunction(call);
-  const isUncalled = !!owner && ts.isFunctionDeclaration(owner) && program.callersOf(owner).length === 0;
-  return isUncalled && !!bin && !main && !exports && !mayBeLoaded(snapshot, program, fileOf(call));
+  const holder = owner && ts.isVariableDeclaration(owner.parent) ? owner.parent : owner;
+  const binding = holder?.name && bindingOf(holder.name);
+  const offered = JSON.stringify([main, exports]);
+  const isOffered = (!bin && !main) || offered.includes("*") || offered.includes(`${posix.parse(file).name}.`);
+  const isUnused = !!owner && !!binding && program.callersOf(owner).length + program.referencesOf(binding).length === 0;
+  return isUnused && !isOffered && !mayBeLoadedWhole(snapshot, program, file);
 }
 
 /** The SDK's schemas were of zod 3 once. They are of zod 4 now, and the two do not compose. */

@@ -50,6 +50,7 @@ export function contextIsTraceable(analysis: Analysis, registrations: readonly R
   const holdsOnlyContext = (name: ts.Node): boolean =>
     program.valuesOf(name).every((value) => hasRole(value, "context")) && acceptsNewContext(program, name.parent);
   return (
+    !picksFromContextType(program) &&
     registrations.every((registration) => isInSight(analysis, registration)) &&
     contextPatterns(program).every((pattern) => holdsOnlyContext(pattern) && isTranslatable(pattern)) &&
     contextBindings(program).every(
@@ -57,6 +58,17 @@ export function contextIsTraceable(analysis: Analysis, registrations: readonly R
         holdsOnlyContext(declaration.name as ts.Node) && references.every((use) => staysInSight(program, use)),
     )
   );
+}
+
+/** `Extra["signal"]` and `Pick<Extra, "signal">` name the old fields. */
+function picksFromContextType(program: Program): boolean {
+  const picks = (node: ts.Node): node is ts.Node => {
+    const isPick = ts.isTypeReferenceNode(node) && /^(Pick|Omit)$/.test(node.typeName.getText());
+    const whole = ts.isIndexedAccessTypeNode(node) ? node.objectType : isPick && node.typeArguments?.[0];
+    const [key] = /(?<=["'])\w+(?=["'])/.exec(whole ? node.getText() : "") ?? [];
+    return !!whole && MOVED_FIELDS.has(key ?? "") && namesSdkContext(program, whole);
+  };
+  return program.trees.some((tree) => descendants(tree, picks).length > 0);
 }
 
 function isInSight({ program, snapshot }: Analysis, { handler, functions, contextIndex }: Registration): boolean {

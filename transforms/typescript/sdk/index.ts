@@ -1,6 +1,7 @@
 import { mustLeaveVersion1 } from "../../../src/typescript/detect/legacy-sdk.ts";
 import { upgradesFramework } from "../../../src/typescript/frameworks/frameworks.ts";
 import { fileOf } from "../../../src/typescript/program/syntax.ts";
+import { ts } from "../../../src/typescript/program/ts.ts";
 import { v1Subpath } from "../../../src/typescript/model/sdk-exports.ts";
 import { loadsOf } from "../../../src/typescript/model/sdk-loads.ts";
 import { portDirectCalls } from "./test-contexts.ts";
@@ -20,7 +21,7 @@ import { moveRequestHandlers } from "./request-handlers.ts";
 import { moveRouteHandlers } from "./route-handlers.ts";
 import { adapterFor, isAllZod4 } from "./adapter.ts";
 import { convertUpdates, moveOptionalOutsideCompletable } from "./schemas.ts";
-import { keepShortMethods, moveProbes } from "./short-methods.ts";
+import { keepShortMethods, moveMentions } from "./short-methods.ts";
 import { assertOpenContent, markOptionalArguments } from "./stricter-types.ts";
 import { moveTypes } from "./types.ts";
 import { planUpgrade, type Upgrade } from "./upgrade.ts";
@@ -45,7 +46,7 @@ export const upgradeSdk: Step = (context) => {
   moveContext(upgrade);
   portDirectCalls(upgrade);
   moveRegistrations(upgrade, adapter);
-  moveProbes(upgrade);
+  moveMentions(upgrade);
   keepShortMethods(upgrade, adapter);
   convertUpdates(upgrade, adapter);
   if (isAllZod4(adapter)) moveOptionalOutsideCompletable(upgrade);
@@ -66,6 +67,10 @@ function noteDifferences({ program, indirectUse, isTest, note }: Upgrade): void 
     note(
       "On localhost, `createMcpExpressApp` now refuses browser pages from other origins. List those that you serve in its `allowedOrigins`.",
     );
+  }
+  for (const { fileName, statements } of program.trees.filter((tree) => !ts.isExternalModule(tree))) {
+    if (statements.some((one) => ts.isModuleDeclaration(one) && v1Subpath(one.name.text) !== undefined))
+      note(`${fileName} stands in for the types of version 1. From now on, the code is checked against version 2's own.`);
   }
   if (indirectUse && isTest(fileOf(indirectUse))) {
     note(

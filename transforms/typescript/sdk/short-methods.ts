@@ -4,6 +4,7 @@ import { isWritten } from "../../../src/typescript/program/scopes.ts";
 import {
   type AccessNode,
   type CallNode,
+  descendants,
   fileOf,
   memberName,
   outermost,
@@ -39,21 +40,46 @@ export function indirectRegistration(analysis: Analysis): ts.Node | undefined {
   return (
     program.accesses.find((access) => isServer(access.expression) && isIndirect(access)) ??
     program.constructions.find((made) => made.expression.getText() === "Proxy" && isServer(made.arguments?.[0])) ??
-    (canKeepShortMethods(analysis) ? shortMethodStandIns(analysis)[0] : undefined)
+    (canKeepShortMethods(analysis) ? shortMethodStandIns(analysis)[0] : undefined) ??
+    mentionsInTypes(program).find((name) => !holdsForSuccessor(name))
   );
+}
+
+/** The `tool` of `McpServer["tool"]`, `Pick<McpServer, "tool">` and `typeof server.tool`. */
+function mentionsInTypes(program: Program): (ts.Identifier | ts.StringLiteral)[] {
+  const isServer = (type: ts.Node | undefined): boolean =>
+    !!type && ts.isTypeReferenceNode(type) && program.sdkExportOf(type.typeName)?.path === "McpServer";
+  const isMention = (node: ts.Node): node is ts.Identifier | ts.StringLiteral => {
+    if ((!ts.isIdentifier(node) && !ts.isStringLiteral(node)) || !SHORT_METHOD.test(node.text)) return false;
+    const { parent } = node;
+    if (ts.isQualifiedName(parent)) return parent.right === node && program.sdkValuesOf(parent.left, "server").length > 0;
+    const user = ts.isLiteralTypeNode(parent) ? ts.findAncestor(parent.parent, (one) => !ts.isUnionTypeNode(one)) : undefined;
+    if (user && ts.isIndexedAccessTypeNode(user)) return isServer(user.objectType);
+    return !!user && ts.isTypeReferenceNode(user) && isServer(user.typeArguments?.[0]);
+  };
+  return program.trees.flatMap((tree) => descendants(tree, isMention));
+}
+
+/** The new method is a member too and returns the same, but takes other parameters. */
+function holdsForSuccessor(name: ts.Node): boolean {
+  return /^(Pick|Omit|ReturnType)$/.test(ts.findAncestor(name, ts.isTypeReferenceNode)?.typeName.getText() ?? "");
 }
 
 function isProbe(access: AccessNode): boolean {
   return ts.isPropertyAccessExpression(access) && isOnlyTested(access);
 }
 
-/** `typeof server.tool` asks for the method that the calls behind it now use. */
-export function moveProbes({ program, writer, indirectUse, isTest }: Upgrade): void {
-  for (const access of indirectUse ? [] : program.accesses.filter(ts.isPropertyAccessExpression)) {
-    const { expression, name } = access;
-    if (!SHORT_METHOD.test(name.text) || !isProbe(access) || isTest(fileOf(access))) continue;
-    if (program.sdkValuesOf(expression, "server").length > 0)
-      writer.replace(name, `register${name.text.replace(/^./, (first) => first.toUpperCase())}`);
+/** A test for a method, or a type that names it, is about the method that the calls now use. */
+export function moveMentions({ program, writer, indirectUse, isTest }: Upgrade): void {
+  if (indirectUse) return;
+  const probes = program.accesses
+    .filter(ts.isPropertyAccessExpression)
+    .filter((access) => SHORT_METHOD.test(access.name.text) && isProbe(access) && !isTest(fileOf(access)))
+    .filter(({ expression }) => program.sdkValuesOf(expression, "server").length > 0);
+  for (const name of [...probes.map((access) => access.name), ...mentionsInTypes(program)]) {
+    const successor = `register${name.text.replace(/^./, (first) => first.toUpperCase())}`;
+    if (ts.isStringLiteral(name)) writer.replaceString(name, successor);
+    else writer.replace(name, successor);
   }
 }
 

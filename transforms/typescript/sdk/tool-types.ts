@@ -23,7 +23,10 @@ export function toolTypeFor({ program, snapshot, roots }: Analysis): "LooseTool"
   const readsSchemas = program.accesses.some(
     (access) => isSchemaMember(access) && isTypeScriptPath(fileOf(access)) && isAccess(outermost(access).parent),
   );
-  return readsSchemas || !members.filter(isSchemaMember).every(isJsonInPlace) ? "LooseTool" : undefined;
+  const namesSchemaType = program.trees.some((tree) =>
+    descendants(tree, ts.isIndexedAccessTypeNode).some(({ indexType }) => SCHEMA_KEY.test(indexType.getText().slice(1, -1))),
+  );
+  return readsSchemas || namesSchemaType || !members.filter(isSchemaMember).every(isJsonInPlace) ? "LooseTool" : undefined;
 }
 
 function isSchemaMember(node: ts.Node): boolean {

@@ -21,6 +21,10 @@ const CAPABILITY_KEYS = /^(experimental|extensions|logging|completions|prompts|r
 export function moveTypes(upgrade: Upgrade, adapter: Adapter): void {
   for (const tree of upgrade.program.trees.filter(({ fileName }) => isTypeScriptPath(fileName))) {
     walk(tree, (node) => {
+      if (isContextParameter(upgrade, node)) {
+        upgrade.writer.replace(node, upgrade.writer.helper(node, "RequestHandlerExtra"));
+        return false;
+      }
       if (ts.isTypeReferenceNode(node)) moveReference(upgrade, adapter, node);
       if (ts.isPropertyAccessExpression(node)) assertStructuredContent(upgrade, node);
       if (
@@ -31,6 +35,7 @@ export function moveTypes(upgrade: Upgrade, adapter: Adapter): void {
       ) {
         dropTypeArguments(upgrade, node);
       }
+      return true;
     });
     if (tree.text.includes(EXPECT_ERROR)) relaxExpectedErrors(upgrade, tree);
   }
@@ -39,6 +44,15 @@ export function moveTypes(upgrade: Upgrade, adapter: Adapter): void {
     if (isTypeScriptPath(fileOf(site)) && v1ExportOf(upgrade, site.expression))
       allowExtraKeys(upgrade, site.arguments ?? []);
   }
+}
+
+/** `Parameters<ToolCallback<Shape>>[1]`, which would now lack the fields that its users read. */
+function isContextParameter(upgrade: Upgrade, node: ts.Node): boolean {
+  if (!ts.isIndexedAccessTypeNode(node) || !ts.isTypeReferenceNode(node.objectType)) return false;
+  const { typeName, typeArguments: [callback] = [] } = node.objectType;
+  if (typeName.getText() !== "Parameters" || !callback || !ts.isTypeReferenceNode(callback)) return false;
+  const isCallback = /^(Tool|Prompt)Callback$/.test(v1ExportOf(upgrade, callback.typeName)?.path ?? "");
+  return isCallback && node.indexType.getText() === (callback.typeArguments ? "1" : "0");
 }
 
 /** An error that version 1's types caused may be gone, and a directive that expects it is then an error itself. */
