@@ -90,3 +90,17 @@ await server.connect(new StdioServerTransport());
   expect([await call(client, "bare"), await call(client, "double")]).toEqual(["here", "4"]);
   expect(await call(client, "double", { b: 1 })).toMatch(/^error: /);
 });
+
+test("a server that sinon stubs in a test has the methods that the test asks about", () => {
+  const after = upgraded({
+    "index.js": `${SERVER}server.tool("a", () => ({ content: [] }));\n`,
+    "index.spec.js": `import { McpServer } from "${V1}/server/mcp.js";
+import sinon from "sinon";
+const stubbed = sinon.createStubInstance(McpServer);
+it("registers", () => assert(stubbed.tool.calledOnce));\n`,
+  });
+  expect(after["index.js"]).toContain('server.tool("a"');
+  expect(after["index.spec.js"]).toContain(
+    "Object.assign(sinon.createStubInstance(McpServer), { tool: sinon.stub() })",
+  );
+});

@@ -10,7 +10,8 @@ import { specifiersIn, textOrGlimpse } from "../../src/typescript/program/select
 import { isTestFile } from "../../src/core/test-files.ts";
 import { packageRootOf } from "../../src/typescript/writer/module-system.ts";
 
-const ASIDE = /^((examples?|samples?|demos?|docs?|benchmarks?|templates?|fixtures?)\/|test[-_][^/]*$)|(^|\/)__fixtures__\//;
+const ASIDE =
+  /^((examples?|samples?|demos?|docs?|benchmarks?|templates?|fixtures?)\/|test[-_][^/]*$)|(^|\/)__fixtures__\//;
 const COMPUTED_LOAD = /\b(import|require)\s*\(\s*(?!["'][^"']*["']\s*[,)])/;
 const STARTING_KEYS = [["bin"], ["main"], ["exports"], ["scripts", "start"]];
 
@@ -33,15 +34,22 @@ export function blockingAsides(snapshot: Snapshot, group: PackageGroup, plan: Pa
     looksAside(file) ? isStarted(snapshot, file) : !isTestFile(file, packageRootOf(file, snapshot));
   const used = new Set(group.sources.filter(isOwnCode));
   for (const file of used)
-    for (const specifier of specifiersIn(textOrGlimpse(snapshot, file))) used.add(resolveModule(specifier, file) ?? file);
-  const mayLoadAny = [...used].some((file) => group.selected.includes(file) && COMPUTED_LOAD.test(textOrGlimpse(snapshot, file)));
+    for (const specifier of specifiersIn(textOrGlimpse(snapshot, file)))
+      used.add(resolveModule(specifier, file) ?? file);
+  const mayLoadAny = [...used].some(
+    (file) => group.selected.includes(file) && COMPUTED_LOAD.test(textOrGlimpse(snapshot, file)),
+  );
   return new Map(mayLoadAny ? [] : blocked.filter(([file]) => !used.has(file)));
 }
 
 /** The manifest names the built file, so only the last folder and the name are compared. */
 function isStarted(snapshot: Snapshot, file: string): boolean {
   const manifest = readManifest(snapshot, packageRootOf(file, snapshot));
-  const ending = file.replace(/\.\w+$/, ".").split("/").slice(-2).join("/");
+  const ending = file
+    .replace(/\.\w+$/, ".")
+    .split("/")
+    .slice(-2)
+    .join("/");
   return STARTING_KEYS.some((key) => manifest && JSON.stringify(valueAt(manifest, key) ?? "").includes(ending));
 }
 

@@ -41,17 +41,27 @@ interface Outcome extends Progress {
 }
 
 /** An example blocks nothing: the package is planned again without it. */
-export function planPackage(request: PlanRequest, group: PackageGroup, asides: readonly string[] = []): PlanWithRequests {
+export function planPackage(
+  request: PlanRequest,
+  group: PackageGroup,
+  asides: readonly string[] = [],
+): PlanWithRequests {
   const plan = planFiles(request, group, asides);
   const blocking = blockingAsides(request.snapshot, group, plan);
   if (blocking.size === 0) return plan;
-  const [selected = [], sources = []] = [group.selected, group.sources].map((all) => all.filter((one) => !blocking.has(one)));
+  const [selected = [], sources = []] = [group.selected, group.sources].map((all) =>
+    all.filter((one) => !blocking.has(one)),
+  );
   const rest = planPackage(request, { ...group, selected, sources }, [...asides, ...blocking.keys()]);
   const notes = [...blocking].map(asideFinding);
   return { ...rest, findings: [...rest.findings, ...notes], remaining: [...rest.remaining, ...notes] };
 }
 
-function planFiles({ snapshot, options }: PlanRequest, group: PackageGroup, asides: readonly string[]): PlanWithRequests {
+function planFiles(
+  { snapshot, options }: PlanRequest,
+  group: PackageGroup,
+  asides: readonly string[],
+): PlanWithRequests {
   const analyser = new Analyser(group, options, asides);
   const start = analyser.analyse(snapshot);
   const unread = [...unreadFindings(snapshot, group, analyser.failures), ...computedLoadFindings(start)];

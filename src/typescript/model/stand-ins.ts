@@ -25,11 +25,21 @@ export function standInsFor(analysis: Analysis, methods: ReadonlySet<string>): t
   return testTrees(analysis).flatMap((tree) => descendants(tree, isStandIn));
 }
 
-/** Tests' stand-ins for `tool()`, `prompt()` and `resource()`, as far as the server's code calls those. */
-export function shortMethodStandIns(analysis: Analysis): ts.Node[] {
-  const { program, isTest } = analysis;
+/** Those of `tool()`, `prompt()` and `resource()` that the server's code calls. */
+export function shortMethodsCalled({ program, isTest }: Analysis): Set<string> {
   const called = program.registrations.filter(({ call, kind, method }) => kind === method && !isTest(fileOf(call)));
-  return standInsFor(analysis, new Set(called.map(({ method }) => method)));
+  return new Set(called.map(({ method }) => method));
+}
+
+/** Tests' stand-ins for those methods. One that a library makes shows where a test asks it about its calls. */
+export function shortMethodStandIns(analysis: Analysis): ts.Node[] {
+  const methods = shortMethodsCalled(analysis);
+  const isAsked = (node: ts.Node): node is ts.Node =>
+    ts.isPropertyAccessExpression(node) &&
+    methods.has(node.name.text) &&
+    ts.isPropertyAccessExpression(node.parent) &&
+    /^(mock|call|getCall|(first|last)Call|args)/.test(node.parent.name.text);
+  return [...standInsFor(analysis, methods), ...testTrees(analysis).flatMap((tree) => descendants(tree, isAsked))];
 }
 
 /** The mocks of version 2's server or stdio transport, under which only `server.connect(transport)` works. */

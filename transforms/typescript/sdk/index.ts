@@ -70,7 +70,9 @@ function noteDifferences({ program, indirectUse, isTest, note }: Upgrade): void 
   }
   for (const { fileName, statements } of program.trees.filter((tree) => !ts.isExternalModule(tree))) {
     if (statements.some((one) => ts.isModuleDeclaration(one) && v1Subpath(one.name.text) !== undefined))
-      note(`${fileName} stands in for the types of version 1. From now on, the code is checked against version 2's own.`);
+      note(
+        `${fileName} stands in for the types of version 1. From now on, the code is checked against version 2's own.`,
+      );
   }
   if (indirectUse && isTest(fileOf(indirectUse))) {
     note(

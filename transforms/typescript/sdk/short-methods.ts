@@ -7,13 +7,14 @@ import {
   descendants,
   fileOf,
   memberName,
+  methodCall,
   outermost,
   spanOf,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { routeHandlersOf } from "../../../src/typescript/frameworks/route-handlers.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
-import { shortMethodStandIns } from "../../../src/typescript/model/stand-ins.ts";
+import { shortMethodsCalled, shortMethodStandIns } from "../../../src/typescript/model/stand-ins.ts";
 import type { Adapter } from "./adapter.ts";
 import { isOnlyTested } from "./context-tracing.ts";
 import type { Upgrade } from "./upgrade.ts";
@@ -52,8 +53,11 @@ function mentionsInTypes(program: Program): (ts.Identifier | ts.StringLiteral)[]
   const isMention = (node: ts.Node): node is ts.Identifier | ts.StringLiteral => {
     if ((!ts.isIdentifier(node) && !ts.isStringLiteral(node)) || !SHORT_METHOD.test(node.text)) return false;
     const { parent } = node;
-    if (ts.isQualifiedName(parent)) return parent.right === node && program.sdkValuesOf(parent.left, "server").length > 0;
-    const user = ts.isLiteralTypeNode(parent) ? ts.findAncestor(parent.parent, (one) => !ts.isUnionTypeNode(one)) : undefined;
+    if (ts.isQualifiedName(parent))
+      return parent.right === node && program.sdkValuesOf(parent.left, "server").length > 0;
+    const user = ts.isLiteralTypeNode(parent)
+      ? ts.findAncestor(parent.parent, (one) => !ts.isUnionTypeNode(one))
+      : undefined;
     if (user && ts.isIndexedAccessTypeNode(user)) return isServer(user.objectType);
     return !!user && ts.isTypeReferenceNode(user) && isServer(user.typeArguments?.[0]);
   };
@@ -124,4 +128,18 @@ export function keepShortMethods(upgrade: Upgrade, adapter: Adapter): void {
       `${writer.helper(site, "withShortMethods")}(`,
       `, ${writer.helper(site, adapter ?? "fromZod4")})`,
     );
+  stubShortMethods(upgrade);
+}
+
+/** sinon stubs what a class's prototype has, and these methods are no longer there. */
+function stubShortMethods(upgrade: Upgrade): void {
+  const { program, writer } = upgrade;
+  const methods = [...shortMethodsCalled(upgrade)];
+  for (const call of methods.length > 0 ? program.calls : []) {
+    const { receiver, name } = methodCall(call) ?? {};
+    const [type] = name === "createStubInstance" ? call.arguments : [];
+    if (!receiver || !type || program.sdkExportOf(type)?.path !== "McpServer") continue;
+    const stubs = methods.map((method) => `${method}: ${receiver.getText()}.stub()`);
+    writer.wrap(call, "Object.assign(", `, { ${stubs.join(", ")} })`);
+  }
 }

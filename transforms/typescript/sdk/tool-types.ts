@@ -24,9 +24,13 @@ export function toolTypeFor({ program, snapshot, roots }: Analysis): "LooseTool"
     (access) => isSchemaMember(access) && isTypeScriptPath(fileOf(access)) && isAccess(outermost(access).parent),
   );
   const namesSchemaType = program.trees.some((tree) =>
-    descendants(tree, ts.isIndexedAccessTypeNode).some(({ indexType }) => SCHEMA_KEY.test(indexType.getText().slice(1, -1))),
+    descendants(tree, ts.isIndexedAccessTypeNode).some(({ indexType }) =>
+      SCHEMA_KEY.test(indexType.getText().slice(1, -1)),
+    ),
   );
-  return readsSchemas || namesSchemaType || !members.filter(isSchemaMember).every(isJsonInPlace) ? "LooseTool" : undefined;
+  return readsSchemas || namesSchemaType || !members.filter(isSchemaMember).every(isJsonInPlace)
+    ? "LooseTool"
+    : undefined;
 }
 
 function isSchemaMember(node: ts.Node): boolean {
