@@ -2,6 +2,7 @@ import {
   child,
   childrenAs,
   contains,
+  headOf,
   isStatement,
   isTarget,
   type Node,
@@ -15,7 +16,6 @@ import {
 import { baseOf, isLog, isMutation, isReplying, quote } from "../../src/no-sdk/model/effects.ts";
 import type { Server } from "../../src/no-sdk/server/server.ts";
 import { Refused } from "../../src/core/refusal.ts";
-import { headOf } from "../../src/no-sdk/code/tree.ts";
 import type { Editor } from "./editor.ts";
 
 /**
@@ -23,8 +23,6 @@ import type { Editor } from "./editor.ts";
  * `region` is a function's body, a case or an arm.
  */
 export function sliceAnswer(server: Server, editor: Editor, region: Node): Set<Variable> {
-  const { flow, tests, answering } = server;
-  const { ids } = tests;
   const all = nodesIn(region);
   const replaced = dropSessionValues(server, editor, all);
   const isGone = (node: Node): boolean => editor.isRemoved(node) || replaced.some((one) => contains(one, node));
@@ -36,61 +34,16 @@ export function sliceAnswer(server: Server, editor: Editor, region: Node): Set<V
     statements.some((other) => other !== statement && contains(statement, other));
   const inCatch = (statement: Node): boolean =>
     all.some((node) => node.operator === "catch" && contains(node, statement));
-  const isPlumbing = (statement: Node): boolean => {
-    const value = child(statement, "value");
-    const node = value && unwrap(value);
-    const target = child(node, "target");
-    if (!node || statement.kind !== "statement") return false;
-    const isSession =
-      ids.sends.includes(target ?? node) ||
-      ids.storeAt(target ?? node) !== undefined ||
-      (target !== undefined && ids.isId(target));
-    return (
-      isSession ||
-      isLog(node, flow) ||
-      tests.slots.some(({ write }) => write === node) ||
-      (child(node, "target")?.name === "protocolVersion" && target?.kind === "member")
-    );
-  };
-  const simple = statements.filter((statement) => !isCompound(statement) && !isPlumbing(statement));
-  const defines = (statement: Node, variable: Variable): boolean =>
-    nodesIn(statement).some(
-      (node) =>
-        (node.role === "target" ||
-          (node.role === "callee" && isMutation(node.parent ?? node)) ||
-          node.parent?.role === "target") &&
-        baseOf(node)?.variable === variable,
-    );
-  const isWeak = (statement: Node): boolean => {
-    const value = child(statement, "value");
-    const callee = value && isReplying(unwrap(value), flow);
-    const setsReply = flow
-      .valuesOf(child(child(value, "target"), "object"))
-      .some(({ origin }) => origin.kind === "parameter");
-    const isReadOutside = nodesIn(statement).some(
-      ({ role, variable }) =>
-        role === "target" &&
-        variable?.reads.some((read) => !contains(region, read) && server.live.has(read) && !tests.isRecord(read)),
-    );
-    return (
-      ["return", "break", "continue"].includes(statement.kind) ||
-      Boolean(callee) ||
-      setsReply ||
-      isReadOutside ||
-      inCatch(statement)
-    );
-  };
-
+  const simple = statements.filter((statement) => !isCompound(statement) && !isPlumbing(server, statement));
   const kept = new Set(
-    simple.filter((statement) => nodesIn(statement).some((node) => answering.has(node) && !isGone(node))),
+    simple.filter((statement) => nodesIn(statement).some((node) => server.answering.has(node) && !isGone(node))),
   );
   const holdsKept = (node: Node): boolean => [...kept].some((one) => contains(node, one));
-  const arms = (statement: Node): Node[] => [...childrenAs(statement, "consequence"), ...childrenAs(statement, "else")];
   // An `if` with the answer in one arm only was a check of the handshake.
   const checks = statements.filter(
     (one) =>
       one.kind === "if" &&
-      arms(one).filter((arm) => nodesIn(arm).some((node) => server.answerPath.includes(node))).length === 1,
+      armsOf(one).filter((arm) => nodesIn(arm).some((node) => server.answerPath.includes(node))).length === 1,
   );
   const isSettled = (node: Node): boolean => checks.some((check) => contains(child(check, "test") ?? check, node));
   const needed = new Set<Variable>();
@@ -106,12 +59,80 @@ export function sliceAnswer(server: Server, editor: Editor, region: Node): Set<V
       const isInKeptBlock =
         holder !== undefined &&
         (holder === region || holdsKept(holder) || (inCatch(statement) && holdsKept(holder.parent?.parent ?? holder)));
-      if ((isWeak(statement) && isInKeptBlock) || [...needed].some((variable) => defines(statement, variable)))
+      const isWeak = inCatch(statement) || goesWithItsBlock(server, region, statement);
+      if ((isWeak && isInKeptBlock) || [...needed].some((variable) => defines(statement, variable)))
         kept.add(statement);
     }
   }
 
-  const ofClient = survivors().find(
+  checkSameForAll(server, survivors());
+  for (const entry of survivors().filter(({ kind, parent }) => kind === "entry" && parent?.kind === "pattern")) {
+    const variable = child(entry, "target")?.variable;
+    if (variable && !needed.has(variable)) editor.remove(entry);
+  }
+  for (const statement of statements) if (!holdsKept(statement)) editor.remove(statement);
+  for (const check of checks) editor.replaceByArm(check, armsOf(check).find(holdsKept));
+  const isEmptied = (arm: Node): boolean =>
+    arm.role === "else" && arm.kind === "block" && !holdsKept(arm) && statementsOf(arm).length > 0;
+  for (const arm of statements
+    .filter((one) => !checks.includes(one))
+    .flatMap(armsOf)
+    .filter(isEmptied))
+    editor.remove(arm);
+  return needed;
+}
+
+function armsOf(statement: Node): Node[] {
+  return [...childrenAs(statement, "consequence"), ...childrenAs(statement, "else")];
+}
+
+function isPlumbing({ flow, tests }: Server, statement: Node): boolean {
+  const { ids } = tests;
+  const value = child(statement, "value");
+  const node = value && unwrap(value);
+  const target = child(node, "target");
+  if (!node || statement.kind !== "statement") return false;
+  const isSession =
+    ids.sends.includes(target ?? node) ||
+    ids.storeAt(target ?? node) !== undefined ||
+    (target !== undefined && ids.isId(target));
+  return (
+    isSession ||
+    isLog(node, flow) ||
+    tests.slots.some(({ write }) => write === node) ||
+    (child(node, "target")?.name === "protocolVersion" && target?.kind === "member")
+  );
+}
+
+function defines(statement: Node, variable: Variable): boolean {
+  return nodesIn(statement).some(
+    (node) =>
+      (node.role === "target" ||
+        (node.role === "callee" && isMutation(node.parent ?? node)) ||
+        node.parent?.role === "target") &&
+      baseOf(node)?.variable === variable,
+  );
+}
+
+/** A jump, a reply, or a write that is read elsewhere. It stays if anything beside it does. */
+function goesWithItsBlock(server: Server, region: Node, statement: Node): boolean {
+  const { flow, tests } = server;
+  const value = child(statement, "value");
+  const callee = value && isReplying(unwrap(value), flow);
+  const setsReply = flow
+    .valuesOf(child(child(value, "target"), "object"))
+    .some(({ origin }) => origin.kind === "parameter");
+  const isReadOutside = nodesIn(statement).some(
+    ({ role, variable }) =>
+      role === "target" &&
+      variable?.reads.some((read) => !contains(region, read) && server.live.has(read) && !tests.isRecord(read)),
+  );
+  return ["return", "break", "continue"].includes(statement.kind) || Boolean(callee) || setsReply || isReadOutside;
+}
+
+function checkSameForAll(server: Server, survivors: readonly Node[]): void {
+  const { flow } = server;
+  const ofClient = survivors.find(
     (node) =>
       node.role !== "target" &&
       flow.valuesOf(node).some((value) => server.pathInParams(value)?.length) &&
@@ -123,22 +144,6 @@ export function sliceAnswer(server: Server, editor: Editor, region: Node): Set<V
       headOf(ofClient),
       `The answer to \`initialize\` depends on ${quote(ofClient)}.`,
     );
-  for (const entry of survivors().filter(({ kind, parent }) => kind === "entry" && parent?.kind === "pattern")) {
-    const variable = child(entry, "target")?.variable;
-    if (variable && !needed.has(variable)) editor.remove(entry);
-  }
-  for (const statement of statements) if (!holdsKept(statement)) editor.remove(statement);
-  for (const check of checks) editor.replaceByArm(check, arms(check).find(holdsKept));
-  for (const arm of statements.flatMap(arms))
-    if (
-      arm.role === "else" &&
-      arm.kind === "block" &&
-      !holdsKept(arm) &&
-      statementsOf(arm).length > 0 &&
-      !checks.includes(arm.parent ?? arm)
-    )
-      editor.remove(arm);
-  return needed;
 }
 
 /** Takes the version and the session id out of what is sent. Returns the expressions that became nothing. */

@@ -60,68 +60,27 @@ export function sweep(rewrite: Rewrite, before: Mentions): void {
         : [],
     ),
   );
-  const isInert = (node: Node | undefined): boolean =>
-    !node ||
-    nodesIn(node, ({ kind }) => kind !== "function").every(
-      (one) =>
-        (one.kind !== "call" ||
-          node.kind === "function" ||
-          isPure(one, flow) ||
-          isLoading(one) ||
-          server.tests.ids.reads.includes(one)) &&
-        one.operator !== "+=",
-    );
-  // The fields of a dataclass are also its constructor's parameters.
-  const isPositional = (field: Node): boolean =>
-    rewrite.dialect.isIndented &&
-    child(field, "type") !== undefined &&
-    !/^(\{\}|(dict|set)\(\))$/.test(textOf(child(field, "value") ?? field));
-  const removeAssignment = (assign: Node): void => {
-    const statement = assign.role === "statement" ? assign : assign.parent;
-    if (!statement || (statement.kind !== "statement" && statement !== assign) || !isInert(child(assign, "value")))
-      return;
-    editor.remove(statement === assign || statement.children.length === 1 ? statement : assign);
-  };
-
-  for (const source of flow.modules.sources) {
-    for (const variable of source.variables) {
-      const isShared = isTopLevel(variable, source);
-      const isExport = (read: Node): boolean =>
-        isShared &&
-        ownerOf(read).kind === "module" &&
-        (read.parent?.kind === "specifier" || /^(module\.)?exports\b/.test(source.text.slice(statementOf(read).start)));
-      const isOwn = (read: Node): boolean =>
-        read.parent?.operator === "global" ||
-        variable.definitions.some(
-          ({ parent }) => parent && (parent.kind === "function" || parent.kind === "class") && contains(parent, read),
-        );
-      const isImport = variable.definitions.some(
-        ({ parent }) => parent?.kind === "specifier" || parent?.kind === "entry",
+  const isOrphan = (variable: Variable, source: Node["source"]): boolean => {
+    const isShared = isTopLevel(variable, source);
+    const isExport = (read: Node): boolean =>
+      isShared &&
+      ownerOf(read).kind === "module" &&
+      (read.parent?.kind === "specifier" || /^(module\.)?exports\b/.test(source.text.slice(statementOf(read).start)));
+    const isOwn = (read: Node): boolean =>
+      read.parent?.operator === "global" ||
+      variable.definitions.some(
+        ({ parent }) => parent && (parent.kind === "function" || parent.kind === "class") && contains(parent, read),
       );
-      const isUsedElsewhere = isShared && !isImport && memberReads.has(variable.name);
-      const isUsed = isUsedElsewhere || variable.reads.some((read) => !isExport(read) && !isOwn(read));
-      const wasUsed = lost(keyOf(variable)) || (isShared && !isImport && lost(`.${variable.name}`));
-      if (isUsed || !wasUsed) continue;
-      const holders = variable.definitions.flatMap(({ parent }) => parent ?? []);
-      if (holders.some((holder) => holder.kind === "assign" && !isInert(child(holder, "value")))) continue;
-      for (const holder of holders) {
-        if (holder.kind === "assign") removeAssignment(holder);
-        else if (holder.kind === "parameter") removeParameter(rewrite, holder);
-        else if (holder.kind === "function" || holder.kind === "class") {
-          if (holder.role === "statement" && (holder.kind === "class" || !child(holder, "decorator")))
-            editor.remove(holder);
-        } else if (holder.kind === "specifier" || holder.kind === "entry")
-          removeFromList(rewrite, holder, removeAssignment);
-      }
-      for (const read of variable.reads.filter(
-        (one) => holders.every((holder) => editor.isRemoved(holder)) && !editor.isRemoved(one),
-      )) {
-        const item = read.parent?.operator === "global" ? read : read.parent;
-        if (item)
-          editor.remove(item.kind === "assign" || item.parent?.children.length === 1 ? statementOf(item) : item);
-      }
-    }
-  }
+    const isImport = variable.definitions.some(
+      ({ parent }) => parent?.kind === "specifier" || parent?.kind === "entry",
+    );
+    const isUsedElsewhere = isShared && !isImport && memberReads.has(variable.name);
+    const isUsed = isUsedElsewhere || variable.reads.some((read) => !isExport(read) && !isOwn(read));
+    const wasUsed = lost(keyOf(variable)) || (isShared && !isImport && lost(`.${variable.name}`));
+    return wasUsed && !isUsed;
+  };
+  for (const source of flow.modules.sources)
+    for (const variable of source.variables) if (isOrphan(variable, source)) removeVariable(rewrite, variable);
 
   for (const node of flow.nodes) {
     if (reader.isHelper(node) || editor.isRemoved(node)) continue;
@@ -130,12 +89,69 @@ export function sweep(rewrite: Rewrite, before: Mentions): void {
       (node.kind === "member" &&
         node.role === "target" &&
         (child(node, "object")?.kind === "self" || child(node, "object")?.name === "state"));
-    if (isField && node.name !== undefined && lost(`.${node.name}`) && !memberReads.has(node.name)) {
-      if (node.kind === "member" && node.parent) removeAssignment(node.parent);
-      else if (node.kind === "field" ? !isPositional(node) && isInert(child(node, "value")) : !child(node, "decorator"))
-        editor.remove(node);
-    }
+    if (isField && node.name !== undefined && lost(`.${node.name}`) && !memberReads.has(node.name))
+      removeField(rewrite, node);
   }
+}
+
+function removeVariable(rewrite: Rewrite, variable: Variable): void {
+  const { server, editor } = rewrite;
+  const holders = variable.definitions.flatMap(({ parent }) => parent ?? []);
+  if (holders.some((holder) => holder.kind === "assign" && !isInert(server, child(holder, "value")))) return;
+  for (const holder of holders) {
+    if (holder.kind === "assign") removeAssignment(rewrite, holder);
+    else if (holder.kind === "parameter") removeParameter(rewrite, holder);
+    else if (holder.kind === "function" || holder.kind === "class") {
+      if (holder.role === "statement" && (holder.kind === "class" || !child(holder, "decorator")))
+        editor.remove(holder);
+    } else if (holder.kind === "specifier" || holder.kind === "entry") removeFromList(rewrite, holder);
+  }
+  for (const read of variable.reads.filter(
+    (one) => holders.every((holder) => editor.isRemoved(holder)) && !editor.isRemoved(one),
+  )) {
+    const item = read.parent?.operator === "global" ? read : read.parent;
+    if (item) editor.remove(item.kind === "assign" || item.parent?.children.length === 1 ? statementOf(item) : item);
+  }
+}
+
+function removeField(rewrite: Rewrite, node: Node): void {
+  const { server, editor } = rewrite;
+  // The fields of a dataclass are also its constructor's parameters.
+  const isPositional = (field: Node): boolean =>
+    rewrite.dialect.isIndented &&
+    child(field, "type") !== undefined &&
+    !/^(\{\}|(dict|set)\(\))$/.test(textOf(child(field, "value") ?? field));
+  if (node.kind === "member" && node.parent) removeAssignment(rewrite, node.parent);
+  else if (
+    node.kind === "field" ? !isPositional(node) && isInert(server, child(node, "value")) : !child(node, "decorator")
+  )
+    editor.remove(node);
+}
+
+function removeAssignment({ server, editor }: Rewrite, assign: Node): void {
+  const statement = assign.role === "statement" ? assign : assign.parent;
+  if (
+    !statement ||
+    (statement.kind !== "statement" && statement !== assign) ||
+    !isInert(server, child(assign, "value"))
+  )
+    return;
+  editor.remove(statement === assign || statement.children.length === 1 ? statement : assign);
+}
+
+function isInert(server: Rewrite["server"], node: Node | undefined): boolean {
+  return (
+    !node ||
+    nodesIn(node, ({ kind }) => kind !== "function").every(
+      (one) =>
+        (one.kind !== "call" ||
+          node.kind === "function" ||
+          isPure(one, server.flow) ||
+          isLoading(one) ||
+          server.tests.ids.reads.includes(one)) &&
+        one.operator !== "+=",
+    )
+  );
 }
 
 function isLoading(call: Node): boolean {
@@ -143,14 +159,15 @@ function isLoading(call: Node): boolean {
 }
 
 /** An imported name, or a part of a pattern. The last one takes its statement along. */
-function removeFromList({ editor }: Rewrite, item: Node, removeAssignment: (assign: Node) => void): void {
+function removeFromList(rewrite: Rewrite, item: Node): void {
+  const { editor } = rewrite;
   const list = item.parent;
   if (!list || list.source.text[list.start] === "[" || list.children.some(({ operator }) => operator === "rest"))
     return;
   const isBraced = (one: Node): boolean => one.name !== "default" && one.name !== "*";
   const others = list.children.filter((other) => other !== item && !editor.isRemoved(other));
   if (others.length === 0 && list.kind === "import") editor.remove(list);
-  else if (others.length === 0 && list.parent?.kind === "assign") removeAssignment(list.parent);
+  else if (others.length === 0 && list.parent?.kind === "assign") removeAssignment(rewrite, list.parent);
   else if (
     others.length === 0 &&
     list.parent &&

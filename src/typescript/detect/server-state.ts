@@ -37,7 +37,7 @@ export function findServerState(survey: Survey): Feature[] {
 
 function stateBehind(survey: Survey, entry: Entry): Feature[] {
   const { program } = survey;
-  const isSingleSession = entry.sharesTransport && entry.hasSessions;
+  const isSingleSession = hasOneSession(entry);
   // Without sessions the state is lost today, and that is no change.
   const isLostToday = entry.serverLifetime === "request" && !entry.isModern;
   const hasManySessions = entry.transport === "sse" || (entry.hasSessions && !isSingleSession);
@@ -66,6 +66,26 @@ function stateBehind(survey: Survey, entry: Entry): Feature[] {
       handlers.some(({ node }) => enclosingFunction(node) === enclosingFunction(home));
     return isWithin(home, entry.perRequest) && (entry.hasSessions || isNearServer());
   };
+  const kept = [...changesByHome(program, entry, handlers, serving, isHome)].map(([home, changes]) =>
+    stateFeature(survey, entry, handlers, home, changes),
+  );
+  return [...kept, ...resets];
+}
+
+function hasOneSession({ sharesTransport, hasSessions }: Entry): boolean {
+  return sharesTransport && hasSessions;
+}
+
+/** The changes that a later call may rely on, by the declaration or allocation that decides how long they last. */
+function changesByHome(
+  program: Program,
+  entry: Entry,
+  handlers: readonly Handler[],
+  serving: ReadonlySet<FunctionNode>,
+  isHome: (home: ts.Node) => boolean,
+): Map<ts.Node, Write[]> {
+  const isSingleSession = hasOneSession(entry);
+  const hasManySessions = entry.hasSessions && !isSingleSession;
   const candidates = writesTo(program, serving, isHome);
   const held = candidates.length > 0 ? valuesHeldBy(program, handlers, serving) : new Set<Value>();
   const isExpendable = expendableAmong(program, handlers, serving, isHome);
@@ -79,7 +99,7 @@ function stateBehind(survey: Survey, entry: Entry): Feature[] {
       isValueUsed(program, write);
     return isRead && !isExpendable(write);
   });
-  if (entry.hasSessions && !isSingleSession)
+  if (hasManySessions)
     writes.push(...writesToLibraries(program, handlers, serving, isHome), ...usesOfOwnIds(program, serving, isHome));
 
   const byHome = new Map<ts.Node, Write[]>();
@@ -87,36 +107,43 @@ function stateBehind(survey: Survey, entry: Entry): Feature[] {
     const home = homesOf(program, write).find(isHome);
     if (home) byHome.set(home, [...(byHome.get(home) ?? []), write]);
   }
-  for (const write of entry.hasSessions && !isSingleSession
-    ? [...serving].flatMap((owner) => writesIn(program, owner))
-    : []) {
+  for (const write of hasManySessions ? [...serving].flatMap((owner) => writesIn(program, owner)) : []) {
     const [home] = isKeyedByServer(program, write) ? homesOf(program, write) : [];
     if (home) byHome.set(home, [write]);
   }
   // What was stored in a cache, and changed later, has no home of its own.
   if (byHome.size === 0 && writes[0]) byHome.set(writes[0].node, writes);
-  const kept = [...byHome].map(([home, changes]): Feature => {
-    const node = ts.isVariableDeclaration(home.parent) ? home.parent : home;
-    const users = handlers.filter((handler) => mayUse(program, handler, home, changes));
-    const obstacle = isSingleSession
-      ? { node, detail: "The whole process holds the state of its one session" }
-      : closingHook(survey, handlers);
-    const fate = handlesFor(survey, { node: changes[0]?.node ?? node, users, isInServer: true, obstacle });
-    return {
-      rule: "session-store",
-      node,
-      servers: entry.servers,
-      message: isSingleSession
-        ? "This holds a choice of the one session that the server allows. Without sessions, every caller would share it."
-        : "Handlers keep state here, in one session's server. Over HTTP, 2026-07-28 gives each request a new server, so it is lost.",
-      breaks: ["http"],
-      needsSession: entry.hasSessions,
-      ...fate,
-      // What is only lost may be a cache that was not recognised as one. What becomes shared is never waived.
-      refusal: fate.refusal && { ...fate.refusal, isDoubt: !isSingleSession },
-    };
-  });
-  return [...kept, ...resets];
+  return byHome;
+}
+
+function stateFeature(
+  survey: Survey,
+  entry: Entry,
+  handlers: readonly Handler[],
+  home: ts.Node,
+  changes: readonly Write[],
+): Feature {
+  const { program } = survey;
+  const isSingleSession = hasOneSession(entry);
+  const node = ts.isVariableDeclaration(home.parent) ? home.parent : home;
+  const users = handlers.filter((handler) => mayUse(program, handler, home, changes));
+  const obstacle = isSingleSession
+    ? { node, detail: "The whole process holds the state of its one session" }
+    : closingHook(survey, handlers);
+  const fate = handlesFor(survey, { node: changes[0]?.node ?? node, users, isInServer: true, obstacle });
+  return {
+    rule: "session-store",
+    node,
+    servers: entry.servers,
+    message: isSingleSession
+      ? "This holds a choice of the one session that the server allows. Without sessions, every caller would share it."
+      : "Handlers keep state here, in one session's server. Over HTTP, 2026-07-28 gives each request a new server, so it is lost.",
+    breaks: ["http"],
+    needsSession: entry.hasSessions,
+    ...fate,
+    // What is only lost may be a cache that was not recognised as one. What becomes shared is never waived.
+    refusal: fate.refusal && { ...fate.refusal, isDoubt: !isSingleSession },
+  };
 }
 
 function mayUse(program: Program, handler: Handler, home: ts.Node, changes: readonly Write[]): boolean {
