@@ -17,6 +17,16 @@ test.each([
   expect(compiling({ typescript }, options).devDependencies.typescript).toBe(range);
 });
 
+test.each([
+  [{ module: "commonjs", target: "es2015", lib: ["dom", "es2015"] }, true],
+  [{ module: "commonjs", target: "es2022" }, true],
+  [{ target: "es2020", esModuleInterop: true, skipLibCheck: false }, true],
+  [{ module: "NodeNext", target: "ES2022" }, undefined],
+])("with %j, skipLibCheck becomes %s", (options, skipLibCheck) => {
+  const { files } = compiling({ typescript: "^5.6.0" }, options);
+  expect(JSON.parse(files["tsconfig.json"]).compilerOptions).toEqual({ ...options, skipLibCheck });
+});
+
 test("a compiler that cannot be raised is a refusal at what holds it", () => {
   expect(compiling({ typescript: "^4.9.5", "ts-jest": "^27.1.0" }).refusal.text).toContain("ts-jest");
   expect(compiling({ typescript: "^4.9.5" }, { keyofStringsOnly: true }).refusal.text).toContain("keyofStringsOnly");

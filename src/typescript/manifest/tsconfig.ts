@@ -14,6 +14,8 @@ export interface CompilerOptions {
   readonly checksJs: boolean;
   /** `skipLibCheck` */
   readonly skipsLibraries: boolean;
+  /** Whether it has ES2022 and default imports of CommonJS, as declarations from other packages may need. */
+  readonly isRecent: boolean;
   /** `exactOptionalPropertyTypes` */
   readonly hasExactOptionals: boolean;
 }
@@ -43,6 +45,9 @@ export function compilerOptionsFor(path: string, snapshot: Snapshot): CompilerOp
     // The published bases turn it on.
     skipsLibraries:
       (option("skipLibCheck") ?? chain.some(({ data }) => /"[@\w]/.test(JSON.stringify(data.extends ?? 0)))) === true,
+    isRecent:
+      /es(202[2-9]|next)(,|$)/i.test([option("lib") ?? option("target")].flat().join()) &&
+      (option("esModuleInterop") ?? /^(node|preserve)/.test(named("module") ?? "")) === true,
     // Packages are not read, and this is the one well-known base that turns it on.
     hasExactOptionals:
       (option("exactOptionalPropertyTypes") ??

@@ -1,9 +1,11 @@
+import { findNodeAtLocation } from "jsonc-parser";
 import semver from "semver";
+import type { Edit } from "../../../src/core/edits.ts";
 import { Refused } from "../../../src/core/refusal.ts";
 import { TYPESCRIPT } from "../../../src/spec/npm-sdks.ts";
 import { allowsBelow, dependencyOf, installedRange } from "../../../src/typescript/manifest/dependencies.ts";
 import { spanAt, valueAt } from "../../../src/typescript/manifest/package-json.ts";
-import { compilerOptionsFor } from "../../../src/typescript/manifest/tsconfig.ts";
+import { type CompilerOptions, compilerOptionsFor } from "../../../src/typescript/manifest/tsconfig.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
 import { isTypeScriptPath } from "../../../src/typescript/program/parse.ts";
 import { lockedPeersOn } from "./peers.ts";
@@ -17,14 +19,34 @@ const TOOLS: ReadonlyMap<string, string> = new Map([
   ["typedoc", "0.25.12"],
 ]);
 
+function optionsIn({ snapshot, program }: Analysis, root: string): CompilerOptions | undefined {
+  const source = program.trees.find(({ fileName }) => fileName.startsWith(root) && isTypeScriptPath(fileName));
+  return source && compilerOptionsFor(source.fileName, snapshot);
+}
+
+/** Turns `skipLibCheck` on, where the declarations of the new SDK and its zod would not pass the project's options. */
+export function skippingLibraries(analysis: Analysis, root: string): Edit | undefined {
+  const options = optionsIn(analysis, root);
+  const [config] = options && !options.skipsLibraries && !options.isRecent ? options.chain : [];
+  const settings = config && findNodeAtLocation(config.tree, ["compilerOptions"]);
+  if (!config || !settings) return undefined;
+  const { file, text } = config;
+  const given = findNodeAtLocation(settings, ["skipLibCheck"]);
+  if (given) return { file, start: given.offset, end: given.offset + given.length, text: "true" };
+  const start = settings.offset + 1;
+  const [first] = settings.children ?? [];
+  const gap = first ? (/\n[ \t]*$/.exec(text.slice(start, first.offset))?.[0] ?? " ") : "";
+  return { file, start, end: start, text: `${gap}"skipLibCheck": true${first ? "," : ""}` };
+}
+
 /**
  * The range that the compiler must move to, if the installed one cannot read the new SDK's declarations. It is the
  * nearest that can, since each later one finds new errors in the project's own code.
  */
-export function compilerRangeFor({ snapshot, program }: Analysis, root: string): string | undefined {
+export function compilerRangeFor(analysis: Analysis, root: string): string | undefined {
+  const { snapshot } = analysis;
   const declared = dependencyOf(snapshot, root, "typescript");
-  const source = program.trees.find(({ fileName }) => fileName.startsWith(root) && isTypeScriptPath(fileName));
-  const options = source && compilerOptionsFor(source.fileName, snapshot);
+  const options = optionsIn(analysis, root);
   if (!declared || !options) return undefined;
   const installed = installedRange(snapshot, root, "typescript");
   const isBefore = (version: string): boolean =>

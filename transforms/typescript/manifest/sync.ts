@@ -17,7 +17,7 @@ import { allowsPrerelease } from "../../../src/typescript/detect/legacy-sdk.ts";
 import { upgradesFramework } from "../../../src/typescript/frameworks/frameworks.ts";
 import { unstableNeedsOf, withinMinor } from "./helper-range.ts";
 import { dependentOnV1, modulesLoadedIn, type Need, needsOf, replacedFrameworks } from "./needs.ts";
-import { compilerRangeFor } from "./compiler.ts";
+import { compilerRangeFor, skippingLibraries } from "./compiler.ts";
 import { heedingPeers } from "./peers.ts";
 import { breakingChangeNote } from "./public-api.ts";
 import { olderNodeNotes, promisesNodeBefore, raiseEngines } from "./node-version.ts";
@@ -116,6 +116,14 @@ function moveToVersion2(
   notes.push(...(engines ? [engines.note] : []), ...olderNodeNotes(snapshot, root));
   if (isNew(SERVER_PACKAGE)) {
     raiseCompiler(draft, root, compilerRangeFor(before, root));
+    // Packages of a workspace may share one tsconfig, so it is read as the last of them left it.
+    const skip = skippingLibraries({ ...before, snapshot }, root);
+    if (skip) {
+      draft.edits.push(skip);
+      notes.push(
+        `${skip.file} gains \`skipLibCheck\`, since the new SDK's declarations need ES2022 and \`esModuleInterop\`.`,
+      );
+    }
     notes.push(...breakingChangeNote(before, manifest));
   }
   return dropsV1;
