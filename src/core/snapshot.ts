@@ -71,6 +71,8 @@ export class Snapshot {
   }
 
   edited(edits: readonly Edit[], newFiles: readonly NewFile[] = []): Snapshot {
+    // The planners tell by identity that a step changed nothing.
+    if (edits.length + newFiles.length === 0) return this;
     const revisions = new Map(this.#revisions);
     for (const { file, text } of newFiles) {
       if (this.has(file)) throw new Error(`A rewrite would create ${file}, which exists`);

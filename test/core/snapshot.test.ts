@@ -28,3 +28,8 @@ describe("a snapshot", () => {
     expect(result.changes()).toEqual([{ file: "b.ts", before: undefined, after: "b" }]);
   });
 });
+
+it("a snapshot without edits is the same one", () => {
+  const snapshot = Snapshot.of({ "a.ts": "a" });
+  expect(snapshot.edited([])).toBe(snapshot);
+});
