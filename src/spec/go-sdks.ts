@@ -59,6 +59,10 @@ export const GO_TYPES: readonly (readonly [string, RegExp])[] = [
   ["net/http.Request", /^net\/http\.Request\.(WithContext|Clone)\(\)$/],
 ];
 
+/** Structs that have gained a slice or a map, so that `==` and keys of maps no longer take them. */
+export const INCOMPARABLE_GO_TYPES =
+  /^(mcp-go|go-sdk)\/mcp\.(Resource|ResourceTemplate|Implementation|(Text|Blob)ResourceContents)$/;
+
 /** An API that versions from `from` up to, but not including, `until` have in another form than the target. */
 export interface ApiChange {
   readonly name: RegExp;

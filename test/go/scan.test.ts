@@ -189,6 +189,9 @@ describe("mcp-go", () => {
       { tool: 'p := req.Params\nkit.Use(p.Arguments["a"])', version: "0.27.0" },
       "unported-api",
     ],
+    ["a resource as a key", { top: "var handlers map[mcp.Resource]int", version: "0.27.0" }, "unported-api"],
+    ["a pointer to one as a key", { top: "var handlers map[*mcp.Resource]int", version: "0.27.0" }, "migrates"],
+    ["a comparison with an empty one", { tool: "kit.Use(kit.Find() == (mcp.Resource{}))" }, "unported-api"],
     ["a value after new", { tool: 'kit.Use(new("a"), new(kit.Of(1)), new([]byte))' }, "migrates"],
     ["a syntax error", { tool: "if {" }, "unreadable-file"],
   ])("%s", async (_, shape, expected) => expect(await outcome(mcpGo(shape))).toBe(expected));
