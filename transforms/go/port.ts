@@ -156,7 +156,10 @@ function refuseComparisons({ analysis, unported }: StepContext, all: readonly So
     .filter(({ type }) => type === "composite_literal");
   for (const use of [...keys.filter(({ type }) => type !== "pointer_type"), ...compared]) {
     if (INCOMPARABLE_GO_TYPES.test(analysis.types.nameOf(use)))
-      unported(use, `${quoted(use)} can no longer be compared, or be the key of a map. Use a slice of pairs, or its name.`);
+      unported(
+        use,
+        `${quoted(use)} can no longer be compared, or be the key of a map. Use a slice of pairs, or its name.`,
+      );
   }
 }
 

@@ -12,6 +12,7 @@ import { mayHaveV1Before } from "../../src/typescript/manifest/dependencies.ts";
 import { readManifest } from "../../src/typescript/manifest/package-json.ts";
 import type { Entry } from "../../src/typescript/model/entries.ts";
 import type { PackageGroup } from "../../src/typescript/manifest/packages.ts";
+import { handsSdkTo } from "../../src/typescript/program/distant-files.ts";
 import { fileOf, spanOf } from "../../src/typescript/program/syntax.ts";
 import { detectSdkDifferences } from "../../src/typescript/detect/sdk-differences.ts";
 import { computedLoadFindings } from "../../src/typescript/detect/computed-loads.ts";
@@ -57,13 +58,12 @@ export function planPackage(
   return { ...rest, findings: [...rest.findings, ...notes], remaining: [...rest.remaining, ...notes] };
 }
 
-function planFiles(
-  { snapshot, options }: PlanRequest,
-  group: PackageGroup,
-  asides: readonly string[],
-): PlanWithRequests {
+function planFiles(request: PlanRequest, group: PackageGroup, asides: readonly string[]): PlanWithRequests {
+  const { snapshot, options } = request;
   const analyser = new Analyser(group, options, asides);
   const start = analyser.analyse(snapshot);
+  if (handsSdkTo(snapshot, start.program, group.distant))
+    return planFiles(request, { ...group, selected: [...group.selected, ...group.distant], distant: [] }, asides);
   const unread = [...unreadFindings(snapshot, group, analyser.failures), ...computedLoadFindings(start)];
   const unreadable = unread.flatMap(({ file, refusal }) =>
     refusal && !start.isTest(file) && !standsAlone(snapshot, group, file, analyser.failures.get(file)) ? refusal : [],
@@ -149,6 +149,9 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
   const isUpgraded = progress.analysis !== start;
   const loss = isUpgraded ? lostRequestInfo(start) : undefined;
   if (loss) return leftAlone(start, [loss]);
+  const hasEntry = (analysis: Analysis): boolean =>
+    analysis.model.entries.length > 0 || FRAMEWORK_ENTRIES.some((find) => find(analysis).length > 0);
+  if (isUpgraded && !hasEntry(start) && !hasEntry(progress.analysis)) return leftAlone(start, noEntryPoint(start));
 
   const refusals: Refusal[] = [];
   const attempt = (step: Step): void => {

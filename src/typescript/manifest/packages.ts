@@ -1,15 +1,14 @@
 import type { Snapshot } from "../../core/snapshot.ts";
+import { isTestFile } from "../../core/test-files.ts";
 import { rootFinder } from "./package-roots.ts";
 import type { ResolveModule } from "../program/flow/flow.ts";
-import { isSourcePath, selectFiles, specifiersIn, textOrGlimpse } from "../program/select-files.ts";
+import { isSourcePath, selectFiles, type Selection, specifiersIn, textOrGlimpse } from "../program/select-files.ts";
 
 /** One package, or several that pass the SDK's servers to each other and so must move together. */
-export interface PackageGroup {
+export interface PackageGroup extends Selection {
   /** The folder of each package.json; "" for the snapshot's root. */
   readonly roots: readonly string[];
   readonly sources: readonly string[];
-  /** The sources that may have to do with MCP. */
-  readonly selected: readonly string[];
 }
 
 const SERVER_SDK = /["'`]@modelcontextprotocol\/(sdk\/server|server)/;
@@ -30,7 +29,11 @@ export function packageGroups(snapshot: Snapshot, resolveModule: ResolveModule):
   return [...new Set(groups.values())].map((members) => {
     const roots = [...members];
     const sources = roots.flatMap((root) => sourcesByRoot.get(root) ?? []);
-    return { roots, sources, selected: selectFiles(snapshot, sources, resolveModule) };
+    return {
+      roots,
+      sources,
+      ...selectFiles(snapshot, sources, resolveModule, (path) => isTestFile(path, rootOf(path))),
+    };
   });
 }
 
