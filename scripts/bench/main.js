@@ -70,14 +70,13 @@ const SUITES = {
   },
   python() {
     const [cwd, bin] = [largeServer("Python tools in one file", 10), pythonTool("mcp-migrate==0.21.0")];
-    const isReport = ({ status, stdout }) => status <= 1 && stdout.includes("server.py");
     const results = compare("10 Python tools", {
-      scan: { cwd, args: [BIN, "scan"], check: isReport },
+      scan: { ...scan(cwd), check: ({ status, stdout }) => status === 1 && stdout.includes("legacy-sdk") },
       "PyPI's check": {
         cwd,
         python: join(bin, "python"),
         args: [join(bin, "mcp-migrate"), "check", "."],
-        check: isReport,
+        check: ({ stdout }) => stdout.includes("Grade"),
       },
     });
     const [ours, theirs] = Object.values(results);
