@@ -104,3 +104,11 @@ it("registers", () => assert(stubbed.tool.calledOnce));\n`,
     "Object.assign(sinon.createStubInstance(McpServer), { tool: sinon.stub() })",
   );
 });
+
+test("a mock of another module's `tool` is no stand-in for the server's", () => {
+  const after = upgraded({
+    "index.js": `${SERVER}server.tool("a", () => ({ content: [] }));\n`,
+    "index.test.js": 'import "./index.js";\nvi.mock("ai", () => ({ tool: vi.fn() }));\n',
+  });
+  expect(after["index.js"]).toContain('server.registerTool("a"');
+});

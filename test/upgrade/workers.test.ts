@@ -108,6 +108,15 @@ test("a handler that is given a server for each request migrates too, and can tu
   await expect(server.connect("legacy")).rejects.toThrow(/protocol version/i);
 });
 
+test("a server that Sentry instruments is still new for each request", async () => {
+  const { "index.ts": text } = stateless("const server = wrapMcpServerWithSentry(build());");
+  const { apply } = await migrate({
+    "package.json": manifest({ agents: "^0.2.0", "@sentry/core": "10.54.0" }),
+    "index.ts": `import { wrapMcpServerWithSentry } from "@sentry/core";\n${text}`,
+  });
+  expect(apply.findings).toEqual([]);
+});
+
 const answering = (text) => `this.server.tool("t", async (extra) => ({ content: [{ type: "text", text: ${text} }] }));`;
 
 test.each([

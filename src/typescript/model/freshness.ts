@@ -1,3 +1,4 @@
+import { instrumenterOf } from "../../spec/npm-sdks.ts";
 import { isCall } from "../program/call-graph.ts";
 import { thisContainer } from "../program/flow/classes.ts";
 import type { Program } from "../program/program.ts";
@@ -71,6 +72,7 @@ export function isBuiltWithin(program: Program, expression: ts.Node, running: Re
       const [first] = node.arguments ?? [];
       const helper = program.helperOf(node.expression);
       if (helper) return helper === "copyOf" ? runs(node) : !!first && isFresh(first);
+      if (program.externalsOf(node.expression).some(instrumenterOf)) return !!first && isFresh(first);
       const results = program.calleesOf(node).flatMap(returnedExpressions);
       return results.length > 0 && results.every(isFresh);
     }

@@ -1,7 +1,16 @@
 import { SERVER_PACKAGE } from "../../spec/npm-sdks.ts";
 import type { Analysis } from "./analysis.ts";
 import { loadsOf, mockOf } from "./sdk-loads.ts";
-import { descendants, fileOf, isFunctionNode, memberName, methodCall } from "../program/syntax.ts";
+import {
+  descendants,
+  enclosingFunction,
+  fileOf,
+  isFunctionNode,
+  memberName,
+  methodCall,
+  returnedExpressions,
+  unwrap,
+} from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 
 export function testTrees({ program, isTest }: Analysis): ts.SourceFile[] {
@@ -17,12 +26,20 @@ export function standInsFor(analysis: Analysis, methods: ReadonlySet<string>): t
       const [, name] = /^(spyOn|spy|stub|method)$/.test(methodCall(node)?.name ?? "") ? node.arguments : [];
       return name !== undefined && ts.isStringLiteralLike(name) && methods.has(name.text);
     }
-    if (!ts.isObjectLiteralElement(node) && !ts.isClassElement(node)) return false;
+    if ((!ts.isObjectLiteralElement(node) && !ts.isClassElement(node)) || isMockedExport(node)) return false;
     const value = (node as ts.PropertyAssignment).initializer ?? node;
     const known = ts.isShorthandPropertyAssignment(node) ? node.name : value;
     return methods.has(memberName(node) ?? "") && isFake(analysis.program.resolve(known));
   };
   return testTrees(analysis).flatMap((tree) => descendants(tree, isStandIn));
+}
+
+/** `vi.mock("ai", () => ({ tool }))` stands in for what a module exports, and no module is a server. */
+function isMockedExport({ parent: object }: ts.Node): boolean {
+  const factory = enclosingFunction(object);
+  const [specifier] = factory && ts.isCallExpression(factory.parent) ? factory.parent.arguments : [];
+  const isMock = !!specifier && ts.isStringLiteralLike(specifier) && mockOf(specifier) !== undefined;
+  return isMock && !!factory && returnedExpressions(factory).some((result) => unwrap(result) === object);
 }
 
 /** Those of `tool()`, `prompt()` and `resource()` that the server's code calls. */
