@@ -27,9 +27,10 @@ async function runStep(place: Place, step: Step, leniency: Leniency): Promise<Pr
     : stage === "before"
       ? " Pass --install with a command that works."
       : "";
+  const caveat = step.caveat && !timedOut ? ` ${step.caveat}` : "";
   return {
     kind: "install",
-    message: `The ${version} code does not install: \`${commandText(step, session.temporary)}\` ${how}.${hint}`,
+    message: `The ${version} code does not install: \`${commandText(step, session.temporary)}\` ${how}.${caveat}${hint}`,
     output: tailOf(output),
   };
 }

@@ -12,6 +12,8 @@ export interface Step {
   /** It needs the network. If the request is confined, it must then run none of the project's code. */
   readonly downloads?: boolean;
   readonly mayFail?: boolean;
+  /** A sentence on why it may fail here, and not for the user. */
+  readonly caveat?: string;
   /** Housekeeping, which the plan does not list. */
   readonly isQuiet?: boolean;
   /** Runs in its place if it fails. After the rewrite it does so only if the old code needed such a step too. */

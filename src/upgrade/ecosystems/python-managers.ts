@@ -50,9 +50,10 @@ function sdkHolds({ own, folder, stage, isSdkUnbounded }: Installation): string[
   ];
 }
 
-function download({ folder, environment }: Installation, command: readonly string[]): Step {
+function download({ folder, environment, isConfined }: Installation, command: readonly string[]): Step {
   const env = { VIRTUAL_ENV: environment, UV_PROJECT_ENVIRONMENT: environment };
-  return { command, cwd: folder.path, env, downloads: true };
+  const caveat = isConfined ? "Under --confine, a dependency that has no wheel cannot be installed." : undefined;
+  return { command, cwd: folder.path, env, downloads: true, caveat };
 }
 
 export function createEnvironment(installation: Installation): Step {
