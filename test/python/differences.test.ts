@@ -92,6 +92,32 @@ anyio.run(main)
       expect.stringContaining("zero"),
     ]);
   });
+
+  const lowLevel = (result: string) =>
+    project(`from mcp.server import InitializationOptions, Server
+import backend
+
+app = Server("shop")
+
+@app.list_tools()
+async def list_tools():
+    return []
+
+@app.call_tool()
+async def call_tool(name, arguments) -> list[object]:
+    return ${result}
+
+async def main(read, write):
+    await app.run(read, write, InitializationOptions(server_name="shop", server_version=backend.version()))
+`);
+
+  test("nor does one whose version is worked out, and whose tools say that they give a list", async () => {
+    const source = (await ported(lowLevel("await arguments.run()"))).files["server.py"];
+    expect(source).toContain("serve_tools(");
+    expect(source).toContain("    app.version = backend.version()\n    await app.run(");
+    for (const belying of ['{"a": 1}', "backend.run()"])
+      expect((await ported(lowLevel(belying))).files["server.py"]).not.toContain("serve_tools(");
+  });
 });
 
 describe("HTTP options", () => {
@@ -111,7 +137,20 @@ describe("HTTP options", () => {
       "app = mcp.streamable_http_app()",
       `mcp.streamable_http_app(host="::")`,
     ],
-    ["stay where the transport is chosen later", "port=1", `mcp.run(os.environ["T"])`, `MCPServer("shop", port=1)`],
+    ["move to a `run` whose transport is chosen later", "port=1", `mcp.run(os.environ["T"])`, `["T"], port=1)`],
+    [
+      "stay where only one of the choices takes them",
+      "json_response=True",
+      `mcp.run(os.environ["T"])`,
+      `MCPServer("shop", json_response=True)`,
+    ],
+    ["move from `settings`", "", `mcp.settings.port = 1\nmcp.run("streamable-http")`, `)\nmcp.run("streamable-http", port=1)`],
+    [
+      "stay in `settings` where they are read",
+      "",
+      `mcp.settings.port = 1\nprint(mcp.settings.port)\nmcp.run("streamable-http")`,
+      "mcp.settings.port = 1",
+    ],
     [
       "stay where the environment changes",
       `host=os.getenv("H")`,
@@ -126,6 +165,15 @@ describe("HTTP options", () => {
     ],
   ])("%s", async (_name, options, rest, expected) => {
     expect((await ported(server(options, rest))).files["server.py"]).toContain(expected);
+  });
+
+  test("a host from `settings` keeps the check for localhost", async () => {
+    const start = `PORT = int(os.environ["PORT"])\nmcp.settings.host = "127.0.0.2"\nmcp.settings.port = PORT\nmcp.run("streamable-http")`;
+    const { files } = await ported(server("", start));
+    expect(files["server.py"]).toContain(`host="127.0.0.2", port=PORT, transport_security=LOCALHOST_ONLY`);
+    const served = await serve({ ...files, "server.py": files["server.py"]!.replace("127.0.0.2", "127.0.0.1") }, HTTP);
+    expect((await served.post("modern", "tools/list")).status).toBe(200);
+    expect((await served.post("modern", "tools/list", { headers: { host: "other.example" } })).status).toBe(421);
   });
 
   test.each([

@@ -14,13 +14,17 @@ import {
 
 const tool = (body: string): string =>
   `\n@mcp.tool()\nasync def order(ctx: Context) -> str:\n${body.replaceAll(/^/gm, "    ")}\n`;
-const hook = (body: string): string => `
+const hook = (body: string, forEach = "pass"): string => `
 import logging
 from fastmcp.server.middleware import Middleware
 
 class Gate(Middleware):
     async def on_initialize(self, context, call_next):
         ${body}
+        return await call_next(context)
+
+    async def on_request(self, context, call_next):
+        ${forEach}
         return await call_next(context)
 
 mcp.add_middleware(Gate())
@@ -77,6 +81,18 @@ const CASES = [
     reason: "handshake-hook",
     hit: standalone(hook("check_licence(context)")),
     miss: standalone(hook(`logging.debug(f"hello {context.__dict__.keys()} {str(context).upper()}")`)),
+  },
+  {
+    kind: "a check at the handshake that is not the one for each request",
+    reason: "handshake-hook",
+    hit: standalone(hook("check_licence()", "count_call()")),
+    miss: standalone(hook("check_licence()", "check_licence()")),
+  },
+  {
+    kind: "a private member that no version has",
+    reason: "unported-api",
+    hit: high("print(mcp._tools)\n"),
+    miss: high(`if hasattr(mcp, "_tools"):\n    print(mcp._tools)\n`),
   },
   {
     kind: "an assertion at the handshake",

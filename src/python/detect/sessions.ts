@@ -244,7 +244,13 @@ export function detectSessions(analysis: Analysis): Finding[] {
     finding("session-store", "error", node, lost, refuse("session-state", node, detail));
   return [
     ...keys,
-    ...stateCalls.map((call) => finding("session-store", "error", call, lost, handleObstacle(analysis, call))),
+    ...stateCalls.flatMap((call) => {
+      // It may be a mere cache, which only its maintainer can tell.
+      const obstacle = handleObstacle(analysis, call);
+      const refusal = obstacle && { ...obstacle, isDoubt: true as const };
+      const isAccepted = refusal && analysis.options.waivers?.waives(program.snapshot, refusal);
+      return isAccepted ? [] : finding("session-store", "error", call, lost, refusal);
+    }),
     ...sessionAttachments(analysis).map((node) =>
       refused(node, "The new SDK makes a session object for each request."),
     ),

@@ -6,13 +6,14 @@ import type { Node as Lowered } from "../../no-sdk/code/tree.ts";
 import { INITIALIZE, INITIALIZED } from "../../no-sdk/model/methods.ts";
 import { type Divergence, Middleware } from "../../no-sdk/proofs/middleware.ts";
 import type { Analysis } from "../model/analysis.ts";
-import { isBehindEraCheck } from "../model/uses.ts";
+import { isBehindEraCheck, isLogging } from "../model/uses.ts";
 import { importedFiles } from "../model/workspace.ts";
 import { lowerPython } from "../no-sdk/lower.ts";
 import { pythonFiles } from "../no-sdk/reader.ts";
 import type { Module } from "../program/module.ts";
 import type { Node } from "../program/node.ts";
-import { classOf, headOf, nameOf, stringOf } from "../program/syntax.ts";
+import type { Program } from "../program/program.ts";
+import { bodyOf, classOf, decoratorsOf, headOf, nameOf, parametersOf, stringOf } from "../program/syntax.ts";
 import { fallbackCode } from "./fallback.ts";
 import { isHelperCode } from "../writer/helper-section.ts";
 
@@ -28,7 +29,7 @@ export interface HandshakeCode {
   readonly closed: readonly { readonly test: Node; readonly label: Node | undefined }[];
 }
 
-const known = new WeakMap<Analysis["program"], HandshakeCode>();
+const known = new WeakMap<Program, HandshakeCode>();
 
 export function handshakeCodeOf(analysis: Analysis): HandshakeCode {
   const code = known.get(analysis.program) ?? examine(analysis);
@@ -69,12 +70,42 @@ function examine(analysis: Analysis): HandshakeCode {
     const lowered = flow.nodes.find(
       ({ kind, file, start }) => kind === "function" && file === fn.file && start === whole.start,
     );
-    return lowered ? [explained(middleware.hook(lowered), at)] : [];
+    if (!lowered) return [];
+    const { refusals } = explained(middleware.hook(lowered), at);
+    const logs = bodyOf(fn).filter((statement) => onlyLogs(program, statement));
+    const isInLog = (refusal: Refusal): boolean => logs.some((statement) => statement.contains(refusal));
+    return [{ at, refusals: isRepeatedForAll(program, fn) ? refusals.filter(isInLog) : refusals }];
   });
   return {
     skipped: [...hooked, ...divergences.map((found) => explained(found, syntaxOf(found.at).span))],
     closed: closed.map(({ test, label }) => ({ test: syntaxOf(test), label: label && syntaxOf(label) })),
   };
+}
+
+function onlyLogs(program: Program, statement: Node): boolean {
+  const arm = statement.field("alternative") ? undefined : statement.field("consequence");
+  if (arm) return arm.children.every((inner) => onlyLogs(program, inner));
+  const [call] = statement.children;
+  return statement.type === "expression_statement" && call?.type === "call" && isLogging(program, call);
+}
+
+/** Whether the same middleware runs the same statements for every request, and they do not look at the message. */
+function isRepeatedForAll(program: Program, hook: Node): boolean {
+  const stepsOf = (fn: Node): string[] =>
+    bodyOf(fn).flatMap((statement) => (onlyLogs(program, statement) ? [] : statement.text));
+  const [, message, next] = parametersOf(hook).map(({ name }) => name.text);
+  const steps = stepsOf(hook);
+  const looksAtMessage = new RegExp(String.raw`\b${message}\b`).test(steps.join().replaceAll(`${next}(${message})`, ""));
+  const others = classOf(hook)?.descendants("function_definition") ?? [];
+  return (
+    !looksAtMessage &&
+    others.some(
+      (fn) =>
+        /^on_(request|message)$/.test(nameOf(fn) ?? "") &&
+        decoratorsOf(fn).length === decoratorsOf(hook).length &&
+        stepsOf(fn).join("\n") === steps.join("\n"),
+    )
+  );
 }
 
 /** The smallest node that holds a span. */

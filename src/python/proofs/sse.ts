@@ -230,7 +230,8 @@ function isHandedOnAtOnce(analysis: Analysis, use: Node): boolean {
   const [call, handler] = [callOf(use), functionOf(use)];
   if (!call || !handler) return false;
   const [route, other] = routesTo(analysis, handler);
-  const isBare = route && !other && argumentsOf(route).keywords.size === Number(!!argumentOf(route, "methods"));
+  const keywords = route ? [...argumentsOf(route).keywords.keys()] : [];
+  const isBare = route && !other && keywords.every((keyword) => /^(path|endpoint|methods|name)$/.test(keyword));
   const [request, ...others] = parametersOf(handler).slice(classOf(handler) ? 1 : 0);
   const isOwn = (part: Node | undefined): boolean => part?.field("object")?.text === request?.name.text;
   const isIdle = (statement: Node): boolean =>

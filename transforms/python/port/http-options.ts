@@ -2,10 +2,13 @@ import { HIGH_LEVEL_SERVER } from "../../../src/python/frameworks/high-level.ts"
 import type { Entry } from "../../../src/python/model/entries.ts";
 import { membersOf } from "../../../src/python/model/model.ts";
 import { HIGH_LEVEL } from "../../../src/python/model/sdk-facts.ts";
+import { isLogging } from "../../../src/python/model/uses.ts";
 import type { Node } from "../../../src/python/program/node.ts";
 import type { Program } from "../../../src/python/program/program.ts";
 import { isTarget } from "../../../src/python/program/scopes.ts";
-import { accessOf, argumentsOf, nameOf } from "../../../src/python/program/syntax.ts";
+import { accessOf, argumentOf, argumentsOf, nameOf, statementOf } from "../../../src/python/program/syntax.ts";
+import { lintSettingsOf } from "../../../src/python/writer/conventions.ts";
+import { ownsLines, withoutLines } from "../../../src/python/writer/text.ts";
 import { names } from "../../../src/spec/pypi-names.ts";
 import { SINCE } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
@@ -76,9 +79,7 @@ function hasPlainStarts({ program, model, root }: StepContext, constructors: rea
   return (
     constructors.length === 1 &&
     model.servers.length === 1 &&
-    model.entries.every(
-      ({ call, transport }) => transport !== "unknown" && program.is(call.field("function"), /^mcp\.MCPServer\(\)\./),
-    ) &&
+    model.entries.every(({ call }) => program.is(call.field("function"), /^mcp\.MCPServer\(\)\./)) &&
     membersOf(program, HIGH_LEVEL, starts).every(
       (member) => isEntry(member) || (nameOf(member) === "run" && model.isTest(member.file)),
     ) &&
@@ -98,6 +99,38 @@ function usedSettings({ program, model }: StepContext): string[] | undefined {
   return [...known, ...unknown]
     .flatMap((member) => nameOf(accessOf(member) ?? member) ?? [])
     .filter((name) => httpOptions.has(name));
+}
+
+/** `run(transport=choice)` takes what both HTTP transports do. A type checker allows that only if it cannot tell the choice. */
+function takesAnyway({ program }: StepContext, { call, transport }: Entry, options: readonly string[]): boolean {
+  if (transport !== "unknown") return true;
+  const choice = argumentOf(call, "transport", 0);
+  const isChecked = lintSettingsOf(program, call.file).some((text) => /mypy|pyright/.test(text));
+  const isUntyped = !isChecked || program.is(choice?.field("object"), /^argparse\./);
+  const isPlain = choice !== undefined && argumentsOf(call).splats.length === 0;
+  return isPlain && isUntyped && options.every((option) => FOR_BOTH.has(option));
+}
+
+interface Assigned {
+  readonly statement: Node;
+  readonly option: string;
+  readonly value: Node;
+}
+
+/** The statements such as `mcp.settings.port = args.port` that come right before a start, bar logs. */
+function assignedBefore({ program }: StepContext, entry: Entry): Assigned[] {
+  const start = statementOf(entry.call);
+  const earlier = start.parent?.children.filter((statement) => statement.start < start.start) ?? [];
+  const found: Assigned[] = [];
+  for (const statement of nameOf(entry.call.field("function") ?? start)?.startsWith("run") ? earlier.toReversed() : []) {
+    const [first] = statement.type === "expression_statement" ? statement.children : [];
+    if (first?.type === "call" && isLogging(program, first)) continue;
+    const [target, value] = [first?.field("left"), first?.type === "assignment" ? first.field("right") : undefined];
+    const option = target && program.is(target.field("object"), `${HIGH_LEVEL}.settings`) ? nameOf(target) : undefined;
+    if (!option || !value || !/^[\w.()"' ]+$/.test(value.text) || !ownsLines(statement)) break;
+    if (/^(host|port)$/.test(option)) found.unshift({ statement, option, value });
+  }
+  return found;
 }
 
 /**
@@ -121,13 +154,23 @@ export function portHttpOptions(context: StepContext, constructors: readonly Nod
     const isLiteral = value.descendants("identifier").length === 0;
     return takers.length > 0 ? takers.every(({ call }) => isMovable(program, value, call)) : isLiteral;
   };
-  const needsSettings = isOpen || settings.length > 0 || lacksCheck || gainsEndpoint(context);
-
-  if (!needsSettings && (given.length === 0 || (hasPlainStarts(context, constructors) && given.every(canMove)))) {
+  const assigned = new Map(remote.map((entry) => [entry, assignedBefore(context, entry)]));
+  const isEachAssigned =
+    [...assigned.values()].flat().length === settings?.length &&
+    [...assigned.values()].every((own) => own.length > 0 && new Set(own.map(({ option }) => option)).size === own.length) &&
+    given.every(([name]) => !/^(host|port|transport_security)$/.test(name));
+  const moved = [...given.map(([name]) => name), ...(settings ?? [])];
+  const needsSettings = isOpen || (settings.length > 0 && !isEachAssigned) || lacksCheck || gainsEndpoint(context);
+  const canMoveAll = (): boolean =>
+    hasPlainStarts(context, constructors) &&
+    given.every(canMove) &&
+    remote.every((entry) => takesAnyway(context, entry, moved));
+  if (!needsSettings && (moved.length === 0 || canMoveAll())) {
     for (const [name, argument] of given) {
       writer.removeItem(argument);
       for (const entry of remote) if (takes(entry, name)) writer.addItems(entry.call, argument.text);
     }
+    for (const [{ call }, own] of assigned) passAssigned(context, call, own);
     return false;
   }
   writer.enable("http", ...given.map(([name]) => name), ...(settings ?? []));
@@ -136,4 +179,15 @@ export function portHttpOptions(context: StepContext, constructors: readonly Nod
   if (!sdks.mcp.predates(SINCE.mcpChecksHost)) writer.enable("host-check");
   if (gainsEndpoint(context)) writer.enable("sse-only");
   return true;
+}
+
+/** In mcp 1 another `settings.host` left the check for localhost on, and in mcp 2 another `host` turns it off. */
+function passAssigned({ writer, note }: StepContext, call: Node, assigned: readonly Assigned[]): void {
+  for (const { statement, option, value } of assigned) {
+    writer.edit(withoutLines(statement));
+    writer.addItems(call, `${option}=${value.text}`);
+  }
+  if (!assigned.some(({ option }) => option === "host")) return;
+  writer.addItems(call, `transport_security=${writer.helper(call, { part: "hosts", name: "LOCALHOST_ONLY" })}`);
+  note("As before, only requests to localhost are served, whatever the host. Change LOCALHOST_ONLY to allow other names.");
 }

@@ -2,16 +2,54 @@ import { lostNoticesOf } from "../../../src/python/detect/notices.ts";
 import { DECORATORS } from "../../../src/python/frameworks/low-level.ts";
 import { membersOf } from "../../../src/python/model/model.ts";
 import { LOW_LEVEL } from "../../../src/python/model/sdk-facts.ts";
+import { callTaking } from "../../../src/python/model/uses.ts";
 import type { Node } from "../../../src/python/program/node.ts";
-import { argumentOf, argumentsOf, callOf, parametersOf, stringOf } from "../../../src/python/program/syntax.ts";
+import type { Program } from "../../../src/python/program/program.ts";
+import { argumentOf, argumentsOf, callOf, parametersOf, stringOf, statementOf } from "../../../src/python/program/syntax.ts";
+import type { Value } from "../../../src/python/program/values.ts";
+import { indentOf } from "../../../src/python/writer/text.ts";
 import { SINCE } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
-import { returnsOnly } from "./origins.ts";
+import { returnedBy, returnsOnly } from "./origins.ts";
 import { servePlainTools } from "./plain-tools.ts";
 import { registered } from "./registrations.ts";
 import { constructorCalls } from "./servers.ts";
 
 const isList = ({ type }: Node): boolean => type === "list" || type === "list_comprehension";
+
+/** It does so in plain sight, or it says so and the flow of values knows of nothing else. */
+function returnsList(program: Program, fn: Node): boolean {
+  const mayBeList = (value: Value): boolean =>
+    value.kind === "literal"
+      ? isList(value.node)
+      : value.kind === "external" && /^builtins\.list\(\)$|\(\)\*$/.test(value.path);
+  const isDeclared = /^(typing\.)?([lL]ist|Sequence)\[[^[\]]*\]$/.test(fn.field("return_type")?.text ?? "");
+  const agrees = (result: Node | undefined): boolean => !!result && program.valuesOf(result).every(mayBeList);
+  return returnsOnly(program, fn, isList) || (isDeclared && returnedBy(fn).every(agrees));
+}
+
+/** `server.version = ...` before each `server.run(read, write, InitializationOptions(...))`. Returns whether it could. */
+function assignIdentity({ program, writer }: StepContext, options: readonly Node[]): boolean {
+  const plans = options.map((call) => {
+    const run = callTaking(call);
+    const server = run?.field("function")?.field("object");
+    const [name, version] = [argumentOf(call, "server_name"), argumentOf(call, "server_version")];
+    const isPlain =
+      run && server && /^[\w.]+$/.test(server.text) && program.is(run.field("function"), `${LOW_LEVEL}.run`);
+    const hasInstructions = argumentOf(call, "instructions") !== undefined || argumentsOf(call).splats.length > 0;
+    const [made] = program.externalsOf(server).flatMap(({ site }) => site ?? []);
+    const isNamedAlike = made && name && argumentOf(made, "name", 0)?.text === name.text && name.type === "string";
+    const isBare = made && argumentOf(made, "instructions", 2) === undefined;
+    return isPlain && version && isNamedAlike && isBare && !hasInstructions ? { run, server, version } : undefined;
+  });
+  if (plans.includes(undefined)) return false;
+  for (const { run, server, version } of plans.flatMap((plan) => plan ?? [])) {
+    const margin = indentOf(statementOf(run));
+    writer.wrap(statementOf(run), `${server.text}.version = ${version.text}\n${margin}`);
+    writer.replace(version, `${server.text}.version`);
+  }
+  return true;
+}
 
 /**
  * A 2026-07-28 client is told what the server holds, and never sees the options that `run` is given.
@@ -58,12 +96,12 @@ export function portLowLevelServers(context: StepContext): void {
     "any-results":
       !tools.isComplete ||
       mentions(/outputSchema/) ||
-      !tools.handlers.every(({ fn }) => returnsOnly(program, fn, isList)),
+      !tools.handlers.every(({ fn }) => returnsList(program, fn)),
     pages:
       mentions(/List(Tools|Prompts|Resources)Result/) ||
       model.nodes("call").some((call) => program.is(call.field("function"), /^mcp\.ClientSession\(\)\.list_/)) ||
       lists.some(({ handlers, isComplete }) => !isComplete || handlers.some(({ fn }) => parametersOf(fn).length > 0)),
-    options: editsOptions || (options.length > 0 && !moveIdentity(context, options)),
+    options: editsOptions || (options.length > 0 && !moveIdentity(context, options) && !assignIdentity(context, options)),
   }).flatMap(([feature, isNeeded]) => (isNeeded ? [feature] : []));
   const isPlain = needs.length === 0 && !isUnchecked && lostNoticesOf(context).length === 0;
   if (isPlain && servePlainTools(context)) return;

@@ -2,6 +2,7 @@ import { fateOf, isGone, isJudgedWhole } from "../../../src/python/frameworks/fr
 import { isMemberOf } from "../../../src/python/model/model.ts";
 import { CONTEXT, HIGH_LEVEL, LOW_LEVEL, SESSION, STANDALONE } from "../../../src/python/model/sdk-facts.ts";
 import type { Node } from "../../../src/python/program/node.ts";
+import type { Program } from "../../../src/python/program/program.ts";
 import { isTarget } from "../../../src/python/program/scopes.ts";
 import { accessOf, argumentsOf, callOf, nameOf, stringOf, wrapped } from "../../../src/python/program/syntax.ts";
 import { isHelperCode } from "../../../src/python/writer/helper-section.ts";
@@ -93,13 +94,25 @@ export function portMembers(context: StepContext): void {
     const isOwn =
       program.definitionsOf(member).length > 0 || (assigned.has(`${owner}.${name}`) && owner.endsWith("()"));
     // A private member that no measured version has may be another version's.
-    const isDoubtful = fate === "absent" && isJudgedWhole(owner) && name.startsWith("_");
+    const isDoubtful = fate === "absent" && isJudgedWhole(owner) && name.startsWith("_") && !isProbed(program, member);
     const isSdks = isGone(owner, name) || (fate === "lost" && MEMBERS.get(shortName(owner))?.has(name));
     if (isTestLookup) context.writer.enable(name);
     else if (fate === "survives") portMember(context, member, owner, name);
     else if (isSdks || ((fate === "lost" || isDoubtful) && !isOwn && !name.startsWith("__")))
       (isGone(owner, name) ? unported : context.doubted)(member, `\`${name}\` is not known to survive the upgrade.`);
   }
+}
+
+/** Whether a member is only used where `hasattr` has found it. */
+function isProbed(program: Program, member: Node): boolean {
+  const isProbe = (call: Node): boolean => {
+    const [object, label] = argumentsOf(call).positional;
+    const isSame = object?.text === member.field("object")?.text && stringOf(label) === nameOf(member);
+    return isSame && call.parent?.type !== "not_operator" && program.is(call.field("function"), "builtins.hasattr");
+  };
+  for (let branch: Node | undefined = member; branch; branch = branch.ancestor("if_statement", "elif_clause"))
+    if (branch.field("condition")?.descendants("call").some(isProbe)) return true;
+  return false;
 }
 
 function portMember(context: StepContext, member: Node, owner: string, name: string): void {
