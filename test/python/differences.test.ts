@@ -229,6 +229,20 @@ describe("what cannot be kept", () => {
       "http",
       "stdio",
     ],
+    [
+      "an error of another class",
+      `${HIGH_LEVEL}async def read():\n    try:\n        await mcp.read_resource("a://b")\n    except @@:\n        pass`,
+      MCP_1,
+      "ValueError",
+      "Exception",
+    ],
+    [
+      "a member of a tool that is gone",
+      `${STANDALONE}async def show():\n    print((await mcp.get_tool("a")).@@)`,
+      FASTMCP_2,
+      "enabled",
+      "tags",
+    ],
     ["an argument that is gone", `${STANDALONE}mcp.tool(@@=["a"])`, FASTMCP_3, "exclude_args", "tags"],
     [
       "an override of a method that is gone",
@@ -269,6 +283,12 @@ describe("what cannot be kept", () => {
       STANDALONE + tool(`return {"a": float("nan")}`, "def work() -> dict"),
       FASTMCP_3,
       "server.py:7: fastmcp 4 fails a call",
+    ],
+    [
+      "progress that names no request",
+      `${HIGH_LEVEL}async def step(ctx: Context):\n    await ctx.session.send_progress_notification(1, 2)\nmcp.run("streamable-http")\n`,
+      MCP_1,
+      "server.py:5: Over HTTP, a 2026-07-28 client gets this progress only if",
     ],
     [
       "the limits",

@@ -274,6 +274,13 @@ async def gate(request, call_next):
       "a route of its own at /mcp",
       byHand(`@mcp.custom_route("/mcp", ["POST"])\nasync def hint(request): ...\n${MOUNTED}`),
     ],
+    [
+      "a lifespan whose end drops what all share",
+      MCP_AUTH.replace("auth=auth", "auth=auth, lifespan=lifespan").replace(
+        "class Tokens",
+        "pool = None\nasync def lifespan(server):\n    global pool\n    yield\n    pool = None\n\nclass Tokens",
+      ),
+    ],
     ["a wrapper from a library", byHand("app = guard(mcp.sse_app())", "from gates import guard")],
   ])("with %s is ported, and stays an error", async (_name, source) => {
     const result = await migrate(project(source));
@@ -282,6 +289,14 @@ async def gate(request, call_next):
     expect(result.apply.findings.filter(({ severity }) => severity === "error").map(({ rule }) => rule)).toEqual([
       "legacy-entry",
     ]);
+  });
+
+  test.each([
+    ['"stdio", "sse"', ["sse-transport"]],
+    ['"sse", "streamable-http"', []],
+  ])("among the choices %s gets the warnings %j", async (choices, rules) => {
+    const { apply } = await ported(project(MCP_AUTH.replace('run("sse")', `run(choose(${choices}))`)));
+    expect(apply.findings.map(({ rule }) => rule)).toEqual(rules);
   });
 
   test("whose messages pass through a handler that looks at nothing gains /mcp", async () => {

@@ -8,7 +8,7 @@ import { MCP_ERROR } from "../model/sdk-facts.ts";
 import { containerKeyedBy, finalUsesOf, isBehindEraCheck } from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
 import { argumentOf, argumentsOf, assignedTo, nameOf, stringOf } from "../program/syntax.ts";
-import { proveEndpoint, sseOnlyEntries } from "../proofs/sse.ts";
+import { entriesChoosingSse, proveEndpoint, sseOnlyEntries } from "../proofs/sse.ts";
 import { headerReads } from "./sessions.ts";
 
 /** A CORS allow-list: a display of names, or one string of them. */
@@ -161,6 +161,9 @@ export function detectTransports(analysis: Analysis): Finding[] {
   return [
     ...entries,
     ...proofs.map(({ call }) => finding("legacy-entry", "error", call, closed, obstacle)),
+    ...entriesChoosingSse(analysis).map(({ call }) =>
+      finding("sse-transport", "warning", call, `${closed} Let "streamable-http" be chosen here too.`),
+    ),
     ...resumption.map((node) =>
       finding(
         "stream-resumption",

@@ -14,6 +14,7 @@ export const REQUEST_CONTEXT = "mcp.RequestContext()";
 export const SESSION = "mcp.ServerSession()";
 export const MIDDLEWARE_CONTEXT = "fastmcp.MiddlewareContext()";
 export const MCP_ERROR = "mcp.MCPError";
+const STANDALONE_TOOL = "fastmcp.tools.Tool()";
 
 const SPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/^(mcp\.server(\.fastmcp|\.mcpserver)?(\.server)?|mcp_compat)\.MCPServer$/, "mcp.MCPServer"],
@@ -33,6 +34,8 @@ const SPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/^fastmcp\.server\.dependencies\.get_server\(\)$|^fastmcp\.Context\(\)\.fastmcp$/, STANDALONE],
   [/^fastmcp\.(server\.)?dependencies\.(get_context|CurrentContext)\(\)$/, STANDALONE_CONTEXT],
   [/^fastmcp\.MiddlewareContext\(\)\.fastmcp_context$/, STANDALONE_CONTEXT],
+  [/^fastmcp\.FastMCP\(\)\.get_tool\(\)$/, STANDALONE_TOOL],
+  [/^fastmcp\.(FastMCP\(\)\.(get|list)_tools|next_list_tools)\(\)(\.values\(\)\[\]|\[\]|\.get\(\))$/, STANDALONE_TOOL],
   [/^mcp\.MCPServer\(\)\.get_context\(\)$/, CONTEXT],
   [/^mcp\.Context\(\)\.(fastmcp|mcp_server)$/, HIGH_LEVEL],
   [/^((fast)?mcp\.Context|mcp\.Server|mcp\.MCPServer\(\)\._mcp_server)(\(\))?\.request_context$/, REQUEST_CONTEXT],
@@ -77,5 +80,5 @@ export const SDK_FACTS: LibraryFacts = {
   yieldedAs: (keyword) =>
     keyword === "lifespan" ? [REQUEST_CONTEXT, STANDALONE_CONTEXT].map((context) => `${context}.lifespan_context`) : [],
   overrideArguments: (base, method) =>
-    base === "fastmcp.Middleware" && method.startsWith("on_") ? [MIDDLEWARE_CONTEXT] : [],
+    base === "fastmcp.Middleware" && method.startsWith("on_") ? [MIDDLEWARE_CONTEXT, ...(method === "on_list_tools" ? ["fastmcp.next_list_tools"] : [])] : [],
 };

@@ -19,6 +19,7 @@ import {
   stringOf,
 } from "../program/syntax.ts";
 import type { Value } from "../program/values.ts";
+import { lifespansOf } from "./lifespan.ts";
 import { guardByRoute, unknownWrapper } from "./path-guards.ts";
 import { sharedWrites } from "./shared-writes.ts";
 
@@ -51,10 +52,22 @@ export function sseOnlyEntries({ program, model }: Analysis): Entry[] {
   return hasEndpoint ? [] : model.entries.filter(({ transport }) => transport === "sse");
 }
 
+/** The entry points that choose their transport as they run, where the project names no other for HTTP than HTTP+SSE. */
+export function entriesChoosingSse({ model }: Analysis): Entry[] {
+  const open = model.entries.filter(({ transport }) => transport === "unknown");
+  const named = new Set(open.length > 0 ? model.nodes("string").map(stringOf) : []);
+  return named.has("sse") && !named.has("streamable-http") && !named.has("http") ? open : [];
+}
+
 export function proveEndpoint(analysis: Analysis, { call }: Entry): GuardedEndpoint | Refusal {
   const { program, sdks } = analysis;
   const streamId = streamIdIn(analysis);
   if (streamId) return blocked(streamId, "This is the id of an HTTP+SSE session, which a new endpoint would not have.");
+  const lifespans = analysis.model.servers.flatMap((server) => lifespansOf(analysis, server));
+  const ending = sharedWrites(program, new Set(lifespans)).find(({ at }) =>
+    ownNodes(functionOf(at) ?? at, "yield").some(({ start }) => start < at.start),
+  );
+  if (ending) return blocked(ending.at, "The end of any stream runs this, and would take it away from a new endpoint.");
   if (program.is(call.field("function"), TRANSPORT)) {
     const route = routeOf(analysis, call);
     if ("reason" in route) return route;

@@ -1,5 +1,5 @@
 import { isStateless } from "../../../src/python/frameworks/stateless.ts";
-import { STANDALONE } from "../../../src/python/model/sdk-facts.ts";
+import { SESSION, STANDALONE } from "../../../src/python/model/sdk-facts.ts";
 import { argumentOf } from "../../../src/python/program/syntax.ts";
 import { SINCE } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
@@ -27,6 +27,11 @@ export function noteLimits(context: StepContext): void {
       text,
     );
   }
+  noteAt(
+    context,
+    model.calls(SESSION, "send_progress_notification").filter((call) => remote.length > 0 && !argumentOf(call, "related_request_id", 4)),
+    "Over HTTP, a 2026-07-28 client gets this progress only if `related_request_id` is given.",
+  );
   const own = model.servers.filter(({ kind }) => kind !== STANDALONE).map(({ call }) => call);
   if (remote.some(({ transport }) => transport === "http")) {
     const text = "Over HTTP, the lifespan now runs once for the process, not once for each session.";

@@ -115,6 +115,15 @@ function isProbed(program: Program, member: Node): boolean {
   return false;
 }
 
+/** The clause around a node that catches a `ValueError`, if none catches more. */
+function catchesValueError(node: Node): Node | undefined {
+  const attempt = node.ancestor("try_statement");
+  const clauses = attempt?.field("body")?.contains(node) ? attempt.children : [];
+  const caught = clauses.flatMap((clause) => (clause.type === "except_clause" ? clause.children.slice(0, 1) : []));
+  const naming = caught.find(({ text }) => /\bValueError\b/.test(text));
+  return naming && !/Exception|ResourceError/.test(naming.text) ? naming : undefined;
+}
+
 function portMember(context: StepContext, member: Node, owner: string, name: string): void {
   const { program, model, writer, unported } = context;
   const rename = (to: string): void => writer.replace(member.field("attribute") ?? member, to);
@@ -130,6 +139,8 @@ function portMember(context: StepContext, member: Node, owner: string, name: str
     name === "call_tool" ? !call : isTarget(member) && /^(list_\w+|read_resource|get_prompt)$/.test(name);
   if (owner === HIGH_LEVEL && isReplaced && !model.isTest(member.file))
     unported(member, `mcp 2 calls a replaced \`${name}\` for each request, and in another way than this code expects.`);
+  const catcher = [HIGH_LEVEL, CONTEXT].includes(owner) && name === "read_resource" && catchesValueError(member);
+  if (catcher) context.doubted(catcher, "In mcp 2 a missing resource raises `ResourceError`, which is no `ValueError`.");
   if (owner === "mcp.ClientSession()") refuseKeywords("read_timeout_seconds");
   if (owner === "mcp.ClientSession()" && name.endsWith("_resource") && positional[0]?.type === "call")
     writer.wrap(positional[0], "str(", ")");

@@ -77,7 +77,7 @@ export function portTypes(context: StepContext): void {
     } else if (isRenamed(name) && !call) portField(object, name, label);
     else if (
       call &&
-      /^model_dump(_json)?$/.test(name) &&
+      /^(model_dump(_json)?|dict|json)$/.test(name) &&
       program.is(object, /^mcp\.(types\.|\w+\(\)\.(list|call|get)_)/)
     )
       writer.setDefault(call, "by_alias", "True");
