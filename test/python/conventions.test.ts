@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { stampOf } from "../../src/core/helper-stamp.ts";
 import type { Files } from "../support/index.ts";
-import { ported } from "./projects.ts";
+import { LOW_LEVEL, ported } from "./projects.ts";
 
 const BODY = `
 
@@ -89,3 +89,13 @@ test.each([
     expect("mcp_compat.py" in files).toBe(has);
   },
 );
+
+test.each([
+  ["[tool.ruff]\n", true],
+  ['[tool.ruff.lint]\nselect = ["E", "RUF"]\n', false],
+  ["", false],
+])("with %j, the helper's catch of every error is excused: %s", async (settings, isExcused) => {
+  const server = `${LOW_LEVEL}\n@server.call_tool()\nasync def call_tool(name, arguments):\n    return []\n`;
+  const { files } = await ported({ ...shop("", settings), "src/shop/server.py": server });
+  expect(files["src/shop/mcp_compat.py"]).toContain(`except Exception as error:${isExcused ? "  # noqa: BLE001" : ""}\n`);
+});

@@ -5,6 +5,7 @@ import type { Program } from "../program/program.ts";
 type Sources = Pick<Program, "snapshot" | "modules">;
 
 const SETTINGS = ["ruff.toml", ".ruff.toml", "pyproject.toml", ".flake8", "setup.cfg", "tox.ini", ".pylintrc"];
+const RUFF_USERS = ["pyproject.toml", "requirements-dev.txt", "requirements.txt", ".pre-commit-config.yaml"];
 const LENGTH = /^[ \t]*(?:max[-_])?line[-_]length[ \t]*=[ \t]*["']?(\d+)/gm;
 /** The default of ruff and black, and the most that a project without a setting is taken to allow. */
 const [USUAL_LENGTH, LONGEST_GUESS] = [88, 120];
@@ -28,6 +29,19 @@ export function lineLengthOf(sources: Sources, file: string): number {
     LONGEST_GUESS,
     lines.reduce((most, { length }) => Math.max(most, length), USUAL_LENGTH),
   );
+}
+
+/** Whether ruff reports `except Exception`, as it does by default. Where it does not, it may report a needless `noqa`. */
+export function lintsBlindExcept(sources: Sources, file: string): boolean {
+  const { snapshot } = sources;
+  const settings = lintSettingsOf(sources, file).join("\n");
+  const usesRuff = foldersUp(folderOf(file)).some(
+    (folder) =>
+      ["ruff.toml", ".ruff.toml"].some((name) => snapshot.has(inFolder(folder, name))) ||
+      RUFF_USERS.some((name) => /\bruff\b/.test(snapshot.read(inFolder(folder, name)) ?? "")),
+  );
+  const selects = !/^(lint\.)?select *=/m.test(settings) || /["'](BLE\d*|ALL)["']/.test(settings);
+  return usesRuff && selects && !/ignore *= *\[[^\]]*["']BLE/.test(settings);
 }
 
 /** The notice that every source file opens with, if there is one. */

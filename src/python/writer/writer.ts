@@ -6,7 +6,7 @@ import type { Node } from "../program/node.ts";
 import type { Parse } from "../program/parser.ts";
 import type { Program } from "../program/program.ts";
 import { argumentsOf, statementOf } from "../program/syntax.ts";
-import { licenceHeaderOf } from "./conventions.ts";
+import { licenceHeaderOf, lintsBlindExcept } from "./conventions.ts";
 import { composeHelper, hasMembers, type HelperName } from "./helper-code.ts";
 import { helperEdits, type HelperUse, newHelperFile } from "./helper-edits.ts";
 import { helperHomes } from "./helper-home.ts";
@@ -174,6 +174,7 @@ export class Writer {
   /** The snapshot with every edit made, the helper code written and the imports that lost their use removed. */
   finish(): Snapshot {
     const uses = this.#connectHelpers();
+    if ([...uses.keys()].some((file) => lintsBlindExcept(this.#program, file))) this.enable("blind-except");
     const imports = [...this.#modules].flatMap(([module, changes]) =>
       importEdits(module, changes, changes.style.indent),
     );

@@ -22,7 +22,7 @@ class _StartedOnDemand:
             async with self._lifespan():
                 started.set_result(None)
                 await asyncio.Event().wait()
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001
             started.set_exception(error)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:

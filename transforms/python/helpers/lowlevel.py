@@ -161,7 +161,7 @@ class Server(lowlevel.Server[LifespanResultT]):
             # if: url-questions
             except UrlElicitationRequiredError:
                 raise
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001
                 text = types.TextContent(text=str(error))
                 return types.CallToolResult(content=[text], is_error=True)
 

@@ -20,7 +20,7 @@ def serve_tools(server: Server[Any], list_tools: Any, call_tool: Any) -> None:
             return types.CallToolResult(content=await call_tool(name, arguments))
         except jsonschema.ValidationError as error:
             text = types.TextContent(text=f"Input validation error: {error.message}")
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001
             text = types.TextContent(text=str(error))
         return types.CallToolResult(content=[text], is_error=True)
 
