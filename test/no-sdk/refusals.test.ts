@@ -187,6 +187,22 @@ def remember(session, item):
         text: "(hits[key] = id)",
       }),
     ],
+    [
+      "a set of those who were warned",
+      node({
+        top: "const warned = new Set();\nconst ask = (key) => (warned.has(key) ? 'done' : (warned.add(key), 'sure?'));",
+        text: 'ask(req.headers["mcp-session-id"])',
+      }),
+    ],
+    [
+      "a set of those who were not yet",
+      node({
+        top: "const fresh = new Set();\nfunction ask(key) { if (!fresh.has(key)) return 'done'; fresh.delete(key); return 'sure?'; }",
+        open: `${STORE}\nfresh.add(sessionId);`,
+        text: 'ask(req.headers["mcp-session-id"])',
+      }),
+    ],
+    ["a nonce", flask({ open: 'sessions[sid] = {"nonce": uuid.uuid4().hex}', text: 'session["nonce"]' })],
     ["a record that is merged into", node({ text: "Object.assign(session, { last: id }).last" })],
     [
       "a map keyed by the record",

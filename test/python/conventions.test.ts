@@ -97,5 +97,7 @@ test.each([
 ])("with %j, the helper's catch of every error is excused: %s", async (settings, isExcused) => {
   const server = `${LOW_LEVEL}\n@server.call_tool()\nasync def call_tool(name, arguments):\n    return []\n`;
   const { files } = await ported({ ...shop("", settings), "src/shop/server.py": server });
-  expect(files["src/shop/mcp_compat.py"]).toContain(`except Exception as error:${isExcused ? "  # noqa: BLE001" : ""}\n`);
+  expect(files["src/shop/mcp_compat.py"]).toContain(
+    `except Exception as error:${isExcused ? "  # noqa: BLE001" : ""}\n`,
+  );
 });

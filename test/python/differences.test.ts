@@ -144,7 +144,12 @@ describe("HTTP options", () => {
       `mcp.run(os.environ["T"])`,
       `MCPServer("shop", json_response=True)`,
     ],
-    ["move from `settings`", "", `mcp.settings.port = 1\nmcp.run("streamable-http")`, `)\nmcp.run("streamable-http", port=1)`],
+    [
+      "move from `settings`",
+      "",
+      `mcp.settings.port = 1\nmcp.run("streamable-http")`,
+      `)\nmcp.run("streamable-http", port=1)`,
+    ],
     [
       "stay in `settings` where they are read",
       "",

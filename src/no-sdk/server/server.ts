@@ -27,7 +27,7 @@ import {
 import { findReceivers, type Receiver, rootOf } from "../model/receivers.ts";
 import { findSessionIds, passesSessionHeader, type SessionIds } from "../model/session-ids.ts";
 import { SessionTests } from "./session-tests.ts";
-import { findSessionUses, type SessionUse } from "./session-uses.ts";
+import { findSessionUses, findSideStores, type SessionUse } from "./session-uses.ts";
 import { withVersionHeader } from "../model/version-header.ts";
 import { type Assumptions, World } from "../model/world.ts";
 import { type ClosedTest, findClosedTests } from "../proofs/open-methods.ts";
@@ -165,7 +165,7 @@ function describeServer(dispatch: Dispatch, ids: SessionIds, reader: Reader): Se
     answering,
     discover,
     tests,
-    uses: findSessionUses(live, tests, flow, reader),
+    uses: [...findSideStores(live, opening, ids, flow), ...findSessionUses(live, tests, flow, reader)],
     closedTests: () => findClosedTests(dispatch, roots, (method) => modernRequest(method, tests)),
     hooks: discover ? [] : skippedWork(),
   };

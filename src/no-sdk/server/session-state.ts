@@ -1,7 +1,8 @@
 import type { Flow } from "../code/flow.ts";
+import { rootValueOf } from "../code/library.ts";
 import { calledName, child, enclosing, type Node, ownerOf, positionalArguments, receiverOf } from "../code/tree.ts";
 import type { Value } from "../code/values.ts";
-import { isMutation, quote } from "../model/effects.ts";
+import { isInLog, isMutation, quote } from "../model/effects.ts";
 import type { SessionTests } from "./session-tests.ts";
 
 const MAKES_ID = /^(randomUUID|uuid4|v4|nanoid|token_hex|token_urlsafe)$/;
@@ -26,11 +27,19 @@ export class SessionState {
     const access = this.#flow.accessOf(node);
     if (access?.kind === "write" && access.key && this.#standsForSession(access.key))
       return `${quote(access.object)} is keyed by something that each session has for itself.`;
-    return this.#tests.readsOwnState(node) ? `${quote(node)} is state that each session has for itself.` : undefined;
+    const isOwn =
+      this.#tests.readsOwnState(node) || (access?.kind === "read" && this.#readsMadeUp(node, access.object));
+    return isOwn ? `${quote(node)} is state that each session has for itself.` : undefined;
   }
 
   #holds(node: Node | undefined): boolean {
     return this.#flow.valuesOf(node).some((value) => this.#values.has(value));
+  }
+
+  /** A nonce of the session, other than its id, that does more than go into a log. */
+  #readsMadeUp(read: Node, holder: Node): boolean {
+    const isMadeUp = this.#flow.valuesOf(read).some((value) => MAKES_ID.test(calledName(rootValueOf(value).origin)));
+    return isMadeUp && this.#tests.isRecord(holder) && !this.#tests.ids.mayBeId(read) && !isInLog(read, this.#flow);
   }
 
   /** The id, the record, or a member of it that the handshake makes up. */

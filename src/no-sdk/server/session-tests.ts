@@ -205,7 +205,8 @@ export class SessionTests {
       childrenAs(fn, "parameter").some((one) => isMessage(one) || isParams(one))
     )
       return false;
-    const isPlain = (result: Node): boolean => result.kind === "literal" || this.isAllSession(result);
+    const isPlain = (result: Node): boolean =>
+      (result.kind === "literal" && (result.value === true || !result.value)) || this.isAllSession(result);
     const isHarmless = (node: Node): boolean => {
       if (node.role === "test") return this.isAllSession(node) && !this.caller.decides(node);
       if (node.kind === "switch" || node.kind === "throw") return node.kind === "throw" && isCaught(node);

@@ -19,6 +19,7 @@ import {
 import type { Reader } from "../language.ts";
 import { isInLog, isLog, quote } from "../model/effects.ts";
 import type { Slot } from "../model/handshake.ts";
+import type { SessionIds } from "../model/session-ids.ts";
 import { SessionState } from "./session-state.ts";
 import type { SessionTests } from "./session-tests.ts";
 import { alwaysLeaves } from "../code/control.ts";
@@ -47,6 +48,27 @@ export function findSessionUses(
   const { ids } = tests;
   if (ids.reads.length + ids.sends.length + tests.slots.length === 0) return [];
   return new Search(live, tests, flow, reader).run();
+}
+
+/**
+ * A modern request is taken to be in every store that is keyed by the session id. That is true only of one which the
+ * handshake fills and no request empties alone, and not of a set of those who have confirmed, say.
+ */
+export function findSideStores(
+  live: ReadonlySet<Node>,
+  opening: ReadonlySet<Node>,
+  { stores, storeAt }: SessionIds,
+  flow: Flow,
+): SessionUse[] {
+  const accesses = stores.length > 0 ? [...live].filter(storeAt) : [];
+  const emptied = new Set(accesses.filter((node) => flow.accessOf(node)?.kind === "remove").map(storeAt));
+  return stores.flatMap((store) => {
+    const test = accesses.find((node) => storeAt(node) === store && flow.accessOf(node)?.kind !== "remove");
+    const isFilledLater = store.writes.length > 0 && store.writes.every((write) => !opening.has(write));
+    const isEmptiedAlone = emptied.has(store) && emptied.size < stores.length;
+    const isAsked = test && flow.accessOf(test)?.kind !== "write" && (isFilledLater || isEmptiedAlone);
+    return isAsked ? blocked(test, `${quote(test)} asks what earlier requests of the same session did.`) : [];
+  });
 }
 
 function blocked(node: Node, detail: string, reason: ReasonId = "session-state"): SessionUse[] {

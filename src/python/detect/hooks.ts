@@ -14,7 +14,12 @@ export function detectHandshakeHooks(analysis: Analysis): Finding[] {
   return handshakeCodeOf(analysis).skipped.map(({ at, refusals }) => {
     const refusal = refusals.find((one) => !options.waivers?.waives(program.snapshot, one));
     if (refusal) return finding("initialize-handler", "error", at, SKIPPED, refusal);
-    return finding("initialize-handler", "note", at, refusals.length > 0 ? SKIPPED : `${SKIPPED} They lose nothing by it.`);
+    return finding(
+      "initialize-handler",
+      "note",
+      at,
+      refusals.length > 0 ? SKIPPED : `${SKIPPED} They lose nothing by it.`,
+    );
   });
 }
 

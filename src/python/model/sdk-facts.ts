@@ -80,5 +80,7 @@ export const SDK_FACTS: LibraryFacts = {
   yieldedAs: (keyword) =>
     keyword === "lifespan" ? [REQUEST_CONTEXT, STANDALONE_CONTEXT].map((context) => `${context}.lifespan_context`) : [],
   overrideArguments: (base, method) =>
-    base === "fastmcp.Middleware" && method.startsWith("on_") ? [MIDDLEWARE_CONTEXT, ...(method === "on_list_tools" ? ["fastmcp.next_list_tools"] : [])] : [],
+    base === "fastmcp.Middleware" && method.startsWith("on_")
+      ? [MIDDLEWARE_CONTEXT, ...(method === "on_list_tools" ? ["fastmcp.next_list_tools"] : [])]
+      : [],
 };

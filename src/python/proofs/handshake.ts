@@ -95,7 +95,9 @@ function isRepeatedForAll(program: Program, hook: Node): boolean {
     bodyOf(fn).flatMap((statement) => (onlyLogs(program, statement) ? [] : statement.text));
   const [, message, next] = parametersOf(hook).map(({ name }) => name.text);
   const steps = stepsOf(hook);
-  const looksAtMessage = new RegExp(String.raw`\b${message}\b`).test(steps.join().replaceAll(`${next}(${message})`, ""));
+  const looksAtMessage = new RegExp(String.raw`\b${message}\b`).test(
+    steps.join().replaceAll(`${next}(${message})`, ""),
+  );
   const others = classOf(hook)?.descendants("function_definition") ?? [];
   return (
     !looksAtMessage &&

@@ -96,7 +96,8 @@ function loadPart(parse: Parse, part: string, features: ReadonlySet<string>, sty
   const nodes = whole.root.descendants().filter(({ type }) => type !== "block");
   for (const comment of whole.comments) {
     const isIdle = text.startsWith("# noqa: BLE001", comment.start) && !features.has("blind-except");
-    if (isIdle && !isDropped(comment.start)) edits.push({ file: part, start: comment.start - 2, end: comment.end, text: "" });
+    if (isIdle && !isDropped(comment.start))
+      edits.push({ file: part, start: comment.start - 2, end: comment.end, text: "" });
     const wanted = /^# if: (.*)/.exec(text.slice(comment.start, comment.end))?.[1]?.split(", ");
     if (!wanted || isDropped(comment.start)) continue;
     const guarded = nodes.find(({ start }) => start > comment.end);

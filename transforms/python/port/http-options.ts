@@ -122,7 +122,9 @@ function assignedBefore({ program }: StepContext, entry: Entry): Assigned[] {
   const start = statementOf(entry.call);
   const earlier = start.parent?.children.filter((statement) => statement.start < start.start) ?? [];
   const found: Assigned[] = [];
-  for (const statement of nameOf(entry.call.field("function") ?? start)?.startsWith("run") ? earlier.toReversed() : []) {
+  for (const statement of nameOf(entry.call.field("function") ?? start)?.startsWith("run")
+    ? earlier.toReversed()
+    : []) {
     const [first] = statement.type === "expression_statement" ? statement.children : [];
     if (first?.type === "call" && isLogging(program, first)) continue;
     const [target, value] = [first?.field("left"), first?.type === "assignment" ? first.field("right") : undefined];
@@ -157,7 +159,9 @@ export function portHttpOptions(context: StepContext, constructors: readonly Nod
   const assigned = new Map(remote.map((entry) => [entry, assignedBefore(context, entry)]));
   const isEachAssigned =
     [...assigned.values()].flat().length === settings?.length &&
-    [...assigned.values()].every((own) => own.length > 0 && new Set(own.map(({ option }) => option)).size === own.length) &&
+    [...assigned.values()].every(
+      (own) => own.length > 0 && new Set(own.map(({ option }) => option)).size === own.length,
+    ) &&
     given.every(([name]) => !/^(host|port|transport_security)$/.test(name));
   const moved = [...given.map(([name]) => name), ...(settings ?? [])];
   const needsSettings = isOpen || (settings.length > 0 && !isEachAssigned) || lacksCheck || gainsEndpoint(context);
@@ -189,5 +193,7 @@ function passAssigned({ writer, note }: StepContext, call: Node, assigned: reado
   }
   if (!assigned.some(({ option }) => option === "host")) return;
   writer.addItems(call, `transport_security=${writer.helper(call, { part: "hosts", name: "LOCALHOST_ONLY" })}`);
-  note("As before, only requests to localhost are served, whatever the host. Change LOCALHOST_ONLY to allow other names.");
+  note(
+    "As before, only requests to localhost are served, whatever the host. Change LOCALHOST_ONLY to allow other names.",
+  );
 }

@@ -29,7 +29,9 @@ export function noteLimits(context: StepContext): void {
   }
   noteAt(
     context,
-    model.calls(SESSION, "send_progress_notification").filter((call) => remote.length > 0 && !argumentOf(call, "related_request_id", 4)),
+    model
+      .calls(SESSION, "send_progress_notification")
+      .filter((call) => remote.length > 0 && !argumentOf(call, "related_request_id", 4)),
     "Over HTTP, a 2026-07-28 client gets this progress only if `related_request_id` is given.",
   );
   const own = model.servers.filter(({ kind }) => kind !== STANDALONE).map(({ call }) => call);

@@ -5,7 +5,14 @@ import { LOW_LEVEL } from "../../../src/python/model/sdk-facts.ts";
 import { callTaking } from "../../../src/python/model/uses.ts";
 import type { Node } from "../../../src/python/program/node.ts";
 import type { Program } from "../../../src/python/program/program.ts";
-import { argumentOf, argumentsOf, callOf, parametersOf, stringOf, statementOf } from "../../../src/python/program/syntax.ts";
+import {
+  argumentOf,
+  argumentsOf,
+  callOf,
+  parametersOf,
+  stringOf,
+  statementOf,
+} from "../../../src/python/program/syntax.ts";
 import type { Value } from "../../../src/python/program/values.ts";
 import { indentOf } from "../../../src/python/writer/text.ts";
 import { SINCE } from "../../../src/spec/pypi-sdks.ts";
@@ -94,14 +101,13 @@ export function portLowLevelServers(context: StepContext): void {
   const needs = Object.entries({
     "url-questions": mentions(/UrlElicitationRequiredError/),
     "any-results":
-      !tools.isComplete ||
-      mentions(/outputSchema/) ||
-      !tools.handlers.every(({ fn }) => returnsList(program, fn)),
+      !tools.isComplete || mentions(/outputSchema/) || !tools.handlers.every(({ fn }) => returnsList(program, fn)),
     pages:
       mentions(/List(Tools|Prompts|Resources)Result/) ||
       model.nodes("call").some((call) => program.is(call.field("function"), /^mcp\.ClientSession\(\)\.list_/)) ||
       lists.some(({ handlers, isComplete }) => !isComplete || handlers.some(({ fn }) => parametersOf(fn).length > 0)),
-    options: editsOptions || (options.length > 0 && !moveIdentity(context, options) && !assignIdentity(context, options)),
+    options:
+      editsOptions || (options.length > 0 && !moveIdentity(context, options) && !assignIdentity(context, options)),
   }).flatMap(([feature, isNeeded]) => (isNeeded ? [feature] : []));
   const isPlain = needs.length === 0 && !isUnchecked && lostNoticesOf(context).length === 0;
   if (isPlain && servePlainTools(context)) return;

@@ -140,7 +140,8 @@ function portMember(context: StepContext, member: Node, owner: string, name: str
   if (owner === HIGH_LEVEL && isReplaced && !model.isTest(member.file))
     unported(member, `mcp 2 calls a replaced \`${name}\` for each request, and in another way than this code expects.`);
   const catcher = [HIGH_LEVEL, CONTEXT].includes(owner) && name === "read_resource" && catchesValueError(member);
-  if (catcher) context.doubted(catcher, "In mcp 2 a missing resource raises `ResourceError`, which is no `ValueError`.");
+  if (catcher)
+    context.doubted(catcher, "In mcp 2 a missing resource raises `ResourceError`, which is no `ValueError`.");
   if (owner === "mcp.ClientSession()") refuseKeywords("read_timeout_seconds");
   if (owner === "mcp.ClientSession()" && name.endsWith("_resource") && positional[0]?.type === "call")
     writer.wrap(positional[0], "str(", ")");
