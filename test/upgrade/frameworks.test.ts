@@ -106,6 +106,11 @@ test.each([
     { "requirements.txt": "fastapi_mcp\n", "a.py": "import fastapi_mcp\n" },
     ["legacy-sdk requirements.txt"],
   ],
+  [
+    "a client that catches the server's errors of OAuth",
+    { "package.json": manifest(), "a.js": `export { InvalidGrantError } from "${V1}/server/auth/errors.js";` },
+    [],
+  ],
   ["version 1 for 2025 clients alone", onVersion2(FALLBACK), []],
   ["a method that nothing calls", onVersion2("class A { attach(wire) { return build().connect(wire); } }"), []],
   [

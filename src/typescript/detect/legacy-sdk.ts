@@ -14,6 +14,9 @@ import { isSdkModule } from "../program/sdk-roles.ts";
 import { ts } from "../program/ts.ts";
 import { frameworkEntries, frameworkFindings } from "../frameworks/frameworks.ts";
 
+/** A client catches these errors of OAuth too. */
+const USED_BY_CLIENTS = /\/server\/auth\/(errors|types)\b/;
+
 /** Version 1 in a manifest proves nothing by itself: a client or a dependency may need it. */
 export const detectLegacySdk: Detector = (analysis) => {
   const declared = mustLeaveVersion1(analysis) ? declarationsBehind(analysis, SDK_V1, isV1ServerModule) : [];
@@ -42,7 +45,9 @@ export const detectLegacySdk: Detector = (analysis) => {
 /** Version 1 may stay where it only serves the 2025 clients that a modern entry point passes on. */
 export function mustLeaveVersion1(analysis: Analysis): boolean {
   const { program, model, options, isTest } = analysis;
-  if (loadsOf(program, isV1ServerModule).every((load) => isTest(fileOf(load)))) return false;
+  const loads = loadsOf(program, isV1ServerModule).filter((load) => !isTest(fileOf(load)));
+  const hasServer = model.entries.length > 0 || model.servers.some(({ site }) => !isTest(fileOf(site)));
+  if (loads.every(({ text }) => !hasServer && USED_BY_CLIENTS.test(text))) return false;
   const isOld = (site: ts.Node): boolean =>
     !ts.isNewExpression(site) || isV1ServerModule(program.sdkExportOf(site.expression)?.module ?? `${SDK_V1}/server`);
   const modern = model.entries.filter(({ isModern }) => isModern);

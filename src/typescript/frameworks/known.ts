@@ -61,7 +61,7 @@ function judged(analysis: Analysis, framework: Framework, site: Site): Framework
   if (!fault) return { name, place, isEntry: true };
   const declared = dependencyOf(analysis.snapshot, root, name);
   const hosting = worker && orRefusal(() => workerHostingOf(analysis, site.loads, worker));
-  if (hosting && !isRefusal(hosting))
+  if (hosting && !isRefusal(hosting) && hosting.agents.length + hosting.handlers.length > 0)
     return {
       name,
       place,
@@ -69,7 +69,7 @@ function judged(analysis: Analysis, framework: Framework, site: Site): Framework
       hosting,
       finding: { ...(declared?.span ?? place), ...fault, severity: "error" },
     };
-  const refusal = hosting ?? refusalOf(analysis, framework, site);
+  const refusal = hosting && isRefusal(hosting) ? hosting : refusalOf(analysis, framework, site);
   const finding: Finding = { ...(declared?.span ?? place), ...fault, severity: "error", refusal };
   return { name, place, isEntry: !transport || !analysis.model.entries.some(({ node }) => site.isOwn(node)), finding };
 }
