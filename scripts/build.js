@@ -81,8 +81,8 @@ await trimParser(ownSources, "dist/typescript.cjs");
 const shipped = [...Object.keys(metafile.inputs), ...Object.values(COPIED), PARSER_SOURCE, "node_modules/typescript"];
 writeFileSync("dist/LICENSES.txt", licencesOf(shipped));
 
-const { saveParserCache } = await import("../dist/parser-cache.js");
-saveParserCache(filesIn("src/engine").filter((file) => file.endsWith(".ts")));
+const { saveParserCaches } = await import("../dist/parser-cache.js");
+saveParserCaches(filesIn("src/engine").filter((file) => file.endsWith(".ts")));
 
 // The helper file that `apply` writes into a project is composed from this source.
 for (const file of filesIn("transforms").filter((path) => /\.py$|helpers[\\/].*\.ts$/.test(path))) {

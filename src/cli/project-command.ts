@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { Failure } from "../core/failure.ts";
+import { tuneForShortRun } from "../core/short-run.ts";
 import { causeOf } from "../disk/system-error.ts";
 import { type Migration, planMigration } from "../engine/migration.ts";
 import type { Outcome } from "../engine/outcome.ts";
@@ -20,6 +21,7 @@ export function planFromFlags(
   flags: ProjectFlags,
   isOnlyReported = false,
 ): Promise<Migration> {
+  tuneForShortRun();
   return withProgress((onProgress) =>
     planMigration({ ...flags, paths, cacheTtlMs: flags.cacheTtl, onProgress }, isOnlyReported),
   );
