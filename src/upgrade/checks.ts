@@ -41,12 +41,13 @@ export async function runCheck(place: Place, check: Check): Promise<Observed> {
   return { name, command: stepText(check, place.unit, temporary), run: ran, output };
 }
 
-/** A test may fail by chance, so a suite is worse only if it is so twice. */
+/** A test may fail by chance, so a suite that does worse is run again, and the better run counts. */
 export async function rerunCheck(place: Place, check: Check, before: CheckRun): Promise<Observed> {
   const first = await runCheck(place, check);
   if (STATIC_CHECKS.includes(check.name) || first.run.result !== "failed" || !isWorse(before, first.run)) return first;
   const second = await runCheck(place, check);
-  return isWorse(before, second.run) ? first : { ...second, run: { ...second.run, isRetry: true } };
+  if (!isWorse(before, second.run)) return { ...second, run: { ...second.run, isRetry: true } };
+  return (second.run.tests?.passed ?? 0) > (first.run.tests?.passed ?? 0) ? second : first;
 }
 
 export function newlyFailed({ before, after }: Pick<ReportedCheck, "before" | "after">): string[] {
