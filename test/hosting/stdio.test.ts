@@ -21,12 +21,20 @@ async function converse(child, ...probes) {
 
 describe("one server object on stdio", () => {
   test.each([
-    ["if (!server.isConnected()) process.exit(1);", false],
     ["server.server.transport!.onerror = console.error;", false],
-    ["console.error(server.isConnected());", true],
-  ])("is connected only at the first message, which %s may rely on", async (line, passed) => {
+    ["const spy = () => server.server.transport!.send;\nspy();", false],
+    ["console.error(server.server.transport);", true],
+    ['server.tool("a", () => ({ content: [], isError: !server.server.transport }));', true],
+  ])("gets its transport only at the first message, which %s may not expect", async (line, passed) => {
     const { apply } = await migrate(project(`const server = new McpServer(${INFO});\n${CONNECT}\n${line}`));
     expect(apply.passed).toBe(passed);
+  });
+
+  test("says that it is connected before the first message, and so is not connected twice", async () => {
+    const start = `if (!server.isConnected()) ${CONNECT}\n`;
+    const { files } = await migrate(project(`const server = buildServer();\n${start}${start}`));
+    const server = await serve(files, STDIO);
+    for (const era of ERAS) expect(await call(await server.connect(era), "who")).toBe("anyone");
   });
 
   test("keeps its patches and the order of its set-up, and greets a 2025 client after a probe", async () => {

@@ -59,9 +59,14 @@ test("types that are derived from the SDK's still type-check", async () => {
     "^1.25.0",
     `import type { McpServer as Mcp, ToolCallback } from "${V1}/server/mcp.js";
 import type { RequestHandlerExtra } from "${V1}/shared/protocol.js";
-import type { ServerNotification, ServerRequest, Tool } from "${V1}/types.js";
+import type { CallToolResult, ServerNotification, ServerRequest, Tool } from "${V1}/types.js";
 export type Send = RequestHandlerExtra<ServerRequest, ServerNotification>["sendNotification"];
 export const schemaOf = (properties: Record<string, object>): Tool["inputSchema"] => ({ type: "object", properties });
+export const height = (given: CallToolResult["structuredContent"]) => given?.height;
+export function depth(result: CallToolResult) {
+  const { structuredContent } = result;
+  return structuredContent?.depth;
+}
 const who = (extra: Parameters<ToolCallback<{}>>[1]) => extra.authInfo?.clientId ?? "";
 export function add(target: Pick<Mcp, "tool">): ReturnType<typeof server.tool> {
   return target.tool("who", { a: z.string() }, ({ a }, extra) => ({ content: [{ type: "text", text: a + who(extra) }] }));

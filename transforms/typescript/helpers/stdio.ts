@@ -19,15 +19,17 @@ export function connectEitherEra(server: sdk.McpServer | sdk.Server, io: sdk.Tra
   return io.start();
 }
 
-/** `connectEitherEra` connects the server at the first message. This lets it notify and close before that, too. */
+/** `connectEitherEra` connects the server at the first message. This lets it act as connected before that, too. */
 export function connectStandingBy(server: sdk.McpServer | sdk.Server, io: sdk.Transport, opts: Serving): Promise<void> {
   const low = "setRequestHandler" in server ? server : server.server;
   const [notify, close] = [low.notification.bind(low), low.close.bind(low)];
   low.notification = async (...args) => low.transport && notify(...args);
   low.close = () => (low.transport ? close() : io.close());
   const connecting = connectEitherEra(server, io, opts);
+  Object.assign(server, { isConnected: () => true });
   const { onclose } = io;
   io.onclose = () => {
+    Object.assign(server, { isConnected: () => false });
     if (!low.transport && !low.getNegotiatedProtocolVersion()) low.onclose?.();
     onclose?.();
   };

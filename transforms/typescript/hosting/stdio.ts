@@ -1,8 +1,9 @@
-import { Refused } from "../../../src/core/refusal.ts";
+import { doubt, Refused } from "../../../src/core/refusal.ts";
 import { adapterCall } from "../../../src/typescript/detect/feature.ts";
 import { isInLog } from "../../../src/typescript/model/effects/uses.ts";
 import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts";
 import { isInside } from "../../../src/typescript/model/session-code.ts";
+import { surveyOf } from "../../../src/typescript/model/survey.ts";
 import { functionsLeadingTo } from "../../../src/typescript/program/call-graph.ts";
 import { latestValueOf } from "../../../src/typescript/program/latest-value.ts";
 import { callTaking } from "../../../src/typescript/program/reach.ts";
@@ -15,7 +16,6 @@ import {
   isAccess,
   memberName,
   methodCall,
-  ownDescendants,
   spanOf,
   unwrap,
 } from "../../../src/typescript/program/syntax.ts";
@@ -34,7 +34,7 @@ const STDIO_MODULE = "@modelcontextprotocol/server/stdio";
 const REJECT = 'legacy: "reject"';
 const STDIN_NOTE =
   "On stdio, the new SDK stops when stdin ends, and drops the requests that are still running. A script that pipes requests in must keep the pipe open until it has the answers. A message of more than 10 MB closes the connection, unless the transport is given a `maxBufferSize`.";
-const NEEDS_CONNECTION = /^(send\w+|notification|close|onclose)$/;
+const NEEDS_CONNECTION = /^(send\w+|notification|close|onclose|isConnected)$/;
 
 /** `serveStdio(factory)`, where the project has a function that builds the server and does nothing else. */
 export function serveFromFactory(context: StepContext, entry: Entry): void {
@@ -69,11 +69,11 @@ export function serveOneServer(context: StepContext, entry: Entry): void {
       "Nothing in this package connects a server to this transport.",
     );
   checkBuiltHere(entry);
+  checkTransportUnread(context, entry);
   if (entry.transport === "stdio") note(STDIN_NOTE);
   const introduce = introducing(context, entry, entry.connects);
   const isDropping = options.legacy === "drop";
   for (const connect of entry.connects) {
-    checkConnectionUnread(context, connect);
     const [transport = entry.node] = connect.arguments;
     const isPlain = !hasCallbacks(context, entry) && !takesOtherTransports(context, entry, connect);
     const copied = entry.servers.some((site) => isTemplate(program, site));
@@ -226,19 +226,29 @@ function hasCallbacks({ program }: StepContext, { node }: Entry): boolean {
   );
 }
 
-/** The server will be connected at a client's first message, and not once `connect` has returned. */
-function checkConnectionUnread({ program }: StepContext, connect: ts.CallExpression): void {
-  const read = ownDescendants(enclosingFunction(connect) ?? connect.getSourceFile(), isAccess).find(
+/** The server gets its transport at a client's first message, and so has none for code that runs before a handler. */
+function checkTransportUnread(context: StepContext, { servers }: Entry): void {
+  const { program, model, options, snapshot, isTest } = context;
+  const reads = program.accesses.filter(
     (access) =>
-      access.pos >= connect.end &&
-      !isInLog(program, access) &&
-      program.sdkMembersOf(access, "server", "protocol").some(({ path }) => /^(transport|isConnected)$/.test(path)),
+      memberName(access) === "transport" &&
+      program.sdkValuesOf(access.expression, "protocol").some(({ site }) => !site || servers.includes(site)) &&
+      !isTest(fileOf(access)) &&
+      !isInLog(program, access),
   );
-  const detail = "The server is not connected until a client's first message. Use the transport's own variable.";
-  if (read) throw new Refused("tangled-server", spanOf(read), detail);
+  if (reads.length === 0) return;
+  const serving = [
+    ...surveyOf(context).handlers.map(({ reach }) => reach),
+    ...model.entries.flatMap(({ transport, perRequest }) => (transport === "stdio" ? [] : perRequest)),
+  ];
+  for (const read of reads.filter((one) => !serving.some((functions) => isInside(one, functions)))) {
+    const detail = "The server has no transport until a client's first message. Use the transport's own variable.";
+    const early = doubt("tangled-server", spanOf(read), detail);
+    if (!options.waivers?.waives(snapshot, early)) throw new Refused(early.reason, early, detail);
+  }
 }
 
-/** Whether the server may be told to notify or to close before a client's first message has connected it. */
+/** Whether the server may be told to notify, to close or to say whether it is connected before a client's first message has connected it. */
 function isUsedEarly(context: StepContext, { servers }: Entry): boolean {
   const { program, isTest } = context;
   const handlers = new Set(program.registrations.flatMap(({ functions }) => functions));

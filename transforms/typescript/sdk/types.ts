@@ -13,6 +13,7 @@ import { type Adapter, isZodModule } from "./adapter.ts";
 import { type Upgrade, v1ExportOf } from "./upgrade.ts";
 
 const EXPECT_ERROR = "@ts-expect-error";
+const STRUCTURED = "Record<string, unknown> | undefined";
 const NO_LONGER_GENERIC = /^(RequestHandlerExtra|Server)$/;
 const INFO_KEYS = /^(name|version|title|description|websiteUrl|icons)$/;
 const CAPABILITY_KEYS = /^(experimental|extensions|logging|completions|prompts|resources|tools|tasks)$/;
@@ -27,6 +28,7 @@ export function moveTypes(upgrade: Upgrade, adapter: Adapter): void {
       }
       if (ts.isTypeReferenceNode(node)) moveReference(upgrade, adapter, node);
       if (ts.isPropertyAccessExpression(node)) assertStructuredContent(upgrade, node);
+      else keepStructuredType(upgrade, node);
       if (
         ts.isTypeReferenceNode(node) ||
         ts.isNewExpression(node) ||
@@ -101,6 +103,22 @@ function assertStructuredContent(upgrade: Upgrade, access: ts.PropertyAccessExpr
     ts.isReturnStatement(parent)
   )
     upgrade.writer.wrap(access, "", assertion);
+}
+
+/** The same where a type or a pattern names it. */
+function keepStructuredType(upgrade: Upgrade, node: ts.Node): void {
+  const { writer } = upgrade;
+  if (ts.isIndexedAccessTypeNode(node) && /^.structuredContent.$/.test(node.indexType.getText())) {
+    const whole = ts.isTypeReferenceNode(node.objectType) ? v1ExportOf(upgrade, node.objectType.typeName) : undefined;
+    const isAlone = !ts.isTypeNode(node.parent) || ts.isTypeReferenceNode(node.parent);
+    if (whole) writer.replace(node, isAlone ? STRUCTURED : `(${STRUCTURED})`);
+  }
+  if (!ts.isBindingElement(node) || memberName(node) !== "structuredContent") return;
+  const { parent: declaration } = node.parent;
+  const result = ts.isVariableDeclaration(declaration) && !declaration.type ? declaration.initializer : undefined;
+  if (!result || !hasSdkType(upgrade, result)) return;
+  const type = writer.importType(node, SERVER_PACKAGE, "CallToolResult");
+  writer.wrap(result, "", ` as ${type} & { structuredContent?: Record<string, unknown> }`);
 }
 
 /** A test's `InMemoryTransport` stays with its client. In early releases its messages had a narrower type. */
