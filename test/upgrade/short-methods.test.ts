@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { call, ERAS, migrate, serve, typeErrors } from "../support/index.ts";
-import { manifest, SERVER, TSCONFIG, upgraded, V1 } from "./projects.ts";
+import { manifest, SERVER, TSCONFIG, upgrade, upgraded, V1 } from "./projects.ts";
 
 const INDEX = `import { McpServer, ResourceTemplate } from "${V1}/server/mcp.js";
 import { StdioServerTransport } from "${V1}/server/stdio.js";
@@ -111,4 +111,26 @@ test("a mock of another module's `tool` is no stand-in for the server's", () => 
     "index.test.js": 'import "./index.js";\nvi.mock("ai", () => ({ tool: vi.fn() }));\n',
   });
   expect(after["index.js"]).toContain('server.registerTool("a"');
+});
+
+test("a patch of the private validation can still parse with the tool's schema", async () => {
+  const { files } = await migrate({
+    "package.json": manifest({ zod: "^3.24.0" }),
+    "index.js": `import { StdioServerTransport } from "${V1}/server/stdio.js";
+import { z } from "zod";
+${SERVER}server.validateToolInput = async ({ inputSchema }, args) => {
+  const results = [inputSchema.safeParse(args), await inputSchema.safeParseAsync(args)];
+  throw new Error(results.map(({ error }) => error.issues[0].path).join());
+};
+server.tool("tide", { port: z.string() }, () => ({ content: [] }));
+await server.connect(new StdioServerTransport());
+`,
+  });
+  const client = await (await serve(files, { command: ["node", "index.js"] })).connect("modern");
+  expect(await call(client, "tide")).toBe("error: port,port");
+});
+
+test("a patch of the private call that reads the old context is refused", () => {
+  const patch = "server.executeToolHandler = (tool, args, extra) => extra.authInfo && tool.handler(args, extra);";
+  expect(upgrade({ "index.js": SERVER + patch }).refusal.reason).toBe("sdk-internals");
 });

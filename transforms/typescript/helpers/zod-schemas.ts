@@ -44,13 +44,14 @@ export type ZodPromptCallback<Source> = Callback<Source, GetPromptResult>;
 
 type Parse = (value: unknown) => Promise<{ data?: unknown; error?: { issues: unknown[] } }>;
 
-function standardSchema(shape: object | undefined, parse: Parse, toJson: (io: "input" | "output") => object): object {
+function standardSchema(schema: object, parse: Parse, toJson: (io: "input" | "output") => object): object {
+  const { shape, safeParse } = schema as Record<string, unknown>;
   const validate = (value: unknown): Promise<object> =>
     parse(value).then(({ data, error }) => (error ? { issues: error.issues } : { value: data }));
   // Only an object schema has arguments to list.
   const listed = (io: "input" | "output") => () => (shape ? toJson(io) : { type: "object", properties: {} });
   const jsonSchema = { input: listed("input"), output: listed("output") };
-  return { shape, "~standard": { version: 1, vendor: "zod", validate, jsonSchema } };
+  return { shape, safeParse, safeParseAsync: parse, "~standard": { version: 1, vendor: "zod", validate, jsonSchema } };
 }
 
 /** `z.object(shape)` of zod 3, in the Standard Schema form that the SDK expects. */
@@ -74,7 +75,7 @@ export function fromZod3<Source extends object | undefined>(source: Source): Sta
   const schema = ("_def" in source ? source : z3.object(source as z3.ZodRawShape)) as z3.AnyZodObject;
   const toJson = (pipeStrategy: "input" | "output"): object =>
     zodToJsonSchema(schema as never, { strictUnions: true, pipeStrategy });
-  return standardSchema(schema.shape, (value) => schema.safeParseAsync(value), toJson) as Standard<Source>;
+  return standardSchema(schema, (value) => schema.safeParseAsync(value), toJson) as Standard<Source>;
 }
 
 /** Describes a zod 4 schema, or an object of them, in draft 7 of JSON Schema, by which 2025 clients check results. */
@@ -82,7 +83,7 @@ export function fromZod4<Source extends object | undefined>(source: Source): Sta
   if (!source || ("~standard" in source && !("_zod" in source))) return source as never;
   const schema = ("_zod" in source ? source : z4.object(source as z4.ZodRawShape)) as z4.ZodObject;
   const toJson = (io: "input" | "output"): object => z4.toJSONSchema(schema, { io, target: "draft-7" });
-  return standardSchema(schema.shape, (value) => z4.safeParseAsync(schema, value), toJson) as Standard<Source>;
+  return standardSchema(schema, (value) => z4.safeParseAsync(schema, value), toJson) as Standard<Source>;
 }
 
 /** Lists a prompt's arguments by their fields, as JSON Schema cannot describe all of these. */

@@ -53,6 +53,7 @@ export function adapterFor(upgrade: Upgrade): Adapter {
   if (needs.length === 0 || new Set(needs).size > 1) return "fromZod";
   const needsCare =
     hasAsyncCheck(program) ||
+    wrapsValidation(program) ||
     typesSchemasBySdk(program) ||
     registrations.some((registration) => losesArguments(upgrade, registration, needs[0]));
   if (needs[0] === "fromZod3") return needsCare || !takesOnlyFields(upgrade) ? "fromZod3" : "zod3Object";
@@ -139,6 +140,15 @@ function hasAsyncCheck(program: Program): boolean {
     .filter((call) => call.arguments.length > 0 && zodPathsOf(program, call.expression).length > 0)
     .flatMap((call) => call.arguments.flatMap((argument) => program.functionsOf(argument)));
   return [...functionsRunBy(program, checks)].some((check) => hasModifier(check, ts.SyntaxKind.AsyncKeyword));
+}
+
+/** Code around these private methods is given a tool, and may parse with its schema. */
+function wrapsValidation(program: Program): boolean {
+  return program.accesses.some(
+    (access) =>
+      /^(validateTool(Input|Output)|executeToolHandler)$/.test(memberName(access) ?? "") &&
+      program.sdkValuesOf(access.expression, "server").length > 0,
+  );
 }
 
 function usesInOutput(program: Program, method: RegExp): boolean {

@@ -94,6 +94,9 @@ function checkMember({ program }: Upgrade, access: AccessNode): void {
   const isEntry = program.sdkMembersOf(access.expression, "server").some(({ path }) => path.startsWith("_registered"));
   if ((roles.includes("registration") || isEntry) && /^(handler|callback|inputSchema)$/.test(name) && isWritten(access))
     throw privateUse(access);
+  const readsOldContext = (read: AccessNode): boolean => MOVED_FIELDS.has(memberName(read) ?? "");
+  if (isServer && name === "executeToolHandler" && descendants(parent, isAccess).some(readsOldContext))
+    throw privateUse(access);
   if (isServer && /^_(registered|requestHandlers)/.test(name) && reliesOnInternals(access)) throw privateUse(access);
 }
 
