@@ -1,6 +1,7 @@
 import { RESUMPTION_HEADER } from "../../spec/revision.ts";
 import { isWorthFollowing } from "./effects/call-kinds.ts";
 import { writesIn } from "./effects/writes.ts";
+import { remembered } from "../program/remembered.ts";
 import { reachOf } from "../program/reach.ts";
 import { type Entry, mayBe } from "./entries.ts";
 import type { Program } from "../program/program.ts";
@@ -172,7 +173,7 @@ export function holdsSessionId(program: Program, entry: Entry, node: ts.Node): b
 }
 
 /** The maps in which an entry point files its transports, or anything else, under the session. */
-export function sessionStores(program: Program, entry: Entry): Set<Value> {
+export const sessionStores = remembered((program, entry: Entry): ReadonlySet<Value> => {
   const holdsTransport = (value: Value): boolean => hasRole(value, "transport") && value.site === entry.node;
   const functions = [...entry.perRequest].flatMap((owner) => descendants(owner, isFunctionNode));
   const stores = [...reachOf(program, functions)]
@@ -195,7 +196,7 @@ export function sessionStores(program: Program, entry: Entry): Set<Value> {
     })
     .flatMap(({ target }) => program.valuesOf(target));
   return new Set(stores.filter((value) => value.kind === "object" && ts.isExpression(value.node)));
-}
+});
 
 /** The variable, field or property that a store is created for. */
 export function declarationOfStore(store: Value): ts.Node | undefined {

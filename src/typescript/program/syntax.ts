@@ -14,6 +14,16 @@ const WRAPPERS: ReadonlySet<ts.SyntaxKind> = new Set([
   ts.SyntaxKind.SatisfiesExpression,
 ]);
 
+const FUNCTIONS: ReadonlySet<ts.SyntaxKind> = new Set([
+  ts.SyntaxKind.FunctionDeclaration,
+  ts.SyntaxKind.FunctionExpression,
+  ts.SyntaxKind.ArrowFunction,
+  ts.SyntaxKind.MethodDeclaration,
+  ts.SyntaxKind.Constructor,
+  ts.SyntaxKind.GetAccessor,
+  ts.SyntaxKind.SetAccessor,
+]);
+
 export function spanOf(node: ts.Node): Span {
   const tree = node.getSourceFile();
   return { file: tree.fileName, start: node.getStart(tree), end: node.end };
@@ -24,7 +34,7 @@ export function fileOf(node: ts.Node): string {
 }
 
 export function isFunctionNode(node: ts.Node): node is FunctionNode {
-  return ts.isFunctionLike(node) && "body" in node && node.body !== undefined;
+  return FUNCTIONS.has(node.kind) && (node as FunctionNode).body !== undefined;
 }
 
 export function isAccess(node: ts.Node): node is AccessNode {
@@ -118,11 +128,13 @@ function listed(lists: WeakMap<ts.Node, ts.Node[]>, root: ts.Node): readonly ts.
 
 /** Tests of syntax alone, whose results last as long as the tree. */
 const SYNTAX_TESTS = new Set<unknown>([...Object.values(ts), isFunctionNode, isAccess, isAssignment]);
+/** In characters. */
+const WORTH_REMEMBERING = 300;
 const resultsByTree = new WeakMap<ts.Node, Map<unknown, ts.Node[]>>();
 
 export function descendants<Found extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is Found): Found[] {
   const search = (): Found[] => listed(allNodes, root).filter((node) => test(node));
-  if (!ts.isSourceFile(root) || !SYNTAX_TESTS.has(test)) return search();
+  if (root.end - root.pos < WORTH_REMEMBERING || !SYNTAX_TESTS.has(test)) return search();
   const results = resultsByTree.get(root) ?? new Map<unknown, ts.Node[]>();
   const found = results.get(test) ?? search();
   resultsByTree.set(root, results.set(test, found));

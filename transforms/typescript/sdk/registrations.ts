@@ -8,6 +8,7 @@ import {
   parametersOf,
   spanOf,
   unwrap,
+  perNode,
 } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { between, type Code, code, joined, literal, type Range, rangeOf } from "../../../src/typescript/writer/code.ts";
@@ -102,7 +103,7 @@ function gatherSettings(
     ? spansLines(whole) || !outgrowsLine(whole, middle.length)
     : !spansLines(whole) && width <= MAX_LINE;
   if (!hasComments && fits) return writer.replace(whole, code`{ ${joined(members, ", ")} }`);
-  const lastComma = /,\n\s*[}\])]/.test(text) ? "," : "";
+  const lastComma = commasOf(whole.source).last;
   const lines = parts.map(({ member, remark }, index) => [
     "\n  ",
     member,
@@ -208,3 +209,5 @@ export function isEvidentlyText(expression: ts.Node): boolean {
   const declaration = bindingOf(node)?.declaration as { type?: ts.TypeNode; questionToken?: ts.Node } | undefined;
   return declaration?.type?.kind === ts.SyntaxKind.StringKeyword && !declaration.questionToken;
 }
+
+const commasOf = perNode(({ text }: ts.SourceFile) => ({ last: /,\n\s*[}\])]/.test(text) ? "," : "" }));
