@@ -114,3 +114,40 @@ start(() => "ann");`),
   );
   expect(files["index.ts"]).toMatch(/^ {2}const serveMcp = /m);
 });
+
+test("a route that takes its session's server out of the map migrates", async () => {
+  await expectMigrated(
+    project(`const sessions = new Map<string, { transport: StreamableHTTPServerTransport; server: McpServer }>();
+app.post("/mcp", async (req, res) => {
+  const session = sessions.get(req.get("mcp-session-id") ?? "");
+  let transport: StreamableHTTPServerTransport;
+  let server: McpServer;
+  if (session) {
+    transport = session.transport;
+    server = session.server;
+  } else {
+    server = buildServer();
+    transport = new StreamableHTTPServerTransport({
+      sessionIdGenerator: randomUUID,
+      onsessioninitialized: (id) => void sessions.set(id, { transport, server }),
+    });
+    await server.connect(transport);
+  }
+  await transport.handleRequest(req, res, req.body);
+});`),
+    HTTP,
+  );
+});
+
+test("a route that announces the tools after a handshake migrates", async () => {
+  await expectMigrated(
+    project(`app.post("/mcp", async (req, res) => {
+  const server = buildServer();
+  const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+  await server.connect(transport);
+  await transport.handleRequest(req, res, req.body);
+  if (req.body.method === "initialize") server.sendToolListChanged();
+});`),
+    HTTP,
+  );
+});

@@ -157,8 +157,15 @@ export class Plumbing {
       return /^on(close|error)$/.test(memberName(target) ?? "") ? this.strayInCallback(write.right, place) : write;
     const isOfSession = holder
       ? dependsOn(holder, (part) => sessions.isStore(part) || sessions.isRecord(part))
-      : sessions.isAny(target);
+      : sessions.isAny(target) || this.#isLocalServer(target);
     return isOfSession || place.isLogger || this.#isScratch(holder ?? target, place, !holder) ? undefined : write;
+  }
+
+  /** `server = session.server`, in a variable of the route. */
+  #isLocalServer(target: ts.Expression): boolean {
+    const declaration = bindingOf(target)?.declaration;
+    const isLocal = !!declaration && enclosingFunction(declaration) === enclosingFunction(target);
+    return isLocal && this.#program.sdkValuesOf(target, "server", "protocol").length > 0;
   }
 
   /** A variable of the function that is being judged, or an object that it has just made. */

@@ -3,6 +3,7 @@ import { kindOfCall } from "../model/effects/call-kinds.ts";
 import type { Frame } from "../model/effects/frames.ts";
 import { isInLog } from "../model/effects/uses.ts";
 import { meaningOf } from "../model/meaning.ts";
+import { messageAt } from "../model/messages.ts";
 import { optionOf } from "../model/options.ts";
 import type { RequestPath } from "../model/request-path.ts";
 import type { Handovers } from "../model/route.ts";
@@ -42,6 +43,7 @@ export function plumbingWhenSkipped(comparison: Comparison, legacy: RequestPath,
       ts.isReturnStatement(node) ||
       (handovers.isOne(node) && passesTheSame(comparison, node)) ||
       (isCall(node) && (setsHeader(comparison, node, frame) || entersSameScope(comparison, plumbing, node))) ||
+      announcesLists(program, node) ||
       isOnlyCounted(comparison, node),
     isOfRoute: (callee) => functionsLeadingTo(program, entry.handles).has(callee),
     forbids: (node) =>
@@ -71,6 +73,11 @@ function passesTheSame({ program, entry, modern }: Comparison, handle: ts.CallEx
   };
   const principal = principalAt(handle);
   return principal === undefined || entry.handles.every((one) => modern.isDead(one) || principalAt(one) === principal);
+}
+
+/** A notice that has a new session fetch the lists. A modern client has none yet that could be stale. */
+function announcesLists(program: Program, node: ts.Node): boolean {
+  return ts.isCallExpression(node) && messageAt(program, node)?.method.endsWith("/list_changed") === true;
 }
 
 function setsHeader({ program }: Comparison, call: CallNode, frame: Frame | undefined): boolean {
