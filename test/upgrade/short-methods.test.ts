@@ -134,3 +134,26 @@ test("a patch of the private call that reads the old context is refused", () => 
   const patch = "server.executeToolHandler = (tool, args, extra) => extra.authInfo && tool.handler(args, extra);";
   expect(upgrade({ "index.js": SERVER + patch }).refusal.reason).toBe("sdk-internals");
 });
+
+test("fields of zod 4 that are cast to any need no adapter", async () => {
+  const { files } = await migrate({
+    "package.json": manifest({ zod: "^4.2.0" }, { devDependencies: { "@types/node": "*" } }),
+    "tsconfig.json": TSCONFIG,
+    "index.ts": `import { StdioServerTransport } from "${V1}/server/stdio.js";
+import { z } from "zod";
+${SERVER}const fields = { a: z.string().default("high") };
+server.registerTool("tide", { inputSchema: fields as any }, async (args: unknown) => ({
+  content: [{ type: "text" as const, text: JSON.stringify(args) }],
+}));
+server.registerPrompt("ask", { argsSchema: fields as any }, async (args: any) => ({
+  messages: [{ role: "user" as const, content: { type: "text" as const, text: String(args.a) } }],
+}));
+await server.connect(new StdioServerTransport());
+`,
+  });
+  expect(files["mcp-compat.ts"]).not.toContain("fromZod4");
+  expect(await typeErrors(files)).toBe("");
+  const client = await (await serve(files, { command: ["tsx", "index.ts"] })).connect("modern");
+  expect(await call(client, "tide")).toBe('{"a":"high"}');
+  expect((await client.getPrompt({ name: "ask", arguments: { a: "low" } })).messages[0].content.text).toBe("low");
+});

@@ -24,6 +24,7 @@ export function convertSchema(upgrade: Upgrade, adapter: Adapter, node: ts.Expre
   const known = program.resolve(node);
   const isLiteral = ts.isObjectLiteralExpression(known);
   if (isUndefined(known) || (isLiteral && known === unwrap(node) && known.properties.length === 0)) return node;
+  if (!adapter && needsNoTypes(upgrade, node)) return node;
   const isTyped = isTypeScriptPath(fileOf(node));
   // The SDK's types reject a `ZodRawShape`, and what is out of sight may be a shape or a schema.
   const converter = adapter ?? (isTyped && !isEvidentSchema(upgrade, node) ? "fromZod4" : undefined);
@@ -35,6 +36,14 @@ export function convertSchema(upgrade: Upgrade, adapter: Adapter, node: ts.Expre
   // The SDK still takes a bare shape of zod 4, which spares a JavaScript file without zod an import.
   const zod = zodIn(upgrade, node) ?? (isTyped ? writer.importName(node, "zod", "z") : undefined);
   return zod ? [zod, ".object(", node, ")"] : node;
+}
+
+/** `fields as any`, for a handler that types its own parameters. The SDK takes a bare shape of zod 4 at run time. */
+function needsNoTypes(upgrade: Upgrade, node: ts.Expression): boolean {
+  if (!ts.isAsExpression(node) || node.type.kind !== ts.SyntaxKind.AnyKeyword) return false;
+  const handler = ts.findAncestor(node, ts.isCallExpression)?.arguments.at(-1);
+  const typesItself = !!handler && ts.isArrowFunction(handler) && handler.parameters.every(({ type }) => type);
+  return typesItself && isEvidentSchema(upgrade, node.expression);
 }
 
 function isUndefined(node: ts.Node): boolean {
