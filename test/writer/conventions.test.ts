@@ -64,6 +64,17 @@ test("with no settings at all, a new line that outgrows the file is broken, and 
   expect(index).toContain('const serverInfo = { name: "tides", version: "1" };');
 });
 
+test("a type and a function of the helper share one import", async () => {
+  const low = `import { CallToolRequestSchema } from "${V1}/types.js";\n${INDEX}`.replace(
+    /server.tool.*/,
+    'server.server.setRequestHandler(CallToolRequestSchema, () => height("x"));',
+  );
+  const [index] = await migrated(low);
+  expect(index.match(/.*mcp-compat.*/g)).toEqual([
+    'import { type AnyResult, connectEitherEra } from "./mcp-compat.js";',
+  ]);
+});
+
 test("braces are padded only where the project pads them", async () => {
   const [index, helper] = await migrated(await formatted(INDEX, { bracketSpacing: false }));
   expect(index).toContain("connectEitherEra(server, new StdioServerTransport(), {serverInfo});");

@@ -53,8 +53,14 @@ export function addImports(target: ImportTarget, wanted: readonly WantedImport[]
     const named = ofModule.filter(({ name }) => name !== "*" && name !== "default");
     const groups = ofModule.filter((entry) => !named.includes(entry)).map((entry) => [entry]);
     const list = named.length > 0 ? extendableList(target.source, module, named) : undefined;
-    if (named.length > 0 && !list) groups.push(named);
+    // One step may take a type from the helper file and a later one a function, which should share a statement.
+    const types =
+      !list && named.length > 0 && module.includes("mcp-compat")
+        ? extendableList(target.source, module, [])
+        : undefined;
+    if (named.length > 0 && !list && !types) groups.push(named);
     const added = groups.map((group) => newStatement(target, module, group));
+    if (types) return [...added, withValues(types, named, target)];
     return list ? [...added, extend(list, named, target.system)] : added;
   });
 }
@@ -99,6 +105,14 @@ function isTypeList(list: NameList): boolean {
 
 function firstUse(source: ts.SourceFile, wanted: readonly WantedImport[]): number {
   return scopesOf(source).unresolved.find(({ text }) => wanted.some(({ local }) => local === text))?.pos ?? source.end;
+}
+
+/** `import type { A }` becomes `import { type A, b }`. */
+function withValues(types: NameList, named: readonly WantedImport[], { source, system, style }: ImportTarget): Edit {
+  const old = types.elements.map((element) => `type ${element.getText()}`);
+  const names = [...old, ...named.map((entry) => specifier(entry, system, true))].join(", ");
+  const text = style.padsBraces ? `{ ${names} }` : `{${names}}`;
+  return { file: source.fileName, start: types.parent.getStart(), end: types.end, text };
 }
 
 function extend(list: NameList, named: readonly WantedImport[], system: ModuleSystem): Edit {
