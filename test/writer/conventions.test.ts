@@ -75,6 +75,16 @@ test("a type and a function of the helper share one import", async () => {
   ]);
 });
 
+test("under the strictest presets the helper is not linted, and files come after packages", async () => {
+  const [index, helper] = await migrated(
+    `import { height } from "#tides";\n${INDEX.replace(/import . height.*\n/, "")}`,
+    { "eslint.config.js": 'export default [perfectionist.configs["recommended-natural"]];' },
+    { devDependencies: { "eslint-plugin-perfectionist": "^4.0.0" } },
+  );
+  expect(index).toMatch(/^import . height.*\n(import.*\n){3}\nimport .*mcp-compat/);
+  expect([helper.startsWith("/* eslint-disable "), stampOf(helper)?.isEdited]).toEqual([true, false]);
+});
+
 test("braces are padded only where the project pads them", async () => {
   const [index, helper] = await migrated(await formatted(INDEX, { bracketSpacing: false }));
   expect(index).toContain("connectEitherEra(server, new StdioServerTransport(), {serverInfo});");

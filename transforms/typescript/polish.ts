@@ -9,13 +9,15 @@ import type { PackageGroup } from "../../src/typescript/manifest/packages.ts";
 import { cachingParser } from "../../src/typescript/program/parse.ts";
 import { isSourcePath } from "../../src/typescript/program/select-files.ts";
 import type { ts } from "../../src/typescript/program/ts.ts";
-import { formatSettingsFor } from "../../src/typescript/writer/format-settings.ts";
+import { formatSettingsFor, hasStrictestLint } from "../../src/typescript/writer/format-settings.ts";
 import { importHabitsOf, sortModules, sortNames } from "../../src/typescript/writer/import-order.ts";
 import { lineStart } from "../../src/typescript/writer/layout.ts";
 import { licenceHeaderOf } from "../../src/typescript/writer/licence.ts";
 import { styleOf } from "../../src/typescript/writer/style.ts";
 
 type Pass = (change: FileChange) => Edit[] | Promise<Edit[]>;
+
+const UNLINTED = "/* eslint-disable -- written by mcp-migrate */\n";
 
 /** These want a blank line between the imports of packages and those of files. */
 const GROUPING_PLUGINS = ["eslint-plugin-simple-import-sort", "eslint-plugin-perfectionist"];
@@ -59,6 +61,8 @@ export async function polished(plan: PackagePlan, { sources }: PackageGroup, sna
       return settings ? (await import("../../src/typescript/writer/formatter.ts")).layOut(change, settings) : [];
     },
     (change) => (isUnedited(change) ? restamped(change) : []),
+    ({ file, before }) =>
+      before === undefined && hasStrictestLint(file, snapshot) ? [{ file, start: 0, end: 0, text: UNLINTED }] : [],
     (change) => (change.before === undefined ? licensed(change, sources, snapshot) : []),
   ];
   let current = plan;

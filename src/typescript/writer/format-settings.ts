@@ -144,11 +144,22 @@ function editorSettings(path: string, folders: readonly string[], snapshot: Snap
 
 const eslintFiles = new WeakMap<Snapshot, readonly string[]>();
 
-/** ESLint's `max-len`. */
-function lintedWidth(folders: readonly string[], snapshot: Snapshot): string | undefined {
+function eslintFilesIn(folders: readonly string[], snapshot: Snapshot): string[] {
   const all = eslintFiles.get(snapshot) ?? snapshot.paths.filter((path) => ESLINT_FILE.test(posix.basename(path)));
   eslintFiles.set(snapshot, all);
-  const files = all.filter((path) => folders.includes(posix.dirname(path).replace(/^\.$/, "")));
+  return all.filter((path) => folders.includes(posix.dirname(path).replace(/^\.$/, "")));
+}
+
+/** Whether ESLint has a preset that no helper can pass: one that bans the SDK's `Server`, or sorts every object. */
+export function hasStrictestLint(path: string, snapshot: Snapshot): boolean {
+  return eslintFilesIn(foldersFrom(posix.dirname(path)), snapshot).some((file) =>
+    /strictTypeChecked|strict-type-checked|perfectionist(\.configs|\/recommended)/.test(snapshot.read(file) ?? ""),
+  );
+}
+
+/** ESLint's `max-len`. */
+function lintedWidth(folders: readonly string[], snapshot: Snapshot): string | undefined {
+  const files = eslintFilesIn(folders, snapshot);
   const rule = /max-len["']?\s*:\s*\[\s*["']?(?:error|warn|1|2)["']?\s*,\s*(?:\{[^}]*?\bcode["']?\s*:\s*)?(\d+)/;
   return files.map((file) => rule.exec(snapshot.read(file) ?? "")?.[1]).findLast(Boolean);
 }

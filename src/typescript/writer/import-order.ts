@@ -75,6 +75,8 @@ export function sortModules(after: ts.SourceFile, before: ts.SourceFile, wantsGr
   const { text, fileName: file } = after;
   return blocksOf(after).flatMap((block) => {
     const sorted = block.toSorted((a, b) => {
+      const byGroup = Number(groupOf(moduleOf(a))) - Number(groupOf(moduleOf(b)));
+      if (wantsGroups && byGroup !== 0) return byGroup;
       const [first, second] = [order(moduleOf(a)), order(moduleOf(b))];
       return first === second ? 0 : first < second ? -1 : 1;
     });
