@@ -32,6 +32,14 @@ const REFUSED: [name: string, parts: Parts, line: string][] = [
     "req.app.set",
   ],
   [
+    "a search of the batch",
+    {
+      top: 'const isLastStep = (body) => [body].flat().some((one) => one.method === "notifications/initialized");',
+      middleware: using(`if (isLastStep(req.body) && ${IS_EVE}) ${DENY}`),
+    },
+    "if (isLastStep",
+  ],
+  [
     "a table of methods",
     {
       top: 'const NEEDS = new Map([["initialize", "connect"], ["tools/call", "use"]]);',
@@ -50,6 +58,11 @@ test("a table or a flag that decides nothing by the era is migrated", () =>
     "a table that asks nothing of the handshake": {
       top: 'const NEEDS = { initialize: null, "tools/call": "use" };',
       middleware: using(`if (NEEDS[req.body.method] && ${IS_EVE}) ${DENY}`),
+    },
+    "methods that are open to all, in any batch": {
+      top: `const OPEN = new Set(["initialize", "notifications/initialized", "tools/list"]);
+const isOpen = (body) => [body].flat().every((message) => OPEN.has(message?.method));`,
+      middleware: `app.use((req, res, next) => {\nif (isOpen(req.body) || !(${IS_EVE})) return next();\nres.status(401).end();\n});`,
     },
     "a flag in a log": { route: "console.error({ isResumed: Boolean(id) });" },
   }));

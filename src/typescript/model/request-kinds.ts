@@ -3,7 +3,17 @@ import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { dependsOn } from "../program/reach.ts";
 import { bindingOf, writesOf } from "../program/scopes.ts";
-import { descendants, enclosingFunction, isAccess, memberName, methodCall, unwrap } from "../program/syntax.ts";
+import {
+  type CallNode,
+  descendants,
+  enclosingFunction,
+  isAccess,
+  isFunctionNode,
+  memberName,
+  methodCall,
+  returnedExpressions,
+  unwrap,
+} from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { tellsOfCaller } from "./caller.ts";
 import { kindOfCall } from "./effects/call-kinds.ts";
@@ -128,6 +138,8 @@ function withTests(program: Program, { valueOf, equals }: Oracle): Oracle {
       const isEqual = compare(node.left, node.right) ?? compare(node.right, node.left);
       return isEqual === undefined ? undefined : isEqual === node.operatorToken.getText().startsWith("=");
     }
+    const [ofEach, ...others] = ts.isCallExpression(node) ? testOfEachMessage(node) : [];
+    if (ofEach && others.length === 0) return path.truthOf(ofEach);
     const method = ts.isCallExpression(node) ? methodCall(node) : undefined;
     const subject = method && /^(includes|has)$/.test(method.name) && (node as ts.CallExpression).arguments[0];
     const answers = subject ? listOf(program, method.receiver)?.elements.map((item) => compare(subject, item)) : [];
@@ -135,6 +147,15 @@ function withTests(program: Program, { valueOf, equals }: Oracle): Oracle {
     return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
   };
   return { equals, valueOf: (node, path) => valueOf(node, path) ?? testOf(node, path) };
+}
+
+/** What the callback of `[body].flat().every(...)` gives. A request has one message, so that is the answer. */
+export function testOfEachMessage(call: CallNode): ts.Expression[] {
+  const [callback] = /^(some|every)$/.test(methodCall(call)?.name ?? "") ? (call.arguments ?? []) : [];
+  const readsMethod = (part: ts.Node): part is ts.Node => isAccess(part) && memberName(part) === "method";
+  return callback && isFunctionNode(callback) && descendants(callback, readsMethod).length > 0
+    ? returnedExpressions(callback)
+    : [];
 }
 
 /** Whether a request's HTTP method is some text. Undefined if the comparison is about something else. */

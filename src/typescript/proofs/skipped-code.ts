@@ -4,6 +4,7 @@ import { kindOfCall } from "../model/effects/call-kinds.ts";
 import { isOnlyLogged, isPutAway } from "../model/effects/uses.ts";
 import { meaningOf } from "../model/meaning.ts";
 import { optionOf } from "../model/options.ts";
+import { testOfEachMessage } from "../model/request-kinds.ts";
 import type { RequestPath } from "../model/request-path.ts";
 import { isCall } from "../program/call-graph.ts";
 import { soleValueOf } from "../program/definitions.ts";
@@ -192,12 +193,14 @@ class Search {
   #changedResult(owner: FunctionNode): ts.Node | undefined {
     const { program, handovers } = this.#comparison;
     const [legacy, modern] = [this.#legacy, this.#modern];
-    const callers = program.callersOf(owner).filter((call) => !contains(owner, call));
+    const taker = callTaking(owner);
+    const isOfEach = taker !== undefined && testOfEachMessage(taker).length === 1;
+    const callers = isOfEach ? [taker] : program.callersOf(owner).filter((call) => !contains(owner, call));
     // As the `keyGenerator` of a rate limit, it tells a library what to do.
     const isForLibrary = callers.length === 0 && !this.#comparison.isLogged(owner);
     const matters = (result: ts.Expression): boolean =>
       isForLibrary
-        ? !callTaking(owner) || legacy.valueOf(result) !== undefined
+        ? !taker || legacy.valueOf(result) !== undefined
         : !this.#isOfSession(result) || typeof legacy.valueOf(result) === "boolean";
     const differs = (result: ts.Expression): boolean =>
       !legacy.isDead(result) &&
@@ -207,6 +210,8 @@ class Search {
       ts.isExpression(call) &&
       !modern.isDead(call) &&
       modern.valueOf(call) === undefined &&
+      // Where a test of the method lets `notifications/initialized` by, the two ways from it are compared.
+      !(legacy === this.#comparison.legacy.get("initialized") && legacy.valueOf(call) !== undefined) &&
       !isOnlyLogged(program, call);
     return isForLibrary || callers.some(isHeeded) ? result : undefined;
   }
