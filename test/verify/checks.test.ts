@@ -138,6 +138,12 @@ describe("guards", () => {
     expect(checkOf(report, "guards").message).toContain("rate limit");
   });
 
+  test("nor is one that answers with a JSON-RPC error", async () => {
+    const { report } = await verify(faulty("http", "inner-rate-limit"));
+    expect(namesOf(report, "fail")).toEqual([]);
+    expect(checkOf(report, "unknown-method").message).toContain("rate limit answered");
+  });
+
   test("a 401 may come before the check of a header", async () => {
     const { report } = await verify(faulty("http", "open-lists", { env: { TOKEN: "unknown" } }));
     expect(namesOf(report, "fail")).toEqual([]);

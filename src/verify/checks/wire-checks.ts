@@ -19,7 +19,7 @@ import {
   checkNoSession,
   checkStableLists,
 } from "./statelessness.ts";
-import { modernRequest, resultOf } from "../wire/exchange.ts";
+import { modernRequest, resultOf, isRateLimited } from "../wire/exchange.ts";
 import { type Knock, knockOnGuards, type Refusals, refusalsOf } from "../observation/guards.ts";
 import type { Channel } from "../wire/server.ts";
 
@@ -43,7 +43,7 @@ export async function runWireChecks(fresh: Wire): Promise<WireFindings> {
     async send(probe) {
       const exchange = await fresh.channel.send(probe);
       unanswered = exchange.response ? 0 : unanswered + 1;
-      isLimited ||= exchange.response?.status === 429;
+      isLimited ||= isRateLimited(exchange);
       return exchange;
     },
   };

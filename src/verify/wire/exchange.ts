@@ -111,6 +111,11 @@ export function errorOf(exchange: Exchange): JsonObject | undefined {
   return member(exchange, "error");
 }
 
+/** A limit inside the MCP server, such as fastmcp's middleware, has no status of its own, only its words. */
+export function isRateLimited(exchange: Exchange): boolean {
+  return exchange.response?.status === 429 || /rate.?limit|too many requests/i.test(String(errorOf(exchange)?.message));
+}
+
 /** It is all the answer that `subscriptions/listen` gets. */
 export function isAcknowledgement(message: unknown): boolean {
   return isRecord(message) && message.method === "notifications/subscriptions/acknowledged";

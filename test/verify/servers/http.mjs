@@ -55,6 +55,12 @@ createServer(async (req, res) => {
   const refused = refusal(req, message, isModern);
   if (refused) return res.writeHead(refused).end();
   if (message.id === undefined) return res.writeHead(202).end();
+  if (has("inner-rate-limit") && isModern && ++posts > 20) {
+    const error = { code: -32000, message: "Global rate limit exceeded" };
+    return res
+      .setHeader("content-type", "application/json")
+      .end(JSON.stringify({ jsonrpc: "2.0", id: message.id, error }));
+  }
 
   const token = req.headers.authorization;
   const answer = isModern
