@@ -245,13 +245,29 @@ export class Caller {
     const flow = this.#flow;
     const holders = flow.valuesOf(object);
     const isHeld = (other: Node | undefined): boolean => flow.valuesOf(other).some((value) => holders.includes(value));
-    return (name === undefined ? [] : flow.nodes).flatMap((node) => {
-      if (node.name !== name && child(node, "key")?.value !== name) return [];
+    return ((name !== undefined && storingPlacesOf(flow).get(name)) || []).flatMap((node) => {
       if (node.kind === "entry")
         return node.parent?.kind !== "pattern" && isHeld(node.parent) ? childrenAs(node, "value") : [];
       return node.role === "target" && isHeld(child(node, "object")) ? childrenAs(node.parent, "value") : [];
     });
   }
+}
+
+const storingPlaces = new WeakMap<Flow, Map<unknown, Node[]>>();
+
+/** The entries and the targets of a program, by their name or their constant key. */
+function storingPlacesOf(flow: Flow): Map<unknown, Node[]> {
+  const byName = storingPlaces.get(flow) ?? new Map<unknown, Node[]>();
+  if (storingPlaces.has(flow)) return byName;
+  for (const node of flow.nodes.filter(({ kind, role }) => kind === "entry" || role === "target")) {
+    for (const name of new Set([node.name, child(node, "key")?.value])) {
+      const places = byName.get(name) ?? [];
+      places.push(node);
+      byName.set(name, places);
+    }
+  }
+  storingPlaces.set(flow, byName);
+  return byName;
 }
 
 function isNode(node: Node | undefined): node is Node {

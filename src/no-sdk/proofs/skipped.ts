@@ -63,6 +63,9 @@ export function findSkippedWork(ways: Ways): Refusal[] {
     );
 }
 
+/** Conditions times the nodes of a route. Middleware that leads into a whole application would take minutes. */
+const MAX_NODES_WALKED = 2_000_000;
+
 /** The code that one opening message runs, and some modern request does not. */
 class Skipped {
   readonly #ways: Ways;
@@ -99,7 +102,7 @@ class Skipped {
       ancestorsOf(node).some((above) => above.operator === "catch" && this.#isSkipped(above));
     const skipped = ran.filter((node) => this.#isSkipped(node) && !isCaught(node));
     const checks = [
-      ...(skipped.length > 0 ? ran.flatMap(choicesAt).filter((atom) => !isCaught(atom) && this.#isOwnCheck(atom)) : []),
+      ...(skipped.length > 0 ? this.#ownChecksAmong(ran.flatMap(choicesAt).filter((atom) => !isCaught(atom))) : []),
       ...skipped.filter((node) => this.#isVerdict(node) || this.#isOwnEnding(node)),
       ...ran.flatMap(choicesAt).filter((atom) => this.#hidesMethod(atom)),
     ];
@@ -138,6 +141,13 @@ class Skipped {
       );
     const holders = dispatch.flow.valuesOf(child(child(write, "callee"), "object"));
     return holders.length > 0 && holders.every(({ origin, isOutside }) => !isOutside && this.#ran.has(origin));
+  }
+
+  /** Each is judged by walks of the whole route. The first that is too many for the budget stands unproved. */
+  #ownChecksAmong(atoms: readonly Node[]): Node[] {
+    const affordable = Math.floor(MAX_NODES_WALKED / this.#ran.size);
+    const judged = atoms.slice(0, affordable).filter((atom) => this.#isOwnCheck(atom));
+    return [...judged, ...atoms.slice(affordable, affordable + 1)];
   }
 
   /** A condition on which the outcome of the handshake depends, and that of some modern request does not. */
