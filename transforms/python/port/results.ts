@@ -1,7 +1,7 @@
 import type { Handler } from "../../../src/python/model/model.ts";
 import type { Node } from "../../../src/python/program/node.ts";
 import type { Program } from "../../../src/python/program/program.ts";
-import { argumentOf, unwrap } from "../../../src/python/program/syntax.ts";
+import { argumentOf, decoratorsOf, unwrap } from "../../../src/python/program/syntax.ts";
 import { SINCE } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
 import { originsOf, returnedBy } from "./origins.ts";
@@ -69,9 +69,16 @@ function excuseMismatches({ program, writer }: StepContext, handlers: readonly H
   const KINDS: Readonly<Record<string, string>> = { str: "string", dict: "dictionary", list: "list" };
   return handlers.filter((handler) => {
     const annotation = handler.fn.field("return_type");
-    const [, word = ""] = /^(\w+)(\[[^|]*\])?$/.exec(annotation ? unwrap(annotation).text : "") ?? [];
-    const [expected, call] = [KINDS[word.toLowerCase()], optionsCallOf(handler)];
-    const origins = returnedBy(handler.fn).flatMap((value) => (value ? originsOf(program, value) : []));
+    const [, word = ""] = /^([\w.]+)(\[[^|]*\])?$/.exec(annotation ? unwrap(annotation).text : "") ?? [];
+    const isModel = annotation?.text === word && /(^|\.)[A-Z]\w*$/.test(word) && !program.is(annotation, TYPE_WORDS);
+    const [expected, call] = [KINDS[word.toLowerCase()] ?? (isModel && "dictionary"), optionsCallOf(handler)];
+    // A decorator of the project's own may answer in the tool's place, as with "Please sign in".
+    const wrappers = decoratorsOf(handler.fn)
+      .flatMap((decorator) => program.functionsOf(decorator))
+      .flatMap((decorator) => returnedBy(decorator).flatMap((value) => program.functionsOf(value)));
+    const origins = [handler.fn, ...wrappers]
+      .flatMap(returnedBy)
+      .flatMap((value) => (value ? originsOf(program, value) : []));
     const belies = origins.some((origin) => origin.type === "none" || (kindOf(origin) ?? expected) !== expected);
     if (!expected || !call || !belies) return true;
     writer.setDefault(call, "structured_output", "False");
