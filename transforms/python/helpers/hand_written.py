@@ -87,7 +87,8 @@ def complete_result(request: Any, result: Any, server_info: Any = None) -> Any:
     if not is_modern_request(request) or not isinstance(result, Mapping):
         return result
     method = str(_field(request, "method"))
-    unlisted = {"ttlMs": 0, "cacheScope": "private"} if method == "resources/read" else {}
+    of_call: dict[str, Any] = {"content": []} if method == "tools/call" else {}
+    unlisted = {"ttlMs": 0, "cacheScope": "private"} if method == "resources/read" else of_call
     return _signed({**(LIST_CACHING if method.endswith("/list") else unlisted), **result}, server_info)
 
 

@@ -20,5 +20,5 @@ export function isDescribedAnew({ program, sdks: { fastmcp } }: Analysis, fn: No
   const section = SECTION.exec(docstring);
   if (!section) return false;
   ARGUMENTS.lastIndex = section.index;
-  return fastmcp.predates(SINCE.fastmcpParsesDocstrings) || !ARGUMENTS.test(docstring);
+  return fastmcp.ranBefore(SINCE.fastmcpParsesDocstrings) || !ARGUMENTS.test(docstring);
 }

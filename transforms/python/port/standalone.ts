@@ -130,7 +130,7 @@ export function portStandalone(context: StepContext): void {
   if (!sdks.fastmcp.needsPort || !sdks.fastmcp.imported) return;
   writer.enable(...standaloneFeatures(context));
   if (checksHost(context) && needsPython311(context)) context.floors.fastmcp = SINCE.fastmcp4ChecksHost;
-  if (!sdks.fastmcp.predates(SINCE.fastmcpParsesDocstrings)) writer.enable("summaries");
+  if (!sdks.fastmcp.ranBefore(SINCE.fastmcpParsesDocstrings)) writer.enable("summaries");
   for (const call of constructorCalls(program, STANDALONE)) portOptions(context, call);
   for (const call of program.nodes("call")) {
     const path = program.pathsOf(call.field("function")).find((found) => found.startsWith("fastmcp."));

@@ -84,7 +84,8 @@ export function discoverResult<Result = JsonFields>(server: object): Result {
 export function completeResult<Result>(request: unknown, result: Result, serverInfo?: unknown): Result {
   if (!isModernRequest(request) || typeof result !== "object" || result === null) return result;
   const method = String(fieldsOf(request)["method"]);
-  const unlisted = method === "resources/read" ? { ttlMs: 0, cacheScope: "private" } : {};
+  const ofCall = method === "tools/call" ? { content: [] } : {};
+  const unlisted = method === "resources/read" ? { ttlMs: 0, cacheScope: "private" } : ofCall;
   return signed({ ...(method.endsWith("/list") ? LIST_CACHING : unlisted), ...result }, serverInfo) as Result;
 }
 
