@@ -40,6 +40,13 @@ const REFUSED: [name: string, parts: Parts, line: string][] = [
     "if (isLastStep",
   ],
   [
+    "the error that it passes on",
+    {
+      middleware: `app.use((req, res, next) => next(req.get("mcp-session-id") && ${IS_EVE} ? new Error() : undefined));`,
+    },
+    "app.use((req",
+  ],
+  [
     "a table of methods",
     {
       top: 'const NEEDS = new Map([["initialize", "connect"], ["tools/call", "use"]]);',

@@ -63,6 +63,15 @@ const REFUSED: [name: string, parts: Parts, refusal: string][] = [
     "session-state at const context",
   ],
   [
+    "hands them a map of maps",
+    {
+      factory: 'const shelves = new Map([["a", new Map()]]);',
+      tool: 'shelves.get("a").set(Date.now(), key);',
+      says: 'shelves.get("a").size',
+    },
+    "session-state at shelves.get",
+  ],
+  [
     "hands them an iterator",
     {
       top: 'const PAGES = ["a", "b"];',

@@ -124,7 +124,10 @@ class Search {
     while (choiceAt(whole.parent) && ts.isExpression(whole.parent)) whole = outermost(whole.parent);
     const isUnused = ts.isExpressionStatement(whole.parent) || handovers.areIn(whole) || isOnlyLogged(program, whole);
     const isTest = choiceAt(whole.parent)?.test === whole || ts.isPrefixUnaryExpression(whole.parent);
-    return isUnused || isTest || this.#isOfSession(node) || this.#modern.truthOf(whole) === false ? undefined : node;
+    // Nothing is a value too, for a library: `next(undefined)` lets the request in.
+    const isForLibrary = isCall(whole.parent) && program.calleesOf(whole.parent).length === 0;
+    const isNothing = !isForLibrary && this.#modern.truthOf(whole) === false;
+    return isUnused || isTest || this.#isOfSession(node) || isNothing ? undefined : node;
   }
 
   /** `req.isNew = !id` or `id ? () => check(req) : pass`: the eras differ in a value that no path follows any further. */

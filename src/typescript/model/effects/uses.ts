@@ -15,7 +15,7 @@ import { isCall } from "../../program/call-graph.ts";
 import { isWithin } from "../../program/reach.ts";
 import { remembered } from "../../program/remembered.ts";
 import { kindOfCall } from "./call-kinds.ts";
-import { isMade, type Write } from "./writes.ts";
+import { holderOf, isMade, type Write } from "./writes.ts";
 
 /** A variable or member as some code names it. */
 interface Mention {
@@ -48,13 +48,15 @@ export function usesOf(
   functions: Iterable<FunctionNode>,
 ): ts.Expression[] {
   const changed = mentionAt(program, unwrap(target));
+  // What `shelves.get(name)` gives has no name but that of its holder.
+  const holder = ts.isCallExpression(changed.node) ? holderOf(program, changed.node) : changed.definition;
   const owning = new Set(functions);
   const overlap = (some: readonly Value[], others: readonly Value[]): boolean =>
     some.some((value) => others.includes(value));
   const isUse = ({ definition, objects, name, owners }: Mention): boolean => {
     // A helper's parameter holds what any caller passes. Where this one passes it, that is the use.
     if (definition && ts.isParameter(definition.declaration) && isWithin(definition.declaration, owning)) return false;
-    if (definition && definition === changed.definition) return true;
+    if (definition && definition === holder) return true;
     if (object === target && overlap(changed.objects, objects)) return true;
     return (
       name !== undefined && name === changed.name && (changed.owners.length === 0 || overlap(changed.owners, owners))
