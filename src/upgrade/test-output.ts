@@ -14,6 +14,8 @@ const FAILED_TEST = [
   /^ *(?:✖|\(fail\)) (.+?) [([][\d.]+ms[)\]]$/gm, // node:test and bun
   /^ {4,}\d+\) (.+)$/gm, // mocha
   /^ *--- FAIL: (\S+)/gm, // go
+  // A Go package that does not build, or that ends before its tests do.
+  /(?<!^FAIL\n)^FAIL\t(\S+(?: \[.*\])?)/gm,
 ];
 
 export function failedTests(output: string): string[] {
@@ -45,5 +47,5 @@ export function errorCount(output: string): number | undefined {
   const total = /^Found (\d+) errors?\b|\((\d+) errors?, \d+ warnings?\)|^(\d+) errors?, \d+ warnings?/m.exec(output);
   return total
     ? Number(total[1] ?? total[2] ?? total[3])
-    : output.match(/\berror TS\d+:|^\S+:\d+:\d+: [A-Z]\d+ /gm)?.length;
+    : output.match(/\berror TS\d+:|^\S+:\d+:\d+: [A-Z]\d+ |^(?:vet: )?\S+\.go:\d+:\d+: /gm)?.length;
 }

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Snapshot } from "../../src/core/snapshot.ts";
 import { folderIn } from "../../src/upgrade/ecosystems/folder.ts";
 import { go } from "../../src/upgrade/ecosystems/go.ts";
+import { candidatesFor } from "../../src/upgrade/starts/candidates.ts";
 import { hasGo } from "./go.ts";
 
 const main = (imported) => `package main\n\nimport "${imported}"\n\nfunc main() {}\n`;
@@ -45,4 +46,20 @@ describe.skipIf(!hasGo)("upgrade", () => {
     expect(build[0]?.command).toContain("-mod=readonly");
     expect(left).toEqual([expect.stringContaining("go mod vendor")]);
   });
+});
+
+test.each([
+  ['flag.StringVar(&t, "transport", "stdio", "")\nflag.Int("port", 1, "")', "--transport http --port {port}", {}],
+  ['flag.String("http", "", "")\nflag.Int("port", 1, "")', "--http 127.0.0.1:{port}", {}],
+  ['flag.Bool("http", false, "")\nflag.String("addr", ":1", "")', "--http --addr 127.0.0.1:{port}", {}],
+  ['Use: "serve",\ncmd.Flags().StringP("transport", "t", "", "")', "serve --transport http", {}],
+  ['Use: "stdio",\nUse: "streamable-http",', "streamable-http", {}],
+  ['os.Getenv("MCP_LISTEN_ADDR")\nos.Getenv("VAULT_ADDR")', "", { MCP_LISTEN_ADDR: "127.0.0.1:{port}" }],
+  ['zap.String("transport", t)\nmcp.WithString("port", mcp.Required())', "", {}],
+])("an HTTP server with `%s` is started with `%s`", (code, args, env) => {
+  const entry = { file: "main.go", transport: "http", verdict: "migrates" } as const;
+  const launchers = [{ command: ["tides"], files: ["main.go"], aliases: [], source: "" }];
+  const sources = new Map([["main.go", code]]);
+  const [first] = candidatesFor(entry, { entries: [entry], launchers, sources, mentions: [] }).starts;
+  expect([first?.command.slice(1).join(" "), first?.env]).toEqual([args, env]);
 });

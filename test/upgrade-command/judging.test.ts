@@ -36,6 +36,12 @@ test("output without a summary gives no counts", () => {
   expect(errorCount("a.ts(1,1): error TS2322: x\nb.ts(1,1): error TS2322: y")).toBe(2);
 });
 
+test("a Go package that fails without naming a test is named itself", () => {
+  const output = "--- FAIL: TestRises (0.00s)\nFAIL\nFAIL\ttides/a\t0.1s\nFAIL\ttides/b [build failed]\nok  \ttides/c\nFAIL\n";
+  expect(failedTests(output)).toEqual(["TestRises", "tides/b [build failed]"]);
+  expect(errorCount("# tides\na.go:1:2: bad tag\nvet: ./b.go:3:4: undefined: x")).toBe(2);
+});
+
 const suite = (passed: number, ...failed: string[]): Observed => ({
   name: "tests",
   command: "pytest",

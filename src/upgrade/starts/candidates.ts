@@ -6,6 +6,7 @@ import {
   address,
   endpointPaths,
   offers,
+  servingVerb,
   type StartUp,
   type Transport,
   transportOf,
@@ -111,7 +112,7 @@ function startsOver(transport: Transport, entry: Entry, clues: Clues): Start[] {
       args: port = [],
       env,
       ...where
-    } = transport === "stdio" ? {} : address(transport, startUp, mentions, launcher.command);
+    } = transport === "stdio" ? {} : address(transport, startUp, mentions, [...launcher.command, ...chosen.args]);
     const documented = mentions
       .filter((mention) => transportOf(mention) === "stdio")
       .map((mention) => ({ args: argumentsFor(launcher, mention), source: `${launcher.source} and ${mention.source}` }))
@@ -125,9 +126,9 @@ function startsOver(transport: Transport, entry: Entry, clues: Clues): Start[] {
     });
     const namesStdio = documented?.args.some((word) => /\bstdio$/.test(word));
     const switched = hasChoice ? chosen.args : [];
-    const asDocumented = namesStdio
-      ? transport === "stdio" && documented?.args
-      : documented && [...switched, ...documented.args];
+    const [verb] = servingVerb(startUp.code);
+    const rest = documented?.args.filter((word, index) => index > 0 || word !== verb || switched[0] !== verb) ?? [];
+    const asDocumented = namesStdio ? transport === "stdio" && documented?.args : documented && [...switched, ...rest];
     return [
       ...(asDocumented ? [start(asDocumented, documented?.source)] : []),
       start(switched),

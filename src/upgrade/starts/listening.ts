@@ -25,23 +25,40 @@ const SPELLINGS: Readonly<Record<Transport, readonly string[]>> = {
 /** Where the Python SDK listens unless it is told otherwise. */
 const DEFAULT_PORT = "8000";
 
+const ADDRESS = `127.0.0.1:${PORT_PLACEHOLDER}`;
+const ADDRESS_FLAGS = ["", "listen-", "http-", "sse-"].flatMap((start) => [`${start}addr`, `${start}address`]);
+
 const toggleFor = (words: string): RegExp =>
   new RegExp(`^(MCP_)?((USE|ENABLE|IS)_(${words})|(${words})_(MODE|ENABLED))(_MCP)?$`, "i");
 
 const quotes = (code: string, word: string): boolean => new RegExp(`["'\`]${word}["'\`]`).test(code);
 
-/** A flag may be spelled out, or be a name that typer or yargs turns into one. */
+/** As Go's flag, pflag and urfave/cli declare one. `type` is a pattern. */
+function takesGoFlag(code: string, name: string, type = "[A-Z]\\w*"): boolean {
+  const declared = `(?:[fF]lag(?:s|s\\(\\)|Set)?|\\bfs)\\.${type}(?:Var)?P?\\(\\s*(?:&[\\w.]+,\\s*)?`;
+  return new RegExp(`(?:${declared}|\\.${type}Flag\\{\\s*Name:\\s*)"${name}",`).test(code);
+}
+
+/** A flag may be spelled out, or be a name that a library turns into one. */
 function takesFlag(code: string, name: string): boolean {
-  return new RegExp(`["'\`, ]--${name}["'\`= ]|\\b${name}:.*typer\\.Option|\\.option\\(\\s*["']${name}["']`).test(code);
+  return takesGoFlag(code, name) || new RegExp(`["'\`, ]--${name}["'\`= ]|\\b${name}:.*typer\\.Option|\\.option\\(\\s*["']${name}["']`).test(code);
 }
 
 function flagWith(code: string, name: string, value: string): string[] {
   return new RegExp(`["'\`]--${name}=`).test(code) ? [`--${name}=${value}`] : [`--${name}`, value];
 }
 
+/** The subcommand of cobra or urfave/cli that has one of these names. */
+function subcommand(code: string, names: readonly string[]): string[] {
+  return names.filter((name) => new RegExp(`(\\bUse:|\\{\\s*Name:(?=.*\\n(?:.*\\n){0,3}\\s*Action:))\\s*"${name}[" ]`).test(code)).slice(0, 1);
+}
+
 function setTo(variables: readonly string[], kind: RegExp, value: string): Variables {
   return Object.fromEntries(variables.filter((name) => kind.test(name)).map((name) => [name, value]));
 }
+
+/** The subcommand that a program may need in order to serve at all. */
+export const servingVerb = (code: string): string[] => subcommand(code, ["serve", "server", "start", "run", "mcp"]);
 
 /** What makes a program that has several transports use this one. */
 export function transportSwitch(transport: Transport, { code, variables }: StartUp): Switch {
@@ -55,11 +72,15 @@ export function transportSwitch(transport: Transport, { code, variables }: Start
     ...setTo(variables, toggleFor("HTTP|REMOTE|SSE|STDIO"), "false"),
     ...setTo(variables, toggleFor(transport === "stdio" ? transport : `${transport}|REMOTE`), "true"),
   };
-  if (chooser) return { args: flagWith(code, chooser, value), env };
-  if (own) return { args: [`--${own}`], env };
+  const named = subcommand(code, [...spellings, ...spellings.map((name) => `${name}-server`)]);
+  if (named.length > 0) return { args: named, env };
+  const verb = servingVerb(code);
+  if (chooser) return { args: [...verb, ...flagWith(code, chooser, value)], env };
+  if (own && takesGoFlag(code, own, "String")) return { args: [...verb, `--${own}`, ADDRESS], env };
+  if (own) return { args: [...verb, `--${own}`], env };
   const isPositional =
     quoted && Object.keys(env).length === 0 && /\bargv\b|\.command\(|add_parser\(|os\.Args/.test(code);
-  return { args: isPositional ? [value] : [], env };
+  return { args: isPositional ? [value] : verb, env };
 }
 
 /** Whether code that chooses its transport as it runs names this one. */
@@ -90,9 +111,11 @@ export function address(
   command: readonly string[],
 ): Switch & Pick<Start, "url" | "legacyPath"> {
   const { code, variables } = startUp;
-  const isInCommand = command.includes(PORT_PLACEHOLDER);
-  const args = !isInCommand && takesFlag(code, "port") ? flagWith(code, "port", PORT_PLACEHOLDER) : [];
-  const env = setTo(variables, LISTENING.port, PORT_PLACEHOLDER);
+  const isInCommand = command.some((word) => word.includes(PORT_PLACEHOLDER));
+  const whole = [...ADDRESS_FLAGS, "listen"].find((name) => takesGoFlag(code, name, "String"));
+  const flag = takesFlag(code, "port") ? flagWith(code, "port", PORT_PLACEHOLDER) : whole ? [`--${whole}`, ADDRESS] : [];
+  const args = isInCommand ? [] : flag;
+  const env = { ...setTo(variables, LISTENING.port, PORT_PLACEHOLDER), ...setTo(variables, LISTENING.address, ADDRESS) };
   const isFree = isInCommand || args.length + Object.keys(env).length > 0;
   const fixed =
     /(?:\bport\w*["']?(?:: *\w+)? *[=:] *|\blisten\w*\(["']?:?)(\d{4,5})\b/i.exec(code)?.[1] ??

@@ -6,6 +6,7 @@ export const SECRET = /(^|_)(\w*KEY|TOKEN|SECRET|PASSWORD|PASS|PWD|PAT|CREDENTIA
 export const LISTENING = {
   transport: /TRANSPORT(_TYPE|_MODE)?$|^((MCP|SERVER|RUN)_)*MODE$/,
   port: /^(\w*MCP_)?((HTTP|SERVER|SSE|APP|WEB|BIND|LISTEN)_)*PORT$/,
+  address: /^(\w*MCP_(?=ADDR)|(\w*MCP_)?((HTTP|SSE|BIND|LISTEN)_)+)ADDR(ESS)?$/,
   host: /^(\w*MCP_)?((HTTP|SERVER|SSE|APP|WEB|BIND|LISTEN)_)*HOST$/,
 };
 /** These steer the system or a runtime, and an example's value would be wrong on this machine. */
