@@ -33,7 +33,7 @@ export const GO_SDKS: readonly GoSdk[] = [
     since: "1.7.0",
     target: "1.9.1",
     go: "1.25.0",
-    oldest: "0.8.0",
+    oldest: "0.6.0",
     server: /^go-sdk\/mcp\.(NewServer|Server|AddTool)$/,
   },
 ];
@@ -105,6 +105,7 @@ export const UNPORTED_GO_APIS: readonly ApiChange[] = [
   { name: /^mcp-go\/server\.NewInProcessSessionWithHandlers$/, until: "0.43.0" },
   { name: /^mcp-go\/server\.MCPServer\.List(Prompts|Resources)$/, until: "0.53.0" },
   { name: /^mcp-go\/(util\.\w+|client\/transport\.With\w*Logger)$/, until: "0.55.0" },
+  { name: /^go-sdk\/mcp\.Code(InvalidParams|ResourceNotFound|UnsupportedMethod)$/, until: "0.8.0" },
   { name: /^go-sdk\/oauthex\.(GetAuthServerMeta|ResourceMetadataURL)$/, until: "1.4.0" },
   { name: /^go-sdk\/oauthex\.GetProtectedResourceMetadataFrom(Header|ID)$/, until: "1.5.0" },
   {

@@ -129,6 +129,15 @@ describe("mcp-go", () => {
       },
       "handshake-hook",
     ],
+    ...[
+      ['send("hover")', "migrates"],
+      ["send(kit.Read())", "handshake-hook"],
+      ["kit.OnMessage(send)", "handshake-hook"],
+    ].map(([tool, expected]) => [
+      `a test of the method that is given by ${tool}`,
+      { top: 'func send(method string) { if method != "initialize" { kit.Wait() } }', setup: 'send("initialize")', tool },
+      expected,
+    ]),
     ["a tool's own word", { tool: 'if req.GetString("action", "") == "initialize" { kit.Open() }' }, "migrates"],
     [
       "a session's tool",
@@ -196,6 +205,21 @@ describe("mcp-go", () => {
     ["a syntax error", { tool: "if {" }, "unreadable-file"],
   ])("%s", async (_, shape, expected) => expect(await outcome(mcpGo(shape))).toBe(expected));
 
+  const RANGE = "for r, n := range all() { kit.Use(r, r.URI, n) }";
+  const [A, B] = ['mcp.NewResource("a", "")', 'mcp.NewResource("b", "")'];
+  test.each([
+    ["that is only ranged over", `${A}: 1, ${B}: 2`, RANGE, "migrates"],
+    ["with one key of any kind", "kit.Find(): 1", RANGE, "migrates"],
+    ["whose keys may be equal", `${A}: 1, kit.Find(): 2`, RANGE, "unported-api"],
+    ["that is looked into", `${A}: 1`, `kit.Use(all()[${A}])`, "unported-api"],
+    ["whose function is handed on", `${A}: 1`, "kit.Use(all)", "unported-api"],
+    ["whose key is kept", `${A}: 1`, "for r := range all() { kit.Last = r }", "unported-api"],
+    ["whose key is an older variable", `${A}: 1`, "r := kit.Find()\nfor r = range all() {}", "unported-api"],
+  ])("a map of resources %s", async (_, entries, setup, expected) => {
+    const top = `func all() map[mcp.Resource]int { return map[mcp.Resource]int{${entries}} }`;
+    expect(await outcome(mcpGo({ top, setup, version: "0.22.0" }))).toBe(expected);
+  });
+
   test("cannot drop 2025", async () => expect(await outcome(mcpGo({}), { legacy: "drop" })).toBe("always-both-eras"));
 
   test("a new version is ready, and its traps are still errors", async () => {
@@ -214,6 +238,8 @@ describe("go-sdk", () => {
   test.each([
     ["a map by the session", { top: "var m map[*mcp.ServerSession]int", tool: "m[req.Session]++" }, "session-state"],
     ["a map by its id", { top: "var m map[string]int", tool: "m[req.Session.ID()]++" }, "session-state"],
+    ["a schema that 0.7 is given", { setup: "kit.Use(mcp.Tool{InputSchema: &kit.Schema{}})", version: "0.7.0" }, "migrates"],
+    ["a schema that is read on 0.7", { setup: "t := mcp.Tool{}\nkit.Use(t.InputSchema)", version: "0.7.0" }, "unported-api"],
     ["progress", { tool: "if req.Session != nil { req.Session.NotifyProgress(ctx, nil) }" }, "migrates"],
     [
       "a refusal at the handshake",

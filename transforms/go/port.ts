@@ -6,14 +6,13 @@ import {
   callOf,
   memberName,
   type Node,
-  operatorOf,
   parametersOf,
   quoted,
   selectorOn,
   valueGivenTo,
 } from "../../src/go/program/syntax.ts";
-import type { Source } from "../../src/go/program/source.ts";
-import { GO_SDKS, INCOMPARABLE_GO_TYPES, UNPORTED_GO_APIS } from "../../src/spec/go-sdks.ts";
+import { GO_SDKS, UNPORTED_GO_APIS } from "../../src/spec/go-sdks.ts";
+import { portComparisons } from "./comparisons.ts";
 import { POINTER, SLOG } from "./mcp-go-helpers.ts";
 import { MCP_GO, type Step, type StepContext } from "./step.ts";
 
@@ -147,25 +146,6 @@ function nameStructs(context: StepContext, use: Node): void {
     unported(use, `The struct that ${quoted(use)} is given now has a name and other fields.`);
 }
 
-/** Such code does not build with the target, so where it exists it was written for an older version. */
-function refuseComparisons({ analysis, unported }: StepContext, all: readonly Source[]): void {
-  const keys = analysis.nodes(/^map_type$/, all).flatMap((map) => map.fields("key"));
-  const compared = analysis
-    .nodes(/^binary_expression$/, all)
-    .flatMap((test) => (/^[!=]=$/.test(operatorOf(test)) ? test.children.map(withoutParentheses) : []))
-    .filter(({ type }) => type === "composite_literal");
-  for (const use of [...keys.filter(({ type }) => type !== "pointer_type"), ...compared]) {
-    if (INCOMPARABLE_GO_TYPES.test(analysis.types.nameOf(use)))
-      unported(
-        use,
-        `${quoted(use)} can no longer be compared, or be the key of a map. Use a slice of pairs, or its name.`,
-      );
-  }
-}
-
-const withoutParentheses = (node: Node): Node =>
-  node.type === "parenthesized_expression" && node.children[0] ? withoutParentheses(node.children[0]) : node;
-
 /** Carries the code, and its tests, from the API of its version to the target's. */
 export const portApi: Step = (context) => {
   const { analysis, unported } = context;
@@ -189,9 +169,15 @@ export const portApi: Step = (context) => {
     const untyped = analysis.uses(/^\?\.Params$/, all).flatMap((params) => selectorOn(params) ?? []);
     untyped.filter((use) => memberName(use) === "Arguments").forEach(changed);
   }
+  if (analysis.isBefore("go-sdk", "0.8.0")) {
+    // These became `any`. A read no longer builds, and a nil pointer is no longer nil.
+    const isLiteral = (value: Node | undefined): boolean => value !== undefined && bare(value).type === "composite_literal";
+    const schemas = analysis.uses(/^(go-sdk\/.*|\?)\.(Input|Output|Requested)Schema$/, all);
+    schemas.filter((use) => !isLiteral(valueGivenTo(use))).forEach(changed);
+  }
   if (analysis.isBefore("mcp-go", "1.0.0-0"))
     for (const use of analysis.uses(/^mcp-go\/mcp\./, all)) nameStructs(context, use);
-  refuseComparisons(context, all);
+  portComparisons(context, all);
   for (const { id } of GO_SDKS) {
     const changes = UNPORTED_GO_APIS.filter(
       ({ from, until }) => analysis.isBefore(id, until) && !(from && analysis.isBefore(id, from)),

@@ -2,6 +2,7 @@ import type { RuleId } from "../../core/finding.ts";
 import type { ReasonId } from "../../core/refusal.ts";
 import type { Analysis } from "../model/analysis.ts";
 import { callAround, FUNCTIONS, type Node, parametersOf } from "../program/syntax.ts";
+import { isOwnConstant } from "../proofs/own-constant.ts";
 import { comparedWith } from "../proofs/uses.ts";
 
 /** A message that only 2025 clients send, and the ways in which code names it. */
@@ -48,6 +49,8 @@ export function testsFor(analysis: Analysis, message: OldMessage): Node[] {
   };
   const isTest = (name: Node): boolean => {
     const others = comparedWith(name);
+    // As where a client of a language server looks at what it is about to send.
+    if (others.length > 0 && [name, ...others].every((side) => isOwnConstant(analysis, side))) return false;
     if (others.length > 0)
       return (
         isInMiddleware(name) ||

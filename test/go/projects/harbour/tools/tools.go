@@ -33,6 +33,12 @@ func greet(_ context.Context, req mcp.GetPromptRequest) (*mcp.GetPromptResult, e
 	return mcp.NewGetPromptResult(req.Params.Arguments["name"], []mcp.PromptMessage{}), nil
 }
 
+func resources() map[mcp.Resource]server.ResourceHandlerFunc {
+	return map[mcp.Resource]server.ResourceHandlerFunc{
+		mcp.NewResource("tides://table", "table", mcp.WithAnnotations([]mcp.Role{mcp.RoleUser}, 1)): table,
+	}
+}
+
 // New builds the server.
 func New() *server.MCPServer {
 	hooks := &server.Hooks{}
@@ -47,7 +53,9 @@ func New() *server.MCPServer {
 		Title:        "Height",
 		ReadOnlyHint: true,
 	})), height)
-	s.AddResource(mcp.NewResource("tides://table", "table", mcp.WithAnnotations([]mcp.Role{mcp.RoleUser}, 1)), table)
+	for resource, handler := range resources() {
+		s.AddResource(resource, handler)
+	}
 	s.AddPrompt(mcp.NewPrompt("greet"), greet)
 	return s
 }
