@@ -135,9 +135,21 @@ describe("mcp-go", () => {
       ["kit.OnMessage(send)", "handshake-hook"],
     ].map(([tool, expected]) => [
       `a test of the method that is given by ${tool}`,
-      { top: 'func send(method string) { if method != "initialize" { kit.Wait() } }', setup: 'send("initialize")', tool },
+      {
+        top: 'func send(method string) { if method != "initialize" { kit.Wait() } }',
+        setup: 'send("initialize")',
+        tool,
+      },
       expected,
     ]),
+    [
+      "a message of its own that is tested for another method",
+      {
+        top: 'const pingMethod = "ping"\ntype note struct{ Method string }\nfunc read(n note) { if n.Method == pingMethod { kit.Open() } }',
+        tool: 'kit.Send(note{Method: "initialize"})',
+      },
+      "migrates",
+    ],
     ["a tool's own word", { tool: 'if req.GetString("action", "") == "initialize" { kit.Open() }' }, "migrates"],
     [
       "a session's tool",
@@ -238,8 +250,16 @@ describe("go-sdk", () => {
   test.each([
     ["a map by the session", { top: "var m map[*mcp.ServerSession]int", tool: "m[req.Session]++" }, "session-state"],
     ["a map by its id", { top: "var m map[string]int", tool: "m[req.Session.ID()]++" }, "session-state"],
-    ["a schema that 0.7 is given", { setup: "kit.Use(mcp.Tool{InputSchema: &kit.Schema{}})", version: "0.7.0" }, "migrates"],
-    ["a schema that is read on 0.7", { setup: "t := mcp.Tool{}\nkit.Use(t.InputSchema)", version: "0.7.0" }, "unported-api"],
+    [
+      "a schema that 0.7 is given",
+      { setup: "kit.Use(mcp.Tool{InputSchema: &kit.Schema{}})", version: "0.7.0" },
+      "migrates",
+    ],
+    [
+      "a schema that is read on 0.7",
+      { setup: "t := mcp.Tool{}\nkit.Use(t.InputSchema)", version: "0.7.0" },
+      "unported-api",
+    ],
     ["progress", { tool: "if req.Session != nil { req.Session.NotifyProgress(ctx, nil) }" }, "migrates"],
     [
       "a refusal at the handshake",

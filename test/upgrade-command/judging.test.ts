@@ -37,7 +37,8 @@ test("output without a summary gives no counts", () => {
 });
 
 test("a Go package that fails without naming a test is named itself", () => {
-  const output = "--- FAIL: TestRises (0.00s)\nFAIL\nFAIL\ttides/a\t0.1s\nFAIL\ttides/b [build failed]\nok  \ttides/c\nFAIL\n";
+  const output =
+    "--- FAIL: TestRises (0.00s)\nFAIL\nFAIL\ttides/a\t0.1s\nFAIL\ttides/b [build failed]\nok  \ttides/c\nFAIL\n";
   expect(failedTests(output)).toEqual(["TestRises", "tides/b [build failed]"]);
   expect(errorCount("# tides\na.go:1:2: bad tag\nvet: ./b.go:3:4: undefined: x")).toBe(2);
 });

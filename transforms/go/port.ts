@@ -171,7 +171,8 @@ export const portApi: Step = (context) => {
   }
   if (analysis.isBefore("go-sdk", "0.8.0")) {
     // These became `any`. A read no longer builds, and a nil pointer is no longer nil.
-    const isLiteral = (value: Node | undefined): boolean => value !== undefined && bare(value).type === "composite_literal";
+    const isLiteral = (value: Node | undefined): boolean =>
+      value !== undefined && bare(value).type === "composite_literal";
     const schemas = analysis.uses(/^(go-sdk\/.*|\?)\.(Input|Output|Requested)Schema$/, all);
     schemas.filter((use) => !isLiteral(valueGivenTo(use))).forEach(changed);
   }

@@ -72,7 +72,9 @@ export function testsFor(analysis: Analysis, message: OldMessage): Node[] {
   });
   const variables = names
     .flatMap((name) => flow.holdersOf(name))
-    .filter((holder) => /^(identifier|selector_expression)$/.test(holder.type) && comparedWith(holder).length > 0);
+    .filter((holder) => /^(identifier|selector_expression)$/.test(holder.type))
+    // Beside a constant it is the constant that names the message.
+    .filter((holder) => comparedWith(holder).some((other) => program.constantOf(other) === undefined));
   const converted = (name: Node): Node => {
     const call = callAround(name);
     return call && /^(builtin\.string|mcp-go\/mcp\.MCPMethod)$/.test(types.nameOf(call.field("function")))

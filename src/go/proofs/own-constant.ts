@@ -14,7 +14,11 @@ export function isOwnConstant(analysis: Analysis, value: Node | undefined, seen:
   const index = parametersOf(owner).findIndex(({ name }) => name === declaration);
   const mayChange = owner
     .descendants("identifier")
-    .some((use) => program.declarationsOf(use)[0] === declaration && (assignmentTo(use) || use.parent?.type === "unary_expression"));
+    .some(
+      (use) =>
+        program.declarationsOf(use)[0] === declaration &&
+        (assignmentTo(use) || use.parent?.type === "unary_expression"),
+    );
   return (
     index >= 0 &&
     !mayChange &&

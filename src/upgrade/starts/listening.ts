@@ -41,7 +41,10 @@ function takesGoFlag(code: string, name: string, type = "[A-Z]\\w*"): boolean {
 
 /** A flag may be spelled out, or be a name that a library turns into one. */
 function takesFlag(code: string, name: string): boolean {
-  return takesGoFlag(code, name) || new RegExp(`["'\`, ]--${name}["'\`= ]|\\b${name}:.*typer\\.Option|\\.option\\(\\s*["']${name}["']`).test(code);
+  return (
+    takesGoFlag(code, name) ||
+    new RegExp(`["'\`, ]--${name}["'\`= ]|\\b${name}:.*typer\\.Option|\\.option\\(\\s*["']${name}["']`).test(code)
+  );
 }
 
 function flagWith(code: string, name: string, value: string): string[] {
@@ -50,7 +53,9 @@ function flagWith(code: string, name: string, value: string): string[] {
 
 /** The subcommand of cobra or urfave/cli that has one of these names. */
 function subcommand(code: string, names: readonly string[]): string[] {
-  return names.filter((name) => new RegExp(`(\\bUse:|\\{\\s*Name:(?=.*\\n(?:.*\\n){0,3}\\s*Action:))\\s*"${name}[" ]`).test(code)).slice(0, 1);
+  return names
+    .filter((name) => new RegExp(`(\\bUse:|\\{\\s*Name:(?=.*\\n(?:.*\\n){0,3}\\s*Action:))\\s*"${name}[" ]`).test(code))
+    .slice(0, 1);
 }
 
 function setTo(variables: readonly string[], kind: RegExp, value: string): Variables {
@@ -113,9 +118,16 @@ export function address(
   const { code, variables } = startUp;
   const isInCommand = command.some((word) => word.includes(PORT_PLACEHOLDER));
   const whole = [...ADDRESS_FLAGS, "listen"].find((name) => takesGoFlag(code, name, "String"));
-  const flag = takesFlag(code, "port") ? flagWith(code, "port", PORT_PLACEHOLDER) : whole ? [`--${whole}`, ADDRESS] : [];
+  const flag = takesFlag(code, "port")
+    ? flagWith(code, "port", PORT_PLACEHOLDER)
+    : whole
+      ? [`--${whole}`, ADDRESS]
+      : [];
   const args = isInCommand ? [] : flag;
-  const env = { ...setTo(variables, LISTENING.port, PORT_PLACEHOLDER), ...setTo(variables, LISTENING.address, ADDRESS) };
+  const env = {
+    ...setTo(variables, LISTENING.port, PORT_PLACEHOLDER),
+    ...setTo(variables, LISTENING.address, ADDRESS),
+  };
   const isFree = isInCommand || args.length + Object.keys(env).length > 0;
   const fixed =
     /(?:\bport\w*["']?(?:: *\w+)? *[=:] *|\blisten\w*\(["']?:?)(\d{4,5})\b/i.exec(code)?.[1] ??
