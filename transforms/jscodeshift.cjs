@@ -6,7 +6,7 @@ const { MessageChannel, Worker } = require("node:worker_threads");
 
 // The runner forks its workers, unless it is given --run-in-band.
 const runnerPid = process.connected ? process.ppid : process.pid;
-const worker = new Worker(nodePath.join(__dirname, "../dist/jscodeshift-worker.js"), { workerData: runnerPid });
+const worker = new Worker(nodePath.join(__dirname, "../dist/jscodeshift-worker.cjs"), { workerData: runnerPid });
 worker.unref();
 
 /**

@@ -1,7 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { Failure } from "../core/failure.ts";
-import { tuneForShortRun } from "../core/short-run.ts";
 import { causeOf } from "../disk/system-error.ts";
 import { type Migration, planMigration } from "../engine/migration.ts";
 import type { Outcome } from "../engine/outcome.ts";
@@ -21,7 +20,6 @@ export function planFromFlags(
   flags: ProjectFlags,
   isOnlyReported = false,
 ): Promise<Migration> {
-  tuneForShortRun();
   return withProgress((onProgress) =>
     planMigration({ ...flags, paths, cacheTtlMs: flags.cacheTtl, onProgress }, isOnlyReported),
   );

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import type { Parser, TreeCursor } from "web-tree-sitter";
+import { Language, Parser, type TreeCursor } from "web-tree-sitter";
 import type { Span } from "../../core/edits.ts";
 import { Node } from "./node.ts";
 
@@ -27,7 +27,7 @@ interface Kind {
   readonly isNamed: boolean;
 }
 
-let runtime: Promise<typeof import("web-tree-sitter")> | undefined;
+let runtime: Promise<void> | undefined;
 const parsers = new Map<Grammar, Promise<Parse>>();
 
 export function loadGrammar(grammar: Grammar): Promise<Parse> {
@@ -37,8 +37,7 @@ export function loadGrammar(grammar: Grammar): Promise<Parse> {
 }
 
 async function createParser({ wasm, respell }: Grammar): Promise<Parse> {
-  runtime ??= import("web-tree-sitter").then((library) => library.Parser.init().then(() => library));
-  const { Language, Parser } = await runtime;
+  await (runtime ??= Parser.init());
   const parser = new Parser();
   parser.setLanguage(await Language.load(createRequire(import.meta.url).resolve(wasm)));
   const kinds: Kind[] = [];
