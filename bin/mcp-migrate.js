@@ -6,7 +6,9 @@ module.enableCompileCache?.();
 
 function load() {
   try {
-    return module.createRequire(import.meta.url)("../dist/launch.cjs").loadCommand();
+    return module
+      .createRequire(import.meta.url)("../dist/launch.cjs")
+      .loadCommand();
   } catch (error) {
     const [cause] = error.message.split("\n");
     console.error(`error: mcp-migrate cannot load: ${cause}\nIn a clone, run "npm ci && npm run build" first.`);

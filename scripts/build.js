@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join, relative, resolve, sep } from "node:path";
+import { join, relative, sep } from "node:path";
 import { build, transform } from "esbuild";
 import { PARSER_SOURCE, trimParser } from "./trim-parser.js";
 
@@ -47,12 +47,18 @@ const trimmedParser = {
 
 /** V8's compiled code can be saved for a script and not for a module, but esbuild splits only modules. */
 async function asCommonJs(chunk) {
-  const { code } = await transform(chunk, {
+  // esbuild would call a getter on each use of these. No chunk exports a variable that changes.
+  const direct = chunk.replaceAll(
+    /^import \{([^}]+)\} from ("\.\/chunk-\w+\.cjs");$/gm,
+    (_, names, file) => `const {${names.replaceAll(" as ", ": ")}} = require(${file});`,
+  );
+  const { code } = await transform(direct, {
     format: "cjs",
     target: "node20",
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "thisChunk.url" },
-    banner: '"use strict"; const thisChunk = { get url() { return require("node:url").pathToFileURL(__filename).href; } };',
+    banner:
+      '"use strict"; const thisChunk = { get url() { return require("node:url").pathToFileURL(__filename).href; } };',
   });
   return code;
 }
@@ -72,7 +78,11 @@ rmSync("dist", { recursive: true, force: true });
 // The libraries are bundled too. Node spends more on loading hundreds of modules than a scan takes, and npm's global
 // install from git, which pre-commit uses, races with itself over dependencies. Each dynamic import is its own chunk.
 const { metafile, outputFiles } = await build({
-  entryPoints: { command: "src/cli/main.ts", library: "src/index.ts", "jscodeshift-worker": "src/jscodeshift/worker.ts" },
+  entryPoints: {
+    command: "src/cli/main.ts",
+    library: "src/index.ts",
+    "jscodeshift-worker": "src/jscodeshift/worker.ts",
+  },
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   bundle: true,

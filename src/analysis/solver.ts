@@ -9,22 +9,30 @@ const SHORT_LIST = 16;
 /** Shared by all empty cells, and never written to. */
 const NONE: never[] = [];
 
+/** A cell waits in the queue itself, which spares each delivery a closure. */
+type Task = (() => void) | { deliver(): void };
+
 /** Carries values from cell to cell until nothing changes. Each language says what its values are, and how they flow. */
 export class Solver {
   readonly budget: Budget;
-  readonly #pending: (() => void)[] = [];
+  readonly #pending: Task[] = [];
 
   constructor(budget: Budget) {
     this.budget = budget;
   }
 
   /** Queues work, so that cycles end and stacks stay flat. */
-  defer(task: () => void): void {
+  defer(task: Task): void {
     this.#pending.push(task);
   }
 
   solve(): void {
-    while (this.#pending.length > 0) for (const task of this.#pending.splice(0)) task();
+    while (this.#pending.length > 0) {
+      for (const task of this.#pending.splice(0)) {
+        if (typeof task === "function") task();
+        else task.deliver();
+      }
+    }
   }
 }
 
@@ -32,17 +40,19 @@ export class Solver {
 type Listener<Value> = Cell<Value> | ((value: Value) => void);
 
 /** The values that one variable, field or expression may hold. It only grows. */
-export class Cell<Value> {
+export class Cell<Value, Owner extends Solver = Solver> {
+  protected readonly solver: Owner;
   #values: Value[] = NONE;
-  readonly #solver: Solver;
   /** Pays for the work that its values cause. */
   readonly #account: Account;
-  #listeners: Listener<Value>[] = NONE;
+  /** Most cells have one listener, and a list would be half their size again. */
+  #firstListener: Listener<Value> | undefined;
+  #laterListeners: Listener<Value>[] = NONE;
   #members: Set<Value> | undefined;
   #delivered = 0;
 
-  constructor(solver: Solver) {
-    this.#solver = solver;
+  constructor(solver: Owner) {
+    this.solver = solver;
     this.#account = solver.budget.account;
   }
 
@@ -57,7 +67,7 @@ export class Cell<Value> {
   /** Values are told apart by identity. A language overrides this to merge or bound them. */
   add(value: Value): void {
     if (this.has(value)) return;
-    if (this.#delivered === this.#values.length) this.#solver.defer(() => this.#deliver());
+    if (this.#delivered === this.#values.length) this.solver.defer(this);
     this.#values = appended(this.#values, value);
     if (this.#values.length > SHORT_LIST) (this.#members ??= new Set(this.#values)).add(value);
   }
@@ -83,21 +93,25 @@ export class Cell<Value> {
 
   #listen(listener: Listener<Value>): void {
     const delivered = this.#delivered;
-    this.#solver.budget.spend(STEPS_TO_LISTEN + delivered);
-    this.#listeners = appended(this.#listeners, listener);
+    this.solver.budget.spend(STEPS_TO_LISTEN + delivered);
+    if (this.#firstListener) this.#laterListeners = appended(this.#laterListeners, listener);
+    else this.#firstListener = listener;
     for (let index = 0; index < delivered; index += 1) this.#tell(listener, this.#values[index] as Value);
   }
 
-  #deliver(): void {
-    const { budget } = this.#solver;
+  /** Tells the listeners of the values that have come since the last time. Only the solver calls this. */
+  deliver(): void {
+    const { budget } = this.solver;
     budget.account = this.#account;
     while (this.#delivered < this.#values.length) {
       const value = this.#values[this.#delivered] as Value;
       // A listener that joins meanwhile gets this value from `each`.
-      const count = this.#listeners.length;
-      budget.spend(1 + count);
+      const first = this.#firstListener;
+      const count = this.#laterListeners.length;
+      budget.spend((first ? 2 : 1) + count);
       this.#delivered += 1;
-      for (let index = 0; index < count; index += 1) this.#tell(this.#listeners[index] as Listener<Value>, value);
+      if (first) this.#tell(first, value);
+      for (let index = 0; index < count; index += 1) this.#tell(this.#laterListeners[index] as Listener<Value>, value);
     }
   }
 }

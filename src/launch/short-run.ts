@@ -2,7 +2,13 @@ import { setFlagsFromString } from "node:v8";
 
 /** Other versions of V8 name these otherwise, and would print an error. */
 const FLAGS = process.versions.v8.startsWith("11.3.")
-  ? ["--interrupt-budget=1500000", "--wasm-tiering-budget=1000000000"]
+  ? [
+      "--interrupt-budget=1500000",
+      "--wasm-tiering-budget=1000000000",
+      // Trees and cells live to the end, so collecting often and on several threads only copies them.
+      "--semi-space-growth-factor=16",
+      "--no-parallel-scavenge",
+    ]
   : [];
 
 /**

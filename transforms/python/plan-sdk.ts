@@ -112,8 +112,9 @@ function attempt(workspace: Workspace, pkg: Package, analysis: Analysis): Attemp
   const rewritten = rewrite(workspace, analysis, upgrades && sdks.mcp.needsPort ? [...PORT, ...FIXES] : FIXES);
   const failures = [...rewritten.refusals];
   if (failures.length === 0 && !(upgrades && refusals.length + obstacles.length > 0)) {
-    const after = analyse(workspace, rewritten.result, pkg, options);
-    const remaining = findingsOf(after);
+    const isSame = rewritten.result === program.snapshot;
+    const after = isSame ? analysis : analyse(workspace, rewritten.result, pkg, options);
+    const remaining = isSame ? findings : findingsOf(after);
     const failure = refusals.length > 0 ? undefined : failedCheck(analysis, findings, after, remaining);
     const blamed = waiting(remaining, remaining.find((found) => found.refusal && !isOfSseAlone(found))?.refusal);
     if (!failure) return { ...unchanged, ...rewritten, remaining: blamed };

@@ -37,7 +37,10 @@ export class Node implements Span {
   }
 
   field(role: string): Node | undefined {
-    return this.children.find((child) => child.role === role);
+    const { children } = this;
+    // The analyses ask this more than anything else, and `find` would make a closure each time.
+    for (let index = 0; index < children.length; index += 1) if (children[index]?.role === role) return children[index];
+    return undefined;
   }
 
   fields(role: string): Node[] {

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Language, Parser, type TreeCursor } from "web-tree-sitter";
 import type { Span } from "../../core/edits.ts";
 import { Node } from "./node.ts";
+import { startRuntime } from "./runtime.ts";
 
 /** Deeper than CPython compiles, and shallow enough for our recursive walks. */
 export const MAX_DEPTH = 1000;
@@ -37,7 +38,7 @@ export function loadGrammar(grammar: Grammar): Promise<Parse> {
 }
 
 async function createParser({ wasm, respell }: Grammar): Promise<Parse> {
-  await (runtime ??= Parser.init());
+  await (runtime ??= startRuntime());
   const parser = new Parser();
   parser.setLanguage(await Language.load(createRequire(import.meta.url).resolve(wasm)));
   const kinds: Kind[] = [];
@@ -82,15 +83,17 @@ function copyTree(cursor: TreeCursor, kinds: Kind[], file: string, text: string,
       }
       if (type === "comment") comments.push(here());
       if (type === "comment" || type === "line_continuation") continue;
-      const node = new Node(type, cursor.currentFieldName ?? undefined, parent, here(), text);
+      const start = cursor.startIndex;
+      const node = new Node(type, cursor.currentFieldName ?? undefined, parent, { file, start, end: start }, text);
       children.push(node);
       if (depth >= MAX_DEPTH) fault ??= { ...here(), cause: `it is nested more than ${MAX_DEPTH} levels deep` };
-      else if (type !== "identifier" && cursor.gotoFirstChild()) {
+      const isEntered = depth < MAX_DEPTH && type !== "identifier" && cursor.gotoFirstChild();
+      if (isEntered) {
         // A block swallows the comments after its last statement, which belong to whatever follows.
         node.end = copyChildren(node, depth + 1);
         cursor.gotoParent();
       }
-      if (type === "string_content") node.end = cursor.endIndex;
+      if (!isEntered || type === "string_content") node.end = cursor.endIndex;
       end = node.end;
     } while (cursor.gotoNextSibling());
     // The copy has no room to spare.

@@ -4,7 +4,7 @@ import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import { argumentOf, argumentsOf, callOf, decoratorsOf, functionOf, nameOf } from "../program/syntax.ts";
 import { importedFiles } from "./workspace.ts";
-import { isHelperCode } from "../writer/helper-section.ts";
+import { helperSectionOf, isHelperCode } from "../writer/helper-section.ts";
 import { type Entry, entriesOf } from "./entries.ts";
 import { HIGH_LEVEL, LOW_LEVEL, STANDALONE } from "./sdk-facts.ts";
 
@@ -81,8 +81,10 @@ export class Model {
       this.#nodes.get(types.join()) ??
       this.#program.modules
         .filter(({ file }) => !this.isTest(file))
-        .flatMap((module) => module.nodes(...types))
-        .filter((node) => !isHelperCode(node));
+        .flatMap((module) => {
+          const nodes = module.nodes(...types);
+          return helperSectionOf(module.root) ? nodes.filter((node) => !isHelperCode(node)) : nodes;
+        });
     this.#nodes.set(types.join(), found);
     return found.slice();
   }

@@ -1,3 +1,4 @@
+import { parsingOnce } from "../../analysis/parse-once.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { SDK_FACTS } from "./sdk-facts.ts";
 import type { Layout } from "../program/layout.ts";
@@ -22,20 +23,15 @@ export function mayDispatch(text: string): boolean {
 export class Workspace {
   readonly parse: Parse;
   readonly layout: Layout;
-  readonly #modules = new Map<string, Module>();
 
   constructor(parse: Parse, layout: Layout) {
-    this.parse = parse;
+    this.parse = parsingOnce(parse);
     this.layout = layout;
   }
 
   module(snapshot: Snapshot, file: string): Module | undefined {
     const text = snapshot.read(file);
-    if (text === undefined) return undefined;
-    const known = this.#modules.get(file);
-    const module = known?.text === text ? known : new Module(this.parse(file, text));
-    this.#modules.set(file, module);
-    return module;
+    return text === undefined ? undefined : Module.of(this.parse(file, text));
   }
 
   /** The files that an MCP value can reach: those that name the SDK, all that import them, and all that these import. */
@@ -69,8 +65,16 @@ export class Workspace {
   }
 }
 
+const importFinders = new WeakMap<Layout, (file: string, text: string) => readonly string[]>();
+
 /** The project's files that a text imports, or names in a string as `patch` does. */
-export function importedFiles(text: string, file: string, layout: Layout): string[] {
+export function importedFiles(text: string, file: string, layout: Layout): readonly string[] {
+  const find = importFinders.get(layout) ?? parsingOnce((path, source) => findImportedFiles(source, path, layout));
+  importFinders.set(layout, find);
+  return find(file, text);
+}
+
+function findImportedFiles(text: string, file: string, layout: Layout): string[] {
   const imports = [...text.matchAll(IMPORT_TEXT)].flatMap(([, from, items = ""]) => {
     const names = items.replaceAll(/#.*/g, "").match(/[\w.]+/g) ?? [];
     return from === undefined

@@ -36,7 +36,7 @@ export function pythonReader(files: readonly string[], parse: Parse): Reader {
   const lower = (file: string, text: string): Source | undefined => {
     if (lowered.get(file)?.text !== text) {
       const parsed = parse(file, text);
-      const source = parsed.fault ? undefined : lowerPython(new Module(parsed));
+      const source = parsed.fault ? undefined : lowerPython(Module.of(parsed));
       if (source) sections.set(source, helperSectionOf(parsed.root));
       lowered.set(file, { text, source });
     }

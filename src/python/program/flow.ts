@@ -30,9 +30,6 @@ export function flowOf(graph: Graph, node: Node): Cell {
 }
 
 function evaluate(graph: Graph, into: Cell, node: Node): void {
-  const include = (...parts: (Node | undefined)[]): void => {
-    for (const part of parts) if (part) into.include(flowOf(graph, part));
-  };
   const [first, second, third] = node.children;
   switch (node.type) {
     case "identifier":
@@ -40,33 +37,50 @@ function evaluate(graph: Graph, into: Cell, node: Node): void {
       return graph.step(into, { path: "builtins" }, `.${node.text}`);
     case "attribute":
     case "member_type":
-      if (first && second) flowOf(graph, first).each((object) => addMember(graph, into, object, second.text));
-      return;
+      return first && second && addMembers(graph, into, first, second.text);
     case "dotted_name": // In a `case` pattern.
       return addDotted(graph, into, node, node.children.length);
     case "call":
-      if (first) flowOf(graph, first).each((callee) => addResult(graph, into, callee, node));
+      if (first) addResults(graph, into, first, node);
       return addLookup(graph, into, node);
     case "subscript":
-      if (first) flowOf(graph, first).each((container) => addItem(graph, into, container, second));
-      return;
+      return first && addItems(graph, into, first, second);
     case "await":
     case "parenthesized_expression":
     case "type":
     case "generic_type":
     case "case_pattern":
-      return include(first);
+      return addEither(graph, into, first);
     case "conditional_expression":
-      return include(first, third);
+      return addEither(graph, into, first, third);
     case "boolean_operator":
-      return include(first, second);
+      return addEither(graph, into, first, second);
     case "assignment":
     case "named_expression":
-      return include(node.field("right") ?? node.field("value"));
+      return addEither(graph, into, node.field("right") ?? node.field("value"));
     case "lambda":
       return into.add({ kind: "function", node, isBound: false });
   }
   if (LITERALS.test(node.type)) into.add({ kind: "literal", node });
+}
+
+function addEither(graph: Graph, into: Cell, one: Node | undefined, other?: Node): void {
+  if (one) into.include(flowOf(graph, one));
+  if (other) into.include(flowOf(graph, other));
+}
+
+// A listener lives as long as the graph, and keeps the variables of the function that made it. So these are small.
+
+function addMembers(graph: Graph, into: Cell, object: Node, name: string): void {
+  flowOf(graph, object).each((value) => addMember(graph, into, value, name));
+}
+
+function addResults(graph: Graph, into: Cell, callee: Node, call: Node): void {
+  flowOf(graph, callee).each((value) => addResult(graph, into, value, call));
+}
+
+function addItems(graph: Graph, into: Cell, container: Node, key: Node | undefined): void {
+  flowOf(graph, container).each((value) => addItem(graph, into, value, key));
 }
 
 function addDotted(graph: Graph, into: Cell, name: Node, length: number): void {
@@ -90,7 +104,7 @@ function addResult(graph: Graph, into: Cell, callee: Value, call: Node): void {
     if (owner) into.add({ kind: "super", node: owner });
   } else if (callee.path === "builtins.getattr") {
     const [object, name, fallback] = [positional[0], stringOf(positional[1]), positional[2]];
-    if (object && name) flowOf(graph, object).each((value) => addMember(graph, into, value, name));
+    if (object && name) addMembers(graph, into, object, name);
     if (fallback) into.include(flowOf(graph, fallback));
   } else if (callee.path === "builtins.next" && positional[0]) into.include(itemsOf(graph, positional[0]));
   else graph.step(into, callee, "()", callee.site ?? call);

@@ -66,6 +66,8 @@ export class Layout {
 
   /** Undefined for a module from outside the project. `name` is dotted, with leading dots if it is relative. */
   resolve(name: string, importer: string): ModulePath | undefined {
+    const [top] = name.split(".", 1);
+    if (top && !this.#hasName(top)) return undefined;
     const key = `${name} ${importer}`;
     if (!this.#resolved.has(key)) this.#resolved.set(key, this.#search(name, importer));
     return this.#resolved.get(key);

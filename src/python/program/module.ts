@@ -16,6 +16,8 @@ export interface Import {
   readonly isAliased: boolean;
 }
 
+const modules = new WeakMap<ParsedFile, Module>();
+
 /** One file, and all that can be known of it without looking at another. */
 export class Module {
   readonly file: string;
@@ -26,6 +28,13 @@ export class Module {
   readonly scopes: Scopes;
   readonly imports: readonly Import[];
   readonly #byType = new Map<string, Node[]>();
+
+  /** A tree that is used again keeps its module. */
+  static of(parsed: ParsedFile): Module {
+    const module = modules.get(parsed) ?? new Module(parsed);
+    modules.set(parsed, module);
+    return module;
+  }
 
   constructor({ root, comments, fault }: ParsedFile) {
     this.file = root.file;
@@ -45,7 +54,7 @@ export class Module {
 
   /** Every node of these types, type by type in source order. */
   nodes(...types: string[]): Node[] {
-    return types.flatMap((type) => this.#byType.get(type) ?? []);
+    return ([] as Node[]).concat(...types.map((type) => this.#byType.get(type) ?? []));
   }
 
   global(name: string): Binding | undefined {

@@ -101,15 +101,21 @@ export interface Arguments {
   readonly splats: readonly Node[];
 }
 
+const NO_KEYWORDS: Arguments["keywords"] = new Map();
+const NO_SPLATS: Arguments["splats"] = [];
+
+const isPositional = ({ type }: Node): boolean => type !== "keyword_argument" && !type.endsWith("_splat");
+
 /** The arguments of a call, or the bases of a class. */
 export function argumentsOf(call: Node): Arguments {
   const list = call.field("arguments") ?? call.field("superclasses");
   const all = list?.type === "generator_expression" ? [list] : (list?.children ?? []);
+  if (all.every(isPositional)) return { all, positional: all, keywords: NO_KEYWORDS, splats: NO_SPLATS };
   const named = all.filter((node) => node.type === "keyword_argument");
   const splats = all.filter((node) => node.type.endsWith("_splat"));
   return {
     all,
-    positional: all.filter((node) => node.type !== "keyword_argument" && !node.type.endsWith("_splat")),
+    positional: all.filter(isPositional),
     keywords: new Map(named.map((node) => [nameOf(node) ?? "", node])),
     splats,
   };
@@ -170,7 +176,7 @@ export function stringOf(node: Node | undefined): string | undefined {
   }
   if (node?.type !== "string" || node.children.some((child) => child.type === "interpolation")) return undefined;
   const body = node.source.slice(node.children[0]?.end, node.children.at(-1)?.start);
-  if (/r/i.test(node.children[0]?.text ?? "")) return body;
+  if (!body.includes("\\") || /r/i.test(node.children[0]?.text ?? "")) return body;
   return body.replaceAll(/\\(x[\da-f]{2}|u[\da-f]{4}|.)/gis, (escape, code: string) =>
     code.length > 1 ? String.fromCodePoint(Number.parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? escape),
   );

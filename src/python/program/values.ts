@@ -76,18 +76,12 @@ const VARIANTS = {
   literal: "/literal",
 };
 
-export class Cell extends shared.Cell<Value> {
-  readonly #solver: Solver;
+export class Cell extends shared.Cell<Value, Solver> {
   /** Kept only once a cell has enough values to reach a limit. */
   #counts: Map<string, number> | undefined;
 
-  constructor(solver: Solver) {
-    super(solver);
-    this.#solver = solver;
-  }
-
   override add(value: Value): void {
-    this.receive(this.#solver.intern(value));
+    if (!this.#isFullFor(value)) this.#take(this.solver.intern(value));
   }
 
   include(other: Cell): void {
@@ -95,16 +89,23 @@ export class Cell extends shared.Cell<Value> {
   }
 
   protected override receive(value: Value): void {
-    if (this.values.length < MAX_VALUES_OF_A_KIND) return super.add(value);
+    if (!this.#isFullFor(value)) this.#take(value);
+  }
+
+  #isFullFor(value: Value): boolean {
+    if (this.values.length < MAX_VALUES_OF_A_KIND) return false;
     if (!this.#counts) for (const held of this.values) this.#count(held);
     const limit = value.kind === "function" ? MAX_VALUES_OF_A_KIND * 20 : MAX_VALUES_OF_A_KIND;
-    if ((this.#counts?.get(this.#solver.groupOf(value)) ?? 0) >= limit || this.has(value)) return;
-    this.#count(value);
+    return (this.#counts?.get(this.solver.groupOf(value)) ?? 0) >= limit;
+  }
+
+  #take(value: Value): void {
+    if (this.#counts && !this.has(value)) this.#count(value);
     super.add(value);
   }
 
   #count(value: Value): void {
-    const group = this.#solver.groupOf(value);
+    const group = this.solver.groupOf(value);
     (this.#counts ??= new Map()).set(group, (this.#counts.get(group) ?? 0) + 1);
   }
 }

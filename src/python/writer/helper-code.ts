@@ -88,7 +88,7 @@ export function hasMembers(parse: Parse, { part, name }: HelperName, features: R
 function loadPart(parse: Parse, part: string, features: ReadonlySet<string>, style: Style): Module {
   const whole =
     sources.get(part) ??
-    new Module(parse(part, readFileSync(new URL(`${part}.py`, PARTS), "utf8").replaceAll("\r\n", "\n")));
+    Module.of(parse(part, readFileSync(new URL(`${part}.py`, PARTS), "utf8").replaceAll("\r\n", "\n")));
   sources.set(part, whole);
   const { text } = whole;
   const edits: Edit[] = [];
@@ -111,7 +111,7 @@ function loadPart(parse: Parse, part: string, features: ReadonlySet<string>, sty
     if (isPlain) edits.push(replacing(string, string.text.replaceAll('"', style.quote)));
   }
   const tidied = applyEdits(text, edits).replaceAll(/\n{3,}(?= )/g, "\n\n");
-  return new Module(
+  return Module.of(
     parse(
       part,
       tidied.replaceAll(/^( {4})+/gm, (spaces) => style.indent.repeat(spaces.length / 4)),

@@ -28,7 +28,7 @@ function withShortLines(program: Program, parse: Parse, snapshot: Snapshot, file
   const [old, text] = [program.snapshot.read(file) ?? "", snapshot.read(file) ?? ""];
   const oldLines = new Set(old.split("\n"));
   if (rounds === 0 || text.split("\n").every((line) => line.length <= limit || oldLines.has(line))) return snapshot;
-  const module = new Module(parse(file, text));
+  const module = Module.of(parse(file, text));
   const section = helperSectionOf(module.root);
   const isNew = (offset: number): boolean => {
     if (oldLines.has(text.slice(offset, lineEnd(text, offset)))) return false;
@@ -49,7 +49,7 @@ export function polished(program: Program, parse: Parse, root: string, edited: S
   const layout = program.layout.with(files.filter((file) => !program.snapshot.has(file)));
   const sorting = files.flatMap((file) => {
     const before = program.module(file);
-    const after = before && new Module(parse(file, edited.read(file) ?? ""));
+    const after = before && Module.of(parse(file, edited.read(file) ?? ""));
     return before && after ? importSorting(before, after, ordersFor(layout, root, file)) : [];
   });
   return files.reduce(

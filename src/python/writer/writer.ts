@@ -193,7 +193,7 @@ export class Writer {
       if (text === undefined) {
         const licence = licenceHeaderOf(this.#program, this.#root);
         files.push({ file, text: licence + newHelperFile(this.#parse, names, this.#features, style) });
-      } else edits.push(...helperEdits(this.#parse, new Module(this.#parse(file, text)), names, this.#features));
+      } else edits.push(...helperEdits(this.#parse, Module.of(this.#parse(file, text)), names, this.#features));
     }
     return polished(this.#program, this.#parse, this.#root, pruned.edited(edits, files));
   }
@@ -254,7 +254,7 @@ export class Writer {
   #pruning(snapshot: Snapshot, file: string): Edit[] {
     const before = this.#program.module(file);
     if (!before) return [];
-    const after = new Module(this.#parse(file, snapshot.read(file) ?? ""));
+    const after = Module.of(this.#parse(file, snapshot.read(file) ?? ""));
     return unusedImportEdits(after, ({ local }) => {
       const binding = before.global(local?.text ?? "");
       const [definition] = binding?.definitions ?? [];

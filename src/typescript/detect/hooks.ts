@@ -1,6 +1,6 @@
 import type { Refusal } from "../../core/refusal.ts";
 import { optionMember } from "../model/options.ts";
-import { isCall } from "../program/call-graph.ts";
+import { callsIn, isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { type CallNode, descendants, ownDescendants, returnedExpressions, unwrap } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
@@ -12,7 +12,7 @@ import { homesOf } from "../model/effects/writes.ts";
 import { isKeptFromModern } from "../model/era-guards.ts";
 import { type Adapter, EVERYWHERE, type Feature, refusalAt } from "./feature.ts";
 import { CHANGE_NOTICES, type Message, QUESTIONS, ROOTS_CHANGED } from "../model/messages.ts";
-import { callsIn, isWithin, reachOf } from "../program/reach.ts";
+import { isWithin, reachOf } from "../program/reach.ts";
 import { CALLS, type Handler, HOOKS, routesOf, type Survey } from "../model/survey.ts";
 
 const NEVER_RUNS: Readonly<Record<string, string>> = {

@@ -1,4 +1,5 @@
 import type { Program } from "../program/program.ts";
+import { perProgram } from "../program/remembered.ts";
 import { bindingOf } from "../program/scopes.ts";
 import { hasRole } from "../program/sdk-roles.ts";
 import { contains, enclosingFunction, isAccess, memberName, methodCall, unwrap } from "../program/syntax.ts";
@@ -16,6 +17,9 @@ export interface Lookup {
   readonly isTest: boolean;
 }
 
+/** Finding them takes a walk of the whole program, and many proofs ask. */
+const keysIn = perProgram(() => new Map<Entry, ReadonlySet<number>>());
+
 /** Tells the expressions that hold an entry point's sessions: their ids, their transports, their records and maps. */
 export class SessionValues {
   readonly stores: ReadonlySet<Value>;
@@ -24,7 +28,6 @@ export class SessionValues {
   readonly #records: ReadonlySet<Value>;
   readonly #program: Program;
   readonly #entry: Entry;
-  #keys: ReadonlySet<number> | undefined;
 
   constructor(program: Program, entry: Entry) {
     this.#program = program;
@@ -73,8 +76,10 @@ export class SessionValues {
   isKey(node: ts.Node): boolean {
     const isValue = isAccess(node) || ts.isCallExpression(node) || bindingOf(node) !== undefined;
     if (isValue && this.#entry.transport === "sse" && readsStreamId(this.#program, node)) return true;
-    this.#keys ??= this.#findKeys();
-    return isValue && this.#keys.size > 0 && this.#keys.has(meaningOf(this.#program, node));
+    const known = keysIn(this.#program);
+    const keys = known.get(this.#entry) ?? this.#findKeys();
+    known.set(this.#entry, keys);
+    return isValue && keys.size > 0 && keys.has(meaningOf(this.#program, node));
   }
 
   /** A key that the caller also files a transport under, as it may its token, is more than an id. */
@@ -158,8 +163,9 @@ export function lookupShapeOf(program: Program, node: ts.Node): Lookup | undefin
     return { store: node.expression, key: node.argumentExpression, isTest: false };
   if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.InKeyword)
     return { store: node.right, key: node.left, isTest: true };
-  if (!ts.isCallExpression(node) || program.calleesOf(node).length > 0) return undefined;
+  if (!ts.isCallExpression(node)) return undefined;
   const { receiver, name = "" } = methodCall(node) ?? {};
+  if (!/^(get|has|hasOwn|hasOwnProperty|call)$/.test(name) || program.calleesOf(node).length > 0) return undefined;
   const [first, second] = node.arguments;
   const isOwnKeyTest = /^Object\.(hasOwn|prototype\.hasOwnProperty\.call)$/.test(unwrap(node.expression).getText());
   if (isOwnKeyTest && first && second) return { store: first, key: second, isTest: true };

@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/group-by.ts";
 import type { Entry } from "./entries.ts";
 import { optionMember, optionOf } from "./options.ts";
 import type { Program } from "../program/program.ts";
@@ -15,6 +16,7 @@ import type { SdkValue } from "../program/values.ts";
 import type { Analysis } from "./analysis.ts";
 import { type Message, messageAt, methodOf, ROOTS_CHANGED } from "./messages.ts";
 import { reachOf } from "../program/reach.ts";
+import { remembered } from "../program/remembered.ts";
 
 /** Code that the SDK calls: a handler, a hook, or a resource template's callback. */
 export interface Handler {
@@ -190,7 +192,15 @@ export function isHttp({ transport }: Entry): boolean {
   return transport === "http" || transport === "sse";
 }
 
-export function handlersAt({ handlers }: Survey, node: ts.Node): Handler[] {
+const handlersByFunction = remembered((_, handlers: readonly Handler[]) =>
+  groupBy(
+    handlers.flatMap((handler) => [...handler.reach].map((owner) => ({ owner, handler }))),
+    ({ owner }) => owner,
+  ),
+);
+
+export function handlersAt({ program, handlers }: Survey, node: ts.Node): Handler[] {
   const owner = enclosingFunction(node);
-  return owner ? handlers.filter(({ reach }) => reach.has(owner)) : [];
+  const found = owner && handlersByFunction(program, handlers).get(owner);
+  return found?.map(({ handler }) => handler) ?? [];
 }

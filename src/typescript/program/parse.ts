@@ -1,3 +1,4 @@
+import { parsingOnce } from "../../analysis/parse-once.ts";
 import { ts } from "./ts.ts";
 
 /** Real source stays below 200 levels. The walks over a tree are recursive, and must fit the stack. */
@@ -71,15 +72,6 @@ function linkAndMeasure(tree: ts.SourceFile): { depth: number; nodes: number } {
   return size;
 }
 
-/** Remembers trees by path and text, so that only the files which a rewrite changed are parsed again. */
 export function cachingParser(): (path: string, text: string) => Parsed {
-  const cache = new Map<string, { text: string; parsed: Parsed }[]>();
-  return (path, text) => {
-    const versions = cache.get(path) ?? [];
-    const parsed = versions.find((version) => version.text === text)?.parsed;
-    if (parsed) return parsed;
-    const version = { text, parsed: parseSource(path, text) };
-    cache.set(path, [...versions, version]);
-    return version.parsed;
-  };
+  return parsingOnce(parseSource);
 }

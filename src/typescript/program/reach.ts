@@ -1,4 +1,4 @@
-import { isCall } from "./call-graph.ts";
+import { callsIn, isCall } from "./call-graph.ts";
 import type { Program } from "./program.ts";
 import { bindingOf, writesOf } from "./scopes.ts";
 import {
@@ -88,8 +88,6 @@ export function runWithoutCall(program: Program, functions: ReadonlySet<Function
     .flatMap((call) => functionsStartedBy(program, call));
   return [...accessors, ...listeners].filter(isFunctionNode);
 }
-
-export const callsIn = perNode((node: FunctionNode): CallNode[] => ownDescendants(node, isCall));
 
 /** The call that a function expression is written into as an argument. */
 export function callTaking(node: FunctionNode): CallNode | undefined {

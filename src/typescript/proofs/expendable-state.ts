@@ -5,7 +5,8 @@ import { fillsCache, isEmptying } from "../model/effects/caches.ts";
 import { isAwaited, kindOfCall } from "../model/effects/call-kinds.ts";
 import { isConsumed, usesOf } from "../model/effects/uses.ts";
 import { type Write, writesTo } from "../model/effects/writes.ts";
-import { callsIn, dependsOn, isWithin } from "../program/reach.ts";
+import { callsIn } from "../program/call-graph.ts";
+import { dependsOn, isWithin } from "../program/reach.ts";
 import type { Handler } from "../model/survey.ts";
 
 /** Tells the writes to a session's server that no answer would miss. `serving` leaves out what only fills a cache. */

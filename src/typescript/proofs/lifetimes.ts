@@ -14,9 +14,9 @@ import { SessionValues } from "../model/session-values.ts";
 import { handlerFunctions } from "../model/session-code.ts";
 import { closingOf, type SetUp, setUpOf } from "../model/set-up.ts";
 import { needsSwitch, servesLegacyBeside } from "../model/status.ts";
-import { functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
+import { callsIn, functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { callsIn, isWithin } from "../program/reach.ts";
+import { isWithin } from "../program/reach.ts";
 import {
   type CallNode,
   fileOf,

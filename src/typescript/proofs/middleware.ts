@@ -33,7 +33,7 @@ function suspectsOf(analysis: Analysis, entry: Entry): Set<FunctionNode> {
     namesHandshake(program, node) ||
     (sessions.isKey(node) && handovers.areIn(enclosingFunction(node))) ||
     headerNameAt(program, node) === VERSION_HEADER ||
-    (ts.isExpression(node) && program.sdkValuesOf(node, "session-header").length > 0 && isTested(node));
+    (ts.isExpression(node) && isTested(node) && program.sdkValuesOf(node, "session-header").length > 0);
   const trees = program.trees.filter(({ fileName, text }) => !isTest(fileName) && /init|mcp-|session/i.test(text));
   return new Set([
     ...middlewareOf(analysis),

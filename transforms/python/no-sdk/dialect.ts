@@ -66,7 +66,7 @@ function finish(
   options: MigrationOptions,
 ): Snapshot {
   let snapshot = edited;
-  const moduleAt = (file: string): Module => new Module(parse(file, snapshot.read(file) ?? ""));
+  const moduleAt = (file: string): Module => Module.of(parse(file, snapshot.read(file) ?? ""));
   for (const file of changed) {
     const { fault } = parse(file, edited.read(file) ?? "");
     const original = edited.changes().find((change) => change.file === file)?.before;

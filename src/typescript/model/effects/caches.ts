@@ -1,4 +1,4 @@
-import { isCall } from "../../program/call-graph.ts";
+import { callsIn, isCall } from "../../program/call-graph.ts";
 import type { Program } from "../../program/program.ts";
 import { bindingOf } from "../../program/scopes.ts";
 import {
@@ -13,7 +13,7 @@ import {
   unwrap,
 } from "../../program/syntax.ts";
 import { ts } from "../../program/ts.ts";
-import { callsIn, dependsOn, reachOf, rootDeclaration } from "../../program/reach.ts";
+import { dependsOn, reachOf, rootDeclaration } from "../../program/reach.ts";
 import { type Write, writesIn } from "./writes.ts";
 
 const { SyntaxKind } = ts;

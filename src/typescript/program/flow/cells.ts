@@ -6,31 +6,24 @@ import { type Value, ValuePool } from "../values.ts";
 /** A helper that takes anything would otherwise collect every path into every library. */
 const MAX_EXTERNALS_IN_CELL = 12;
 
-export class Cell extends shared.Cell<Value> {
-  readonly #solver: Solver;
+export class Cell extends shared.Cell<Value, Solver> {
   #externals = 0;
-
-  constructor(solver: Solver) {
-    super(solver);
-    this.#solver = solver;
-  }
 
   /** Takes a value from the pool, or from another cell. */
   override add(value: Value): void {
     if (value.kind === "external" && value.path !== "*" && !value.module.startsWith("@modelcontextprotocol/")) {
       if (this.has(value)) return;
-      if (++this.#externals > MAX_EXTERNALS_IN_CELL)
-        return super.add(this.#solver.pool.intern({ ...value, path: "*" }));
+      if (++this.#externals > MAX_EXTERNALS_IN_CELL) return super.add(this.solver.pool.intern({ ...value, path: "*" }));
     }
     super.add(value);
   }
 
   override each(listener: (value: Value) => void): void {
-    if (this !== this.#solver.nothing) super.each(listener);
+    if (this !== this.solver.nothing) super.each(listener);
   }
 
   override flowTo(target: shared.Cell<Value>): void {
-    if (this !== this.#solver.nothing) super.flowTo(target);
+    if (this !== this.solver.nothing) super.flowTo(target);
   }
 
   /** For a flow out of the function, where the stand-ins for its arguments mean nothing. */
