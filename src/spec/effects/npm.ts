@@ -7,6 +7,7 @@ export const NEVER_THROWS: RegExp = anyOf(
   /global:(String|Number|Boolean|Date|Date\.now|Math\.\w+|JSON\.stringify|Array\.isArray|parse(Int|Float)|isNaN)/,
   /global:(Object\.(keys|values|entries)|performance\.now|Promise\.(resolve|all|allSettled)|\w*Error)/,
   /global:(Map|Set|Promise|Array\.from|Object\.(hasOwn|assign)|clear\w+|Date\(\)\.\w+|process\.(uptime|hrtime|memoryUsage).*)/,
+  /async_hooks:AsyncLocalStorage\(\)\.getStore/,
   /util:(inspect|format)|chalk:.*|(global:crypto\.|crypto:)random(UUID|Bytes)|uuid:(v[47]|validate)|nanoid:nanoid/,
 );
 

@@ -2,7 +2,7 @@ import { soleValueOf } from "../program/definitions.ts";
 import type { Program } from "../program/program.ts";
 import { localSourcesOf, rootDeclaration } from "../program/reach.ts";
 import { bindingOf } from "../program/scopes.ts";
-import { isAccess, isFunctionNode, memberName, parametersOf, unwrap, walk } from "../program/syntax.ts";
+import { isAccess, isFunctionNode, memberName, methodCall, parametersOf, unwrap, walk } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { argumentFor, type Frame } from "./effects/frames.ts";
 
@@ -36,6 +36,12 @@ function argumentsOf(
   return callers.length > 0 && given.length === 0 ? "none" : given;
 }
 
+/** `storage.getStore()`, which gives what middleware knows of the caller, or nothing. */
+export function readsScope(program: Program, node: ts.Node): boolean {
+  const isRead = ts.isCallExpression(node) && methodCall(node)?.name === "getStore";
+  return isRead && program.externalsOf(node.expression).some(({ module }) => module === "async_hooks");
+}
+
 /** Whether a value depends on the request, other than through the parts that are exempt. */
 export function tellsOfCaller(
   program: Program,
@@ -51,7 +57,8 @@ export function tellsOfCaller(
     if (isFound || isExempt(part)) return false;
     const binding = bindingOf(part);
     const declaration = binding && rootDeclaration(binding.declaration);
-    if (declaration && ts.isParameter(declaration)) {
+    if (readsScope(program, part)) isFound = true;
+    else if (declaration && ts.isParameter(declaration)) {
       const given = argumentsOf(program, declaration, frame);
       isFound = given !== "none" && (given.length === 0 || given.some(tells));
     } else if (declaration && ts.isVariableDeclaration(declaration) && ts.isForOfStatement(declaration.parent.parent))

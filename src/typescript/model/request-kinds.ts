@@ -94,7 +94,7 @@ export function sessionPath(program: Program, sessions: SessionValues, request: 
     if (!hasId) return undefined;
     const isPresent = (part: ts.Expression): boolean => path.valueOf(part) === "present";
     const lookup = sessions.lookupAt(node);
-    if (lookup && sessions.isDirectory(lookup.store)) return lookup.isTest || "present";
+    if (lookup && sessions.findsEverySession(lookup)) return lookup.isTest || "present";
     if (isHeaderRead(program, node) || sessions.isIdOfTransport(node) || sessions.isKey(node)) return "present";
     if (isAccess(node)) {
       const isPart = program.sdkValuesOf(node, "transport", "server", "protocol", "session-id").length > 0;
@@ -255,6 +255,10 @@ function callInSession(
   const { receiver, name = unwrap(call.expression).getText() } = methodCall(call) ?? {};
   const isId = (part: ts.Expression | undefined): boolean => !!part && sessions.isIdOrKey(part) && isPresent(part);
   if (isId(receiver) && /^(trim|toString|toLowerCase)$/.test(name)) return "present";
+  const transports = receiver && name === "handleRequest" ? program.sdkValuesOf(receiver, "transport") : [];
+  // A transport of the Fetch API always gives a response.
+  if (transports.length > 0 && transports.every(({ className }) => className?.startsWith("WebStandard")))
+    return "present";
   if (!first || others.length > 0) return undefined;
   // `timingSafeEqual(session.key, key)`: the session was opened with the very value that it is compared with.
   if (second) return isOwnerTest(program, sessions, first, second) || undefined;
@@ -272,7 +276,8 @@ function testInSession(program: Program, sessions: SessionValues, test: ts.Binar
   const operator = test.operatorToken.getText();
   if (operator === "instanceof" && sessions.isTransport(left) && path.valueOf(left) === "present") {
     const named = program.sdkExportOf(right)?.path;
-    return named === undefined ? undefined : named !== "SSEServerTransport";
+    if (named !== undefined) return named !== "SSEServerTransport";
+    return right.getText() === "Response" && givesOnlyTransports(program, sessions, left, path) ? false : undefined;
   }
   // The session exists, so a setting that sessions depend on is switched on.
   if (operator === "&&" && isSetting(program, left)) return path.truthOf(right) ? path.valueOf(right) : undefined;
@@ -285,6 +290,16 @@ function testInSession(program: Program, sessions: SessionValues, test: ts.Binar
   if (order === undefined) return undefined;
   if (/^[!=]/.test(operator)) return isLength ? (order === 0) === operator.startsWith("=") : undefined;
   return order === 0 ? operator.endsWith("=") : order > 0 === operator.startsWith(">");
+}
+
+/** For a helper that gives the session's transport, or else the answer for a session that is unknown. */
+function givesOnlyTransports(program: Program, sessions: SessionValues, node: ts.Node, path: RequestPath): boolean {
+  const made = program.resolve(node);
+  const call = ts.isAwaitExpression(made) ? made.expression : made;
+  const results = isCall(call) ? program.calleesOf(call).flatMap(returnedExpressions) : [];
+  const isLookedUp = (result: ts.Expression): boolean =>
+    sessions.isTransport(result) && sessions.isField(program.resolve(result));
+  return results.length > 0 && results.every((result) => path.isDead(result) || isLookedUp(result));
 }
 
 /** In a young session, the side of a comparison that reads the clock is the lesser. Negative if that is the left. */

@@ -2,12 +2,14 @@ import type { Program } from "../program/program.ts";
 import { perProgram } from "../program/remembered.ts";
 import { bindingOf } from "../program/scopes.ts";
 import { hasRole } from "../program/sdk-roles.ts";
-import { contains, enclosingFunction, isAccess, memberName, methodCall, unwrap } from "../program/syntax.ts";
+import { contains, enclosingFunction, type FunctionNode, isAccess, isFunctionNode, memberName, methodCall, ownDescendants, unwrap } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Value } from "../program/values.ts";
 import { tellsOfCaller } from "./caller.ts";
+import { type Write, writesIn } from "./effects/writes.ts";
 import { type Entry, mayBe, receiverOf } from "./entries.ts";
 import { meaningOf } from "./meaning.ts";
+import { optionOf } from "./options.ts";
 import { holdsSessionId, sessionStores } from "./session-code.ts";
 
 /** `store.get(key)`, `store.has(key)`, `store[key]` or `key in store`. */
@@ -19,6 +21,8 @@ export interface Lookup {
 
 /** Finding them takes a walk of the whole program, and many proofs ask. */
 const keysIn = perProgram(() => new Map<Entry, ReadonlySet<number>>());
+
+const MAX_CALL_DEPTH = 3;
 
 /** Tells the expressions that hold an entry point's sessions: their ids, their transports, their records and maps. */
 export class SessionValues {
@@ -47,6 +51,22 @@ export class SessionValues {
 
   isDirectory(node: ts.Node): boolean {
     return this.#holds(node, this.#directories);
+  }
+
+  /** In a directory, or by the id in a map to which every handshake adds an object. */
+  findsEverySession({ store, key }: Lookup): boolean {
+    if (this.isDirectory(store)) return true;
+    const program = this.#program;
+    const { node } = this.#entry;
+    const hook = ts.isNewExpression(node) ? optionOf(program, node.arguments?.[0], "onsessioninitialized") : undefined;
+    const hooks = hook ? (isFunctionNode(hook) ? [hook] : program.functionsOf(hook)) : [];
+    const stores = new Set(program.valuesOf(store));
+    const filesObject = ({ node: write, target, stored, isKeyed }: Write): boolean => {
+      const filed = ts.isCallExpression(write) ? write.arguments[0] : lookupShapeOf(program, targetIn(write))?.key;
+      const isObject = !!stored && ts.isObjectLiteralExpression(program.resolve(stored));
+      return isKeyed && isObject && !!filed && this.isId(filed) && this.#holds(target, stores);
+    };
+    return this.isId(key) && hooks.length === 1 && hooks.flatMap((one) => sureWritesOf(program, one)).some(filesObject);
   }
 
   isRecord(node: ts.Node): boolean {
@@ -129,6 +149,27 @@ export class SessionValues {
   #holds(node: ts.Node, values: ReadonlySet<Value>): boolean {
     return values.size > 0 && this.#program.valuesOf(node).some((value) => values.has(value));
   }
+}
+
+function targetIn(write: ts.Node): ts.Node {
+  return ts.isBinaryExpression(write) ? unwrap(write.left) : write;
+}
+
+/** The writes that a function makes whenever it ends without an error, itself or through the project's functions. */
+function sureWritesOf(program: Program, owner: FunctionNode, depth = 0): Write[] {
+  const statements = ts.isBlock(owner.body) ? owner.body.statements : [];
+  const end = ownDescendants(owner.body, ts.isReturnStatement)[0]?.pos ?? owner.end;
+  const steps = ts.isBlock(owner.body)
+    ? statements.filter(ts.isExpressionStatement).flatMap((one) => (one.end <= end ? unwrap(one.expression) : []))
+    : [unwrap(owner.body)];
+  const callees = steps
+    .filter(ts.isCallExpression)
+    .filter((call) => !ts.isOptionalChain(call) && program.functionsOf(call.expression).length === 1)
+    .flatMap((call) => program.functionsOf(call.expression));
+  return [
+    ...writesIn(program, owner).filter(({ node }) => steps.some((step) => step === node)),
+    ...(depth < MAX_CALL_DEPTH ? callees.flatMap((callee) => sureWritesOf(program, callee, depth + 1)) : []),
+  ];
 }
 
 /** HTTP+SSE has its clients name their stream in the query parameter `sessionId`. */

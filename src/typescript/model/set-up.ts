@@ -1,6 +1,7 @@
 import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { dependsOn, isWithin, reachOf } from "../program/reach.ts";
+import { calledParameter, callsIn, dependsOn, isWithin, reachOf } from "../program/reach.ts";
+import { bindingOf, writesOf } from "../program/scopes.ts";
 import {
   type CallNode,
   contains,
@@ -35,16 +36,22 @@ export function setUpOf(program: Program, pieces: readonly ts.Node[], entry: Ent
   const met = new Set<ts.Node>();
   const run = new Set(pieces);
   const sessions = new SessionValues(program, entry);
+  const isCountedWhereGiven = (call: CallNode): boolean =>
+    callsPlainParameter(program, call) && !pieces.some((piece) => contains(piece, call));
   for (const piece of run) {
     walk(piece, (node) => {
       if (isFunctionNode(node) || node === entry.node) return false;
       met.add(node);
       if (!isCall(node) || !isWorthFollowing(program, node) || runsOnce(program, node, entry, sessions)) return true;
       const callees = program.calleesOf(node);
-      const classes = ts.isNewExpression(node) ? program.valuesOf(node).filter(({ kind }) => kind === "instance") : [];
-      const fields = classes.flatMap((value) => (value.kind === "instance" ? fieldsOf(value.node) : []));
-      for (const next of [...callees.flatMap(({ parameters, body }) => [...parameters, body]), ...fields])
-        run.add(next);
+      const classes = ts.isNewExpression(node)
+        ? program.valuesOf(node).flatMap((value) => (value.kind === "instance" ? value.node : []))
+        : [...(program.injected.get(node) ?? [])];
+      const fields = classes.flatMap(fieldsOf);
+      const started = isCountedWhereGiven(node) ? [] : callees;
+      const callbacks = started.flatMap((callee) => callbacksRun(program, node, callee));
+      const bodies = [...started, ...callbacks].flatMap(({ parameters, body }) => [...parameters, body]);
+      for (const next of [...bodies, ...fields]) run.add(next);
       if (callees.length === 0 && classes.length === 0) calls.push(node);
       return true;
     });
@@ -52,6 +59,27 @@ export function setUpOf(program: Program, pieces: readonly ts.Node[], entry: Ent
   const functions = new Set([...run].flatMap((piece) => enclosingFunction(piece) ?? []));
   const writes = [...functions].flatMap((owner) => writesIn(program, owner)).filter(({ node }) => met.has(node));
   return { calls, writes, functions };
+}
+
+/** The `action()` of `function attempt(action)`, which must not lead to all that anyone ever attempts. */
+function callsPlainParameter(program: Program, call: CallNode): boolean {
+  const parameter = calledParameter(call);
+  const owner = enclosingFunction(call);
+  const isPlain = (caller: CallNode): boolean =>
+    !calledParameter(caller) &&
+    program.functionsOf(caller.expression).includes(owner as FunctionNode) &&
+    program.valuesOf(caller.expression).every((value) => value.kind !== "function" || value.bound === 0) &&
+    !caller.arguments?.some(ts.isSpreadElement);
+  if (!parameter || parameter.parent !== owner || parameter.initializer) return false;
+  const binding = bindingOf(parameter.name);
+  return !!binding && writesOf(binding).length === 0 && program.callersOf(owner).every(isPlain);
+}
+
+/** The functions that a call hands to a callee which calls them. */
+function callbacksRun(program: Program, call: CallNode, callee: FunctionNode): FunctionNode[] {
+  const given = (call.arguments ?? []).flatMap((argument) => program.functionsOf(argument));
+  const called = given.length > 0 ? callsIn(callee).filter(calledParameter) : [];
+  return given.filter((one) => called.some((inner) => program.calleesOf(inner).includes(one)));
 }
 
 /** What runs at the end of a session, and then will at the end of a request. */

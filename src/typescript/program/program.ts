@@ -2,6 +2,7 @@ import { Budget } from "../../analysis/budget.ts";
 import { type Constant, constantOf, definitionOf, memberSources, resolve } from "./definitions.ts";
 import { followStatement } from "./flow/declarations.ts";
 import { Flow, type ResolveModule } from "./flow/flow.ts";
+import { Injection } from "./injection.ts";
 import { type Registration, registrationAt } from "./registrations.ts";
 import { type Binding, bindingOf, scopesOf } from "./scopes.ts";
 import { hasRole, HELPER_MODULE, isOfSdk, isSdkExport, sdkValue } from "./sdk-roles.ts";
@@ -40,6 +41,8 @@ export class Program {
   /** The few calls of something that comes from the SDK or the helper file. */
   readonly sdkCalls: readonly ts.CallExpression[];
   readonly registrations: readonly Registration[];
+  /** The classes that a call has a container of dependencies construct. */
+  readonly injected: ReadonlyMap<ts.Node, ReadonlySet<ts.ClassLikeDeclaration>>;
   readonly #flow: Flow;
   readonly #treesByPath: ReadonlyMap<string, ts.SourceFile>;
   #importedUses: Map<Binding, ts.Expression[]> | undefined;
@@ -59,6 +62,8 @@ export class Program {
       followStatement(this.#flow, tree);
     }
     this.#flow.solve();
+    const hasContainer = trees.some(({ text }) => text.includes("tsyringe"));
+    this.injected = hasContainer ? new Injection(this.#flow, this.calls).made : new Map();
     this.registrations = this.#handOutContexts();
     this.sdkCalls = this.#findSdkCalls();
   }

@@ -1,5 +1,5 @@
 import { NEVER_THROWS } from "../../spec/effects/npm.ts";
-import { isPartOfRequest, tellsOfCaller } from "../model/caller.ts";
+import { isPartOfRequest, readsScope, tellsOfCaller } from "../model/caller.ts";
 import { kindOfCall } from "../model/effects/call-kinds.ts";
 import { argumentFor, type Frame } from "../model/effects/frames.ts";
 import { isHeaderRead, isInitializeTest } from "../model/session-code.ts";
@@ -73,6 +73,7 @@ export class Harmless {
       return true;
     if (ts.isBinaryExpression(node))
       return !/^(&&|\|\||\?\?)$/.test(node.operatorToken.getText()) || this.#isThere(node.right, frame);
+    if (readsScope(this.#program, node)) return false;
     if (isCall(node)) return this.#program.externalsOf(node.expression).length > 0 || isOfValue(node);
     const binding = bindingOf(node);
     if (!binding) return !isAccess(node) && !ts.isConditionalExpression(node) && !ts.isAwaitExpression(node);

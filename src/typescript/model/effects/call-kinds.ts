@@ -14,7 +14,7 @@ import {
   unwrap,
 } from "../../program/syntax.ts";
 import { ts } from "../../program/ts.ts";
-import type { ExternalValue } from "../../program/values.ts";
+import { extendPath, type ExternalValue } from "../../program/values.ts";
 import { callTaking, isWithin } from "../../program/reach.ts";
 import { LOG_MESSAGE, messageAt, QUESTIONS } from "../messages.ts";
 
@@ -56,7 +56,7 @@ function kindOfForeignCall(program: Program, call: CallNode): CallKind {
     if (QUESTIONS.has(method) || members.every(({ path }) => SDK_READ.test(path))) return "read";
     if (members.some(({ path }) => !path.includes("()"))) return "action";
   }
-  if (externals.some(isLog)) return "log";
+  if (externals.some(isLog) || choosesLevel(program, call)) return "log";
   if (externals.some(isFetch)) return "fetch";
   if (externals.some((value) => effectOf(value) === "action")) {
     return isBoundedTimer(call) ? "pure" : "action";
@@ -71,6 +71,13 @@ function kindOfForeignCall(program: Program, call: CallNode): CallKind {
   if (PROMISE_METHOD.test(name) || (VALUE_METHODS.has(name) && isLocal)) return "pure";
   if (QUERY_STEP.test(name) && isInChain(call)) return "read";
   return (READ_METHOD.test(name) && !ALSO_WRITES.test(name)) || isSelect(program, call) ? "read" : "action";
+}
+
+/** `logger[level](line)`, on the console or a known logger. */
+function choosesLevel(program: Program, { expression }: CallNode): boolean {
+  const callee = unwrap(expression);
+  const loggers = ts.isElementAccessExpression(callee) ? program.externalsOf(callee.expression) : [];
+  return loggers.length > 0 && loggers.every((logger) => isLog({ ...logger, path: extendPath(logger.path, "info") }));
 }
 
 /** A tag such as `sql` or `$` runs what it is given. */

@@ -117,17 +117,18 @@ function allocationsOf(program: Program, value: Value): ts.Node[] {
   return value.kind === "class" || (value.kind === "object" && !isTypeShape(value.node)) ? [value.node] : [];
 }
 
-const constructionsByProgram = new WeakMap<Program, Map<ts.Node, ts.NewExpression[]>>();
+const constructionsByProgram = new WeakMap<Program, Map<ts.Node, ts.Node[]>>();
 
-/** The `new` expressions that make an instance of a class, or of one of its subclasses. */
-function constructionsOf(program: Program, type: ts.Node): ts.NewExpression[] {
+/** The `new` expressions and the calls of a container that make an instance of a class, or of one of its subclasses. */
+function constructionsOf(program: Program, type: ts.Node): ts.Node[] {
   const known = constructionsByProgram.get(program);
   if (known) return known.get(type) ?? [];
   const classesAt = (node: ts.Node | undefined): ts.ClassLikeDeclaration[] =>
     node ? program.valuesOf(node).flatMap((value) => (value.kind === "class" ? value.node : [])) : [];
-  const byClass = new Map<ts.Node, ts.NewExpression[]>();
-  for (const construction of program.constructions) {
-    const types = new Set(classesAt(construction.expression));
+  const byClass = new Map<ts.Node, ts.Node[]>();
+  const written = program.constructions.map((node) => [node, classesAt(node.expression)] as const);
+  for (const [construction, classes] of [...written, ...program.injected]) {
+    const types = new Set(classes);
     for (const made of types) {
       byClass.set(made, [...(byClass.get(made) ?? []), construction]);
       const base = made.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types[0];

@@ -3,7 +3,7 @@ import { instrumenterOf } from "../../../spec/npm-sdks.ts";
 import { hasRole, HELPER_MODULE, sdkCallResult, sdkInstance } from "../sdk-roles.ts";
 import { type CallNode, methodCall } from "../syntax.ts";
 import { ts } from "../ts.ts";
-import { extendPath } from "../values.ts";
+import { extendPath, type Value } from "../values.ts";
 import { followBuiltIn, followBuiltInMethod } from "./built-ins.ts";
 import type { Cell } from "./cells.ts";
 import { followSuperCall, instantiate } from "./classes.ts";
@@ -78,11 +78,19 @@ const WRAPPING_HELPERS = /^(looselyTyped|passingExtra|withExtra|parsingRequest|p
 /** Yielding what these return gives what their function returns. */
 const RUNS_THUNK = /^effect(:Effect\.|\/Effect:)(try|tryPromise|sync|promise)$/;
 
+/** The method of a container of tsyringe, or the decorator, that a callee is. */
+export function containerMethodOf(callee: Value): string | undefined {
+  const isOfContainer = callee.kind === "external" && callee.module === "tsyringe";
+  return isOfContainer ? /^(?:container\.(?:createChildContainer\(\)\.)*)?(\w+)$/.exec(callee.path)?.[1] : undefined;
+}
+
 function invoke(flow: Flow, callees: Cell, passed: readonly Cell[], call: ts.CallExpression, result: Cell): void {
   callees.each((callee) => {
     if (callee.kind === "function") return flow.invoke(callee, passed, result, call);
     const known = sdkCallResult(callee, call);
     if (known) return flow.put(result, known);
+    // `Injection` says what it gives.
+    if (containerMethodOf(callee)?.startsWith("resolve")) return;
     if (callee.kind === "external" && isRouteFactory(callee)) {
       flow.callBack(passed[0], [flow.cell({ kind: "sdk", role: "server", path: "", site: undefined })]);
     }

@@ -105,8 +105,8 @@ export function instantiate(
   });
 }
 
-function constructorOf(node: ts.ClassLikeDeclaration): ts.ClassElement | undefined {
-  return node.members.find((member) => ts.isConstructorDeclaration(member) && member.body);
+export function constructorOf(node: ts.ClassLikeDeclaration): ts.ConstructorDeclaration | undefined {
+  return node.members.filter(ts.isConstructorDeclaration).find(({ body }) => body);
 }
 
 function runConstructor(flow: Flow, value: Value, passed: readonly Cell[], call: CallNode): void {
