@@ -26,6 +26,14 @@ app.post("/mcp", async (req, res) => {
   await transport.handleRequest(req, res, req.body);
 });`;
 
+const DESK = `class Desk {
+  server = buildServer();
+
+  async connect(transport: StreamableHTTPServerTransport) {
+    await this.server.connect(transport);
+  }
+}`;
+
 const ANN = { headers: { "x-key": "ann" }, calls: [{ name: "who", contains: "ann" }] };
 
 /** Each has a check or a scope that 2026-07-28 requests must meet too. The other keys are those of a case.json. */
@@ -89,6 +97,32 @@ app.use((req, res, next) => (isInitializeRequest(req.body) ? guard(req, res, nex
       allowedOrigins: ["https://desk.example"],`,
     ),
     refused: [{ host: "other.example" }, { origin: "https://other.example" }],
+  },
+
+  "Host checks of a transport that a wrapper connects": {
+    main: `${DESK}
+function listen(port: string) {
+  const checks = port ? { enableDnsRebindingProtection: true, allowedHosts: [\`127.0.0.1:\${port}\`] } : undefined;
+  ${route("const server = new Desk();", undefined, "\n      ...(checks ?? {}),")}
+}
+listen(process.env.PORT ?? "");`,
+    refused: [{ host: "other.example" }],
+  },
+
+  "Host checks of the second of two transports that one wrapper connects": {
+    main: `${DESK}
+app.post("/open", async (req, res) => {
+  const open = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+  await new Desk().connect(open);
+  await open.handleRequest(req, res, req.body);
+});
+app.post("/mcp", async (req, res) => {
+  const allowedHosts = [\`127.0.0.1:\${process.env.PORT}\`];
+  const closed = new StreamableHTTPServerTransport({ enableDnsRebindingProtection: true, allowedHosts });
+  await new Desk().connect(closed);
+  await closed.handleRequest(req, res, req.body);
+});`,
+    refused: [{ host: "other.example" }],
   },
 
   "the SDK's bearer middleware": {

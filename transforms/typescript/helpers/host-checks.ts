@@ -6,6 +6,18 @@ interface HostChecks {
   allowedOrigins?: readonly string[] | undefined;
 }
 
+const checksByTransport = new WeakMap<object, HostChecks>();
+
+/** Notes a transport's Host and Origin checks, for the handler that is made where its server is connected. */
+export function notingHostChecks<Transport extends object>(checks: HostChecks, transport: Transport): Transport {
+  checksByTransport.set(transport, checks);
+  return transport;
+}
+
+export function hostChecksOf(transport: object): HostChecks {
+  return checksByTransport.get(transport) ?? {};
+}
+
 /** The Host and Origin checks of the Streamable HTTP transport, which `createMcpHandler` does not make. */
 export function checkingHosts(handler: McpHttpHandler, checks: HostChecks): McpHttpHandler {
   const { enableDnsRebindingProtection, allowedHosts = [], allowedOrigins = [] } = checks;

@@ -9,7 +9,7 @@ import { code, joined } from "../../../src/typescript/writer/code.ts";
 import type { StepContext } from "../step.ts";
 import { admitModernRequests, eraTestAt } from "./admit-modern.ts";
 import { factoryFrom } from "./factory.ts";
-import { bodyLimitOf, handlerCode, isWebTransport, NODE_MODULE, SERVER_MODULE } from "./handler.ts";
+import { bodyLimitOf, distantHostChecks, handlerCode, isWebTransport, NODE_MODULE, SERVER_MODULE } from "./handler.ts";
 import { factoryAt } from "./stateless.ts";
 import { replaceConnect } from "./statements.ts";
 
@@ -36,8 +36,9 @@ export function divertAtTransport(context: StepContext, entry: Entry, keepsTrans
     if (isBuiltInPlace && !bearsDeferring(program, entry, receiverOf(connect)))
       throw tangled(connect, "This server is built from something that each request changes.");
     const factory = isBuiltInPlace ? factoryFrom(program, receiverOf(connect)) : factoryAt(context, entry, connect);
+    const checks = distantHostChecks(context, entry, connect);
     const settings = [
-      code`handler: ${handlerCode(context, entry, connect, factory, !keepsTransport)}`,
+      code`handler: ${handlerCode(context, entry, connect, factory, !keepsTransport, checks)}`,
       ...(keepsTransport ? [code`legacyServer: ${factory}`] : []),
       ...(entry.sharesTransport ? [] : ["perRequest: true"]),
       ...(isWeb ? [] : bodyLimitOf(context, entry)),

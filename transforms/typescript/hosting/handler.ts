@@ -87,6 +87,28 @@ export function carriedOptions(
   );
 }
 
+function hostChecksCode(checks: readonly ts.Node[]): Code | undefined {
+  const [only] = checks;
+  return only && (ts.isExpression(only) ? only : objectOf(checks));
+}
+
+/** The checks of whichever transport a `connect` is given, where they cannot simply be written there again. */
+export function distantHostChecks(context: StepContext, entry: Entry, connect: ts.CallExpression): Code | undefined {
+  const { model, writer } = context;
+  const [transport] = connect.arguments;
+  const sharers = model.entries.filter((one) => one.transport === "http" && one.connects.includes(connect));
+  const checked = sharers.filter((one) => carriedOptions(context, one).length > 0);
+  const isNear = sharers.length === 1 && carriedOptions(context, entry).every((one) => meansTheSameAt(one, connect));
+  if (checked.length === 0 || isNear) return undefined;
+  if (!transport || !ts.isIdentifier(transport) || checked.some(({ connects }) => connects.length > 1))
+    throw tangled(connect, "The Host and Origin checks of this transport cannot be brought here.");
+  for (const one of checked) {
+    const checks = hostChecksCode(carriedOptions(context, one)) ?? "";
+    writer.wrap(one.node, code`${writer.helper(one.node, "notingHostChecks")}(${checks}, `, ")");
+  }
+  return code`${writer.helper(connect, "hostChecksOf")}(${transport})`;
+}
+
 /** `createMcpHandler(...)`, behind the Host and Origin checks that the old transport made. */
 export function handlerCode(
   context: StepContext,
@@ -94,6 +116,7 @@ export function handlerCode(
   at: ts.Node,
   factory: Code,
   servesLegacy: boolean,
+  distantChecks?: Code,
 ): Code {
   const { writer, program, snapshot, options } = context;
   const uses = (helper: string): boolean =>
@@ -102,7 +125,7 @@ export function handlerCode(
     );
   const hasBus = uses("publishChanges") && snapshot.paths.some(isHelperFile);
   const isForBoth = servesLegacy && options.legacy !== "drop";
-  const checks = carriedOptions(context, entry);
+  const checks = distantChecks ? [] : carriedOptions(context, entry);
   const json = isForBoth ? jsonOptionOf(context, entry) : undefined;
   const jsonSetting = json && (program.constantOf(json) === true ? "true" : json);
   const foreign = [...checks, ...carriedOptions(context, entry, SHARED_OPTION), jsonSetting].find(
@@ -119,11 +142,11 @@ export function handlerCode(
     ...carriedOptions(context, entry, SHARED_OPTION),
     "onerror: console.error",
   ];
-  const [only] = checks;
+  const hostChecks = distantChecks ?? hostChecksCode(checks);
   const wrappers: [name: string, isNeeded: boolean, setting?: Code | undefined][] = [
     ["answeringInJson", !!jsonSetting, jsonSetting],
     ["withEndableCalls", uses("endOpenCalls")],
-    ["checkingHosts", !!only, only && ts.isExpression(only) ? only : objectOf(checks)],
+    ["checkingHosts", !!hostChecks, hostChecks],
   ];
   return wrappers.reduce<Code>(
     (inner, [name, isNeeded, setting]) =>
