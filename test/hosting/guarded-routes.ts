@@ -264,6 +264,20 @@ export const OPEN_LISTS = `app.use("/mcp", (req, res, next) => {
 
 /** Routes in which a 2026-07-28 request would miss something, with the refusal that each gets. */
 export const UNSAFE_ROUTES = {
+  "a session's check, where a wrapper also connects an open route": {
+    main: `${DESK}
+app.post("/open", async (req, res) => {
+  const open = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+  await new Desk().connect(open);
+  await open.handleRequest(req, res, req.body);
+});${route(
+      "const server = new Desk();",
+      `if (transport.sessionId && transport.sessionId.endsWith(req.get("x-key") ?? "")) return void res.sendStatus(403);
+  await transport.handleRequest(req, res, req.body);`,
+    )}`,
+    refusal: /^(session-guard|tangled-route) at/,
+  },
+
   "a check that only requests in a session meet": {
     main: route(
       "const server = buildServer();",

@@ -6,6 +6,19 @@ const DENY = "return res.status(403).end();";
 const IS_EVE = 'req.get("x-key") === "eve"';
 const using = (statements: string): string => `app.use((req, res, next) => {\n${statements}\nnext();\n});\n`;
 
+const SCOPE = 'import { AsyncLocalStorage } from "node:async_hooks";\nconst scope = new AsyncLocalStorage();';
+const RECORDS = `const records = new Map();
+function open(id, key) {
+  const record = { key, seen: Date.now() };
+  records.set(id, record);
+  console[key ? "error" : "warn"](id);
+}
+function isFresh(id) {
+  const record = records.get(id);
+  if (!record) return false;
+  return Date.now() - record.seen < 60_000;
+}`;
+
 const REFUSED: [name: string, parts: Parts, line: string][] = [
   ["a silent exit", { route: `if (id && ${IS_EVE}) return;` }, "if (id &&"],
   [
@@ -54,6 +67,35 @@ const REFUSED: [name: string, parts: Parts, line: string][] = [
     },
     "if (scope &&",
   ],
+  [
+    "a map that only some sessions enter",
+    {
+      top: "const slowed = new Map();",
+      opened: "if (transports.size > 9) slowed.set(made, { since: 0 });",
+      route: `if (id && slowed.has(id)) ${DENY}`,
+    },
+    "if (id && slowed",
+  ],
+  [
+    "a map of what the caller sent",
+    { top: "const keys = new Map();", opened: "keys.set(made, key);", route: `if (id && !keys.get(id)) ${DENY}` },
+    "if (id && !keys",
+  ],
+  [
+    "a field of a map that every session enters",
+    { top: RECORDS, opened: "open(made, key);", route: `if (id && records.get(id)?.key === "eve") ${DENY}` },
+    "if (id && records",
+  ],
+  [
+    "a scope that a stranger does not have",
+    { top: SCOPE, opened: "console.error(scope.getStore().user);" },
+    "console.error(scope",
+  ],
+  [
+    "a session that only a scope keeps",
+    { top: SCOPE, opened: "if (!scope.getStore()) transports.delete(made);" },
+    "if (!scope",
+  ],
 ];
 
 test.each(REFUSED)("a guard that tells the eras apart by %s is refused", async (_name, parts, line) => {
@@ -70,6 +112,11 @@ test("a table or a flag that decides nothing by the era is migrated", () =>
       top: `const OPEN = new Set(["initialize", "notifications/initialized", "tools/list"]);
 const isOpen = (body) => [body].flat().every((message) => OPEN.has(message?.method));`,
       middleware: `app.use((req, res, next) => {\nif (isOpen(req.body) || !(${IS_EVE})) return next();\nres.status(401).end();\n});`,
+    },
+    "a second map that every session enters": {
+      top: `${SCOPE}\n${RECORDS}`,
+      opened: "open(made, scope.getStore()?.user);",
+      route: "if (id && !isFresh(id)) return res.status(404).end();",
     },
     "a flag in a log": { route: "console.error({ isResumed: Boolean(id) });" },
   }));

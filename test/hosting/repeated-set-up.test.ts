@@ -5,6 +5,8 @@ import { expectSameAnswers, type Parts, sessionRoute } from "./session-route.ts"
 
 const DENY = "return res.status(401).end();";
 
+const ATTEMPT = "function attempt(action) {\n  return action();\n}";
+
 const REFUSED: [name: string, parts: Parts, refusal: string][] = [
   [
     "takes a ticket",
@@ -72,6 +74,11 @@ const REFUSED: [name: string, parts: Parts, refusal: string][] = [
     "session-state at shelves.get",
   ],
   [
+    "uses up a seat in a callback",
+    { top: `${ATTEMPT}\nconst seats = [1, 2];`, factory: "const seat = attempt(() => seats.pop());", says: "seat" },
+    "session-resource at const seat",
+  ],
+  [
     "hands them an iterator",
     {
       top: 'const PAGES = ["a", "b"];',
@@ -104,6 +111,12 @@ test("a set-up that bears repeating is migrated", () =>
       top: "const newId = () => randomUUID();",
       factory: "console.error(newId());",
       says: "newId().length",
+    },
+    "a helper that handlers use for their writes too": {
+      top: `${ATTEMPT}\nconst seats = [1, 2];`,
+      factory: 'const name = attempt(() => "desk");',
+      tool: "attempt(() => seats.pop());",
+      says: "name",
     },
     "a count for the log": { top: "let opened = 0;", handshake: "opened += 1;\nconsole.error(opened);" },
     "a set that the end of a session empties": {

@@ -14,13 +14,16 @@ export interface Parts {
   route?: string;
   /** May declare `given`, which the factory gets. */
   handshake?: string;
+  /** Sees `made`, the id of the new session. */
+  opened?: string;
   /** Sees `server`. */
   built?: string;
 }
 
 export function sessionRoute(parts: Parts): Files {
   const { top = "", factory = "", tool = "", says = "key", middleware = "", route = "" } = parts;
-  const { handshake = "", built = "" } = parts;
+  const { handshake = "", built = "", opened } = parts;
+  const hook = opened ? `{\ntransports.set(made, transport);\n${opened}\n}` : "transports.set(made, transport)";
   const given = handshake.includes("const given") ? ", given" : "";
   return {
     "package.json": JSON.stringify(MANIFEST),
@@ -55,7 +58,7 @@ app.post("/mcp", async (req, res) => {
     ${handshake}
     transport = new StreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,
-      onsessioninitialized: (made) => transports.set(made, transport),
+      onsessioninitialized: (made) => ${hook},
     });
     const server = buildServer(key${given});
     ${built}

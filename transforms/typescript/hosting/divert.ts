@@ -3,13 +3,14 @@ import { type Entry, receiverOf } from "../../../src/typescript/model/entries.ts
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { spanOf } from "../../../src/typescript/program/syntax.ts";
 import { bearsDeferring } from "../../../src/typescript/proofs/later-writes.ts";
-import { proveRoutes } from "../../../src/typescript/proofs/session-guards.ts";
-import { tangled } from "../../../src/typescript/proofs/transport-checks.ts";
+import { checkSessionless, proveRoutes } from "../../../src/typescript/proofs/session-guards.ts";
+import { checkUnpatched, tangled } from "../../../src/typescript/proofs/transport-checks.ts";
 import { code, joined } from "../../../src/typescript/writer/code.ts";
 import type { StepContext } from "../step.ts";
 import { admitModernRequests, eraTestAt } from "./admit-modern.ts";
+import { widenAllowLists } from "./allow-lists.ts";
 import { factoryFrom } from "./factory.ts";
-import { bodyLimitOf, distantHostChecks, handlerCode, isWebTransport, NODE_MODULE, SERVER_MODULE } from "./handler.ts";
+import { bodyLimitOf, distantHostChecks, handlerCode, httpSharersOf, isWebTransport, jsonOptionOf, NODE_MODULE, SERVER_MODULE } from "./handler.ts";
 import { factoryAt } from "./stateless.ts";
 import { replaceConnect } from "./statements.ts";
 
@@ -31,6 +32,8 @@ export function divertAtTransport(context: StepContext, entry: Entry, keepsTrans
     const others = model.entries.filter((other) => other.transport !== "http" && other.connects.includes(connect));
     if (!transport || (others.length > 0 && !ts.isIdentifier(transport)))
       throw tangled(connect, "This also connects transports of other kinds.");
+    for (const sharer of httpSharersOf(context, connect).filter((one) => one !== entry))
+      switchAlong(context, sharer, entry, keepsTransport);
     // The other transports keep the `connect`, so a server that is built in it must not be built above it too.
     const isBuiltInPlace = others.length > 0 && ts.isCallExpression(receiverOf(connect));
     if (isBuiltInPlace && !bearsDeferring(program, entry, receiverOf(connect)))
@@ -55,6 +58,18 @@ export function divertAtTransport(context: StepContext, entry: Entry, keepsTrans
   if (!keepsTransport || !entry.hasSessions) return;
   repeatGuards(context, entry);
   if (!entry.sharesTransport) admitModernRequests(context, entry);
+}
+
+/** A `connect` diverts every HTTP transport that it is given, so each needs its own proofs. */
+function switchAlong(context: StepContext, sharer: Entry, entry: Entry, keepsTransport: boolean): void {
+  const jsonOf = (one: Entry): string | undefined => jsonOptionOf(context, one)?.getText();
+  const isAlike =
+    sharer.sharesTransport === entry.sharesTransport &&
+    isWebTransport(context, sharer) === isWebTransport(context, entry) &&
+    (keepsTransport || jsonOf(sharer) === jsonOf(entry));
+  if (sharer.hasSessions || !isAlike)
+    throw tangled(sharer.node, "One `connect` takes this transport and another, which cannot be switched on alike.");
+  for (const step of [checkUnpatched, widenAllowLists, checkSessionless]) step(context, sharer);
 }
 
 function classAt(context: StepContext, entry: Entry, at: ts.Node): string {

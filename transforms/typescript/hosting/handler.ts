@@ -87,6 +87,10 @@ export function carriedOptions(
   );
 }
 
+export function httpSharersOf({ model }: Analysis, connect: ts.CallExpression): Entry[] {
+  return model.entries.filter(({ transport, connects }) => transport === "http" && connects.includes(connect));
+}
+
 function hostChecksCode(checks: readonly ts.Node[]): Code | undefined {
   const [only] = checks;
   return only && (ts.isExpression(only) ? only : objectOf(checks));
@@ -94,9 +98,9 @@ function hostChecksCode(checks: readonly ts.Node[]): Code | undefined {
 
 /** The checks of whichever transport a `connect` is given, where they cannot simply be written there again. */
 export function distantHostChecks(context: StepContext, entry: Entry, connect: ts.CallExpression): Code | undefined {
-  const { model, writer } = context;
+  const { writer } = context;
   const [transport] = connect.arguments;
-  const sharers = model.entries.filter((one) => one.transport === "http" && one.connects.includes(connect));
+  const sharers = httpSharersOf(context, connect);
   const checked = sharers.filter((one) => carriedOptions(context, one).length > 0);
   const isNear = sharers.length === 1 && carriedOptions(context, entry).every((one) => meansTheSameAt(one, connect));
   if (checked.length === 0 || isNear) return undefined;
@@ -126,6 +130,9 @@ export function handlerCode(
   const hasBus = uses("publishChanges") && snapshot.paths.some(isHelperFile);
   const isForBoth = servesLegacy && options.legacy !== "drop";
   const checks = distantChecks ? [] : carriedOptions(context, entry);
+  const sharers = distantChecks ? [] : entry.connects.flatMap((connect) => httpSharersOf(context, connect));
+  const checked = sharers.find((one) => one !== entry && carriedOptions(context, one).length > 0);
+  if (checked) throw tangled(checked.node, "This transport has Host checks of its own, and shares its `connect`.");
   const json = isForBoth ? jsonOptionOf(context, entry) : undefined;
   const jsonSetting = json && (program.constantOf(json) === true ? "true" : json);
   const foreign = [...checks, ...carriedOptions(context, entry, SHARED_OPTION), jsonSetting].find(
