@@ -2,11 +2,19 @@ import type { Program } from "../program/program.ts";
 import { perProgram } from "../program/remembered.ts";
 import { bindingOf } from "../program/scopes.ts";
 import { hasRole } from "../program/sdk-roles.ts";
-import { contains, enclosingFunction, type FunctionNode, isAccess, isFunctionNode, memberName, methodCall, ownDescendants, unwrap } from "../program/syntax.ts";
+import {
+  contains,
+  enclosingFunction,
+  isAccess,
+  isFunctionNode,
+  memberName,
+  methodCall,
+  unwrap,
+} from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Value } from "../program/values.ts";
 import { tellsOfCaller } from "./caller.ts";
-import { type Write, writesIn } from "./effects/writes.ts";
+import { sureWritesOf, type Write } from "./effects/writes.ts";
 import { type Entry, mayBe, receiverOf } from "./entries.ts";
 import { meaningOf } from "./meaning.ts";
 import { optionOf } from "./options.ts";
@@ -21,8 +29,6 @@ export interface Lookup {
 
 /** Finding them takes a walk of the whole program, and many proofs ask. */
 const keysIn = perProgram(() => new Map<Entry, ReadonlySet<number>>());
-
-const MAX_CALL_DEPTH = 3;
 
 /** Tells the expressions that hold an entry point's sessions: their ids, their transports, their records and maps. */
 export class SessionValues {
@@ -153,23 +159,6 @@ export class SessionValues {
 
 function targetIn(write: ts.Node): ts.Node {
   return ts.isBinaryExpression(write) ? unwrap(write.left) : write;
-}
-
-/** The writes that a function makes whenever it ends without an error, itself or through the project's functions. */
-function sureWritesOf(program: Program, owner: FunctionNode, depth = 0): Write[] {
-  const statements = ts.isBlock(owner.body) ? owner.body.statements : [];
-  const end = ownDescendants(owner.body, ts.isReturnStatement)[0]?.pos ?? owner.end;
-  const steps = ts.isBlock(owner.body)
-    ? statements.filter(ts.isExpressionStatement).flatMap((one) => (one.end <= end ? unwrap(one.expression) : []))
-    : [unwrap(owner.body)];
-  const callees = steps
-    .filter(ts.isCallExpression)
-    .filter((call) => !ts.isOptionalChain(call) && program.functionsOf(call.expression).length === 1)
-    .flatMap((call) => program.functionsOf(call.expression));
-  return [
-    ...writesIn(program, owner).filter(({ node }) => steps.some((step) => step === node)),
-    ...(depth < MAX_CALL_DEPTH ? callees.flatMap((callee) => sureWritesOf(program, callee, depth + 1)) : []),
-  ];
 }
 
 /** HTTP+SSE has its clients name their stream in the query parameter `sessionId`. */

@@ -1,6 +1,6 @@
-import { isCall } from "../program/call-graph.ts";
+import { callsIn, isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { calledParameter, callsIn, dependsOn, isWithin, reachOf } from "../program/reach.ts";
+import { calledParameter, dependsOn, isWithin, reachOf } from "../program/reach.ts";
 import { bindingOf, writesOf } from "../program/scopes.ts";
 import {
   type CallNode,

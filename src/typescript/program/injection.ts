@@ -93,7 +93,9 @@ export class Injection {
         if (values) return values;
         if (alias) return this.#provide(alias, site, seen);
         const isClass = typeof type === "object" && ts.isClassLike(type);
-        return isClass ? this.#construct(type, sharedAt) : flow.cell({ kind: "external", module: "tsyringe", path: "*" });
+        return isClass
+          ? this.#construct(type, sharedAt)
+          : flow.cell({ kind: "external", module: "tsyringe", path: "*" });
       }),
     );
   }

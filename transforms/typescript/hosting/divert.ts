@@ -10,7 +10,16 @@ import type { StepContext } from "../step.ts";
 import { admitModernRequests, eraTestAt } from "./admit-modern.ts";
 import { widenAllowLists } from "./allow-lists.ts";
 import { factoryFrom } from "./factory.ts";
-import { bodyLimitOf, distantHostChecks, handlerCode, httpSharersOf, isWebTransport, jsonOptionOf, NODE_MODULE, SERVER_MODULE } from "./handler.ts";
+import {
+  bodyLimitOf,
+  distantHostChecks,
+  handlerCode,
+  httpSharersOf,
+  isWebTransport,
+  jsonOptionOf,
+  NODE_MODULE,
+  SERVER_MODULE,
+} from "./handler.ts";
 import { factoryAt } from "./stateless.ts";
 import { replaceConnect } from "./statements.ts";
 

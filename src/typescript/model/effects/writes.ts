@@ -32,6 +32,7 @@ export interface Write {
 
 type PossibleWrite = ts.CallExpression | ts.Identifier | AccessNode;
 
+const MAX_CALL_DEPTH = 3;
 const MUTATOR = /^(push|pop|shift|unshift|splice|add|set|delete|clear|reverse|next)$/;
 /** Of dates, headers, query strings, typed arrays and controllers. */
 const BUILT_IN_MUTATOR = /^(append|set[A-Z]\w*|fill|abort)$/;
@@ -40,6 +41,23 @@ const CHANGES_FIRST_ARGUMENT = /^(Object\.(assign|defineProperty)|Reflect\.(set|
 export const writesIn = remembered((program, owner: FunctionNode): Write[] =>
   possibleWritesIn(owner).flatMap((node) => writeAt(program, node) ?? []),
 );
+
+/** The writes that a function makes whenever it ends without an error, itself or through the project's functions. */
+export function sureWritesOf(program: Program, owner: FunctionNode, depth = 0): Write[] {
+  const statements: readonly ts.Statement[] = ts.isBlock(owner.body) ? owner.body.statements : [];
+  const end = ownDescendants(owner.body, ts.isReturnStatement)[0]?.pos ?? owner.end;
+  const steps = ts.isBlock(owner.body)
+    ? statements.filter(ts.isExpressionStatement).flatMap((one) => (one.end <= end ? unwrap(one.expression) : []))
+    : [unwrap(owner.body)];
+  const callees = steps
+    .filter(ts.isCallExpression)
+    .filter((call) => !ts.isOptionalChain(call) && program.functionsOf(call.expression).length === 1)
+    .flatMap((call) => program.functionsOf(call.expression));
+  return [
+    ...writesIn(program, owner).filter(({ node }) => steps.some((step) => step === node)),
+    ...(depth < MAX_CALL_DEPTH ? callees.flatMap((callee) => sureWritesOf(program, callee, depth + 1)) : []),
+  ];
+}
 
 const possibleWritesIn = perNode((owner: FunctionNode) =>
   ownDescendants(owner, (node): node is PossibleWrite => {

@@ -73,7 +73,8 @@ function spread(flow: Flow, lists: Cell, site: ts.Node): Cell[] {
 }
 
 /** What they return stands for their last argument, a handler, a context or a transport. */
-const WRAPPING_HELPERS = /^(looselyTyped|passingExtra|withExtra|parsingRequest|parsingNotification|keepingCallbacks|notingHostChecks)$/;
+const WRAPPING_HELPERS =
+  /^(looselyTyped|passingExtra|withExtra|parsingRequest|parsingNotification|keepingCallbacks|notingHostChecks)$/;
 
 /** Yielding what these return gives what their function returns. */
 const RUNS_THUNK = /^effect(:Effect\.|\/Effect:)(try|tryPromise|sync|promise)$/;
