@@ -87,6 +87,24 @@ const REFUSED: [name: string, parts: Parts, line: string][] = [
     "if (id && records",
   ],
   [
+    "the expiry of the caller's token",
+    {
+      top: "const ends = new Map();",
+      opened: 'ends.set(made, Number(req.get("x-expires")));',
+      route: `if (id && Date.now() > ends.get(id)) ${DENY}`,
+    },
+    "if (id && Date.now()",
+  ],
+  [
+    "that expiry in a record",
+    {
+      top: "const grants = new Map();",
+      opened: 'grants.set(made, { ends: Number(req.get("x-expires")) });',
+      route: `if (id && Date.now() > grants.get(id).ends) ${DENY}`,
+    },
+    "if (id && Date.now()",
+  ],
+  [
     "a scope that a stranger does not have",
     { top: SCOPE, opened: "console.error(scope.getStore().user);" },
     "console.error(scope",

@@ -37,7 +37,7 @@ ${top}
 function buildServer(key${given}) {
   const server = new McpServer({ name: "desk", version: "1.0.0" });
   ${factory}
-  server.registerTool("who", {}, async () => {
+  server.registerTool("who", {}, async (${/\bextra\b/.test(tool + says) ? "extra" : ""}) => {
     ${tool}
     return { content: [{ type: "text", text: String(${says}) }] };
   });

@@ -8,6 +8,7 @@ import { readFinalMeta } from "./small-fixes/draft-meta.ts";
 import { correctErrorCodes } from "./small-fixes/error-codes.ts";
 import { renewHelpers } from "./small-fixes/renew-helpers.ts";
 import { addCacheHints } from "./state/cache-hints.ts";
+import { cacheCallersPerRequest } from "./state/caller-caches.ts";
 import { sharePools } from "./state/share-pools.ts";
 import { addStateHandles } from "./state/state-handles.ts";
 
@@ -25,6 +26,7 @@ export const PREPARING_STEPS: readonly Step[] = [
   readFinalMeta,
   adaptHandlers,
   sharePools,
+  cacheCallersPerRequest,
   addStateHandles,
   addCacheHints,
 ];

@@ -5,6 +5,7 @@ import type { ts } from "../program/ts.ts";
 import type { Analysis, Usage } from "../model/analysis.ts";
 import type { Entry } from "../model/entries.ts";
 import { servesLegacyBeside } from "../model/status.ts";
+import type { CallerCache } from "../proofs/caller-caches.ts";
 import { entriesOf, isHttp } from "../model/survey.ts";
 
 /** The exports of the helper file that adapt a server, in the order in which they must be called on it. */
@@ -52,6 +53,8 @@ export interface Remedy {
   readonly gates?: readonly { readonly test: ts.Expression; readonly server: ts.Expression }[];
   /** Calls at the end of a hook, which it must wait for. */
   readonly awaits?: readonly ts.Expression[];
+  /** The maps in which each modern request must get an entry of its own. */
+  readonly caches?: readonly CallerCache[];
   /** For `useStateHandles`: the names of the tools that use the state, or undefined for all. */
   readonly handles?: { readonly tools: readonly string[] | undefined; readonly keepsServer: boolean };
 }
@@ -97,7 +100,7 @@ export function wantsRemedy(analysis: Analysis, feature: Feature): boolean {
 }
 
 function isRemedied(analysis: Analysis, { remedy, servers }: Feature): boolean {
-  if (!remedy || servers.length === 0 || remedy.gates?.length || remedy.awaits?.length) return false;
+  if (!remedy || servers.length === 0 || remedy.gates?.length || remedy.awaits?.length || remedy.caches) return false;
   return servers.every((server) => remedy.adapters.every((adapter) => adapterCall(analysis, server, adapter)));
 }
 

@@ -20,6 +20,8 @@ import { isWorthFollowing, kindOfCall } from "../model/effects/call-kinds.ts";
 import { isInLog, isOnlyLogged } from "../model/effects/uses.ts";
 import { holderOf, isMade, writesIn } from "../model/effects/writes.ts";
 import { isKeptFromModern } from "../model/era-guards.ts";
+import type { Entry } from "../model/entries.ts";
+import { type CallerCache, isChangedByHandlers, proveCallerCache } from "../proofs/caller-caches.ts";
 import type { Feature } from "./feature.ts";
 import { keyAt, lookupsIn } from "./lookups.ts";
 import { isWithin, reachOf } from "../program/reach.ts";
@@ -70,14 +72,20 @@ export function findSessionIds(survey: Survey): Feature[] {
     }
 
     const stores = uses.flatMap(({ store }) => store ?? []);
+    const mayBeCached = stores.length > 0 && isOnContext(survey.program, source) && uses.every(isKeyOrNullCheck);
+    const missing = mayBeCached ? stores.filter((store) => !isCachedPerRequest(survey, store)) : undefined;
+    const message = "2026-07-28 has no sessions, so this is undefined for all of its clients.";
+    if (missing?.length === 0) return [{ ...found, needsSession: true, message }];
+    const caches = missing && callerCachesOf(survey, entries, missing);
     const obstacle = obstacleToHandles(survey, source, stores);
     const broken = {
       servers,
       breaks: ["http"],
       needsSession: true,
-      ...handlesFor(survey, { node: read, users, isInServer: false, obstacle }),
+      ...(caches
+        ? { remedy: { adapters: [], caches } }
+        : handlesFor(survey, { node: read, users, isInServer: false, obstacle })),
     } as const;
-    const message = "2026-07-28 has no sessions, so this is undefined for all of its clients.";
     return [
       { ...found, ...broken, message },
       ...stores.map((store): Feature => ({
@@ -91,6 +99,28 @@ export function findSessionIds(survey: Survey): Feature[] {
   return features.filter(
     (feature) => features.find(({ rule, node }) => rule === feature.rule && node === feature.node) === feature,
   );
+}
+
+function isKeyOrNullCheck({ node, store }: Use): boolean {
+  if (store || ts.isIfStatement(node) || ts.isConditionalExpression(node)) return true;
+  return ts.isBinaryExpression(node) && /^(undefined|null)$/.test(node.right.getText());
+}
+
+function isCachedPerRequest(survey: Survey, store: ts.Expression): boolean {
+  const { program } = survey;
+  const isInPlace = program.sdkCalls.some(
+    ({ expression, arguments: [, cache] }) =>
+      cache && program.helperOf(expression) === "cachePerRequest" && program.resolve(cache) === program.resolve(store),
+  );
+  return isInPlace && !isChangedByHandlers(survey, store);
+}
+
+/** Undefined unless there is one route, and each store only caches something of its requests. */
+function callerCachesOf(survey: Survey, entries: readonly Entry[], stores: ts.Expression[]): CallerCache[] | undefined {
+  const [route, ...others] = entries.filter(({ transport }) => transport === "http");
+  const caches =
+    route && others.length === 0 ? stores.flatMap((one) => proveCallerCache(survey, route, one) ?? []) : [];
+  return caches.length === stores.length ? caches : undefined;
 }
 
 /** Where handlers get the id from: their context, or code of the transport that hands it to them. */

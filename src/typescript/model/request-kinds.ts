@@ -310,7 +310,9 @@ function ageOrder(program: Program, sessions: SessionValues, test: ts.BinaryExpr
     program.externalsOf(part.expression).some(({ path }) => /^(Date|Date\.now|performance\.now)$/.test(path));
   const [isLeft, isRight] = [dependsOn(test.left, isClock), dependsOn(test.right, isClock)];
   const isOfSession = dependsOn(test, (part) => sessions.isRecord(part) || sessions.isStore(part));
-  return isOfSession && isLeft !== isRight ? (isLeft ? -1 : 1) : undefined;
+  // When a token expires is the caller's affair, and says nothing of the session's age.
+  const isOfAge = isOfSession && !dependsOn(test, (part) => sessions.holdsCallerValue(part));
+  return isOfAge && isLeft !== isRight ? (isLeft ? -1 : 1) : undefined;
 }
 
 function isOwnerTest(program: Program, sessions: SessionValues, one: ts.Expression, other: ts.Expression): boolean {

@@ -1,6 +1,6 @@
 import { RESUMPTION_HEADER } from "../../spec/revision.ts";
 import { isWorthFollowing } from "./effects/call-kinds.ts";
-import { writesIn } from "./effects/writes.ts";
+import { type Write, writesIn } from "./effects/writes.ts";
 import { remembered } from "../program/remembered.ts";
 import { reachOf } from "../program/reach.ts";
 import { type Entry, mayBe } from "./entries.ts";
@@ -172,12 +172,16 @@ export function holdsSessionId(program: Program, entry: Entry, node: ts.Node): b
   });
 }
 
+/** Those of the routes' hooks and callbacks too. */
+export const writesOfRoutes = remembered((program, entry: Entry): Write[] => {
+  const functions = [...entry.perRequest].flatMap((owner) => descendants(owner, isFunctionNode));
+  return [...reachOf(program, functions)].flatMap((owner) => writesIn(program, owner));
+});
+
 /** The maps in which an entry point files its transports, or anything else, under the session. */
 export const sessionStores = remembered((program, entry: Entry): ReadonlySet<Value> => {
   const holdsTransport = (value: Value): boolean => hasRole(value, "transport") && value.site === entry.node;
-  const functions = [...entry.perRequest].flatMap((owner) => descendants(owner, isFunctionNode));
-  const stores = [...reachOf(program, functions)]
-    .flatMap((owner) => writesIn(program, owner))
+  const stores = writesOfRoutes(program, entry)
     .filter(({ node, isKeyed, stored }) => {
       const left = ts.isBinaryExpression(node) ? unwrap(node.left) : node;
       const key = ts.isCallExpression(left)

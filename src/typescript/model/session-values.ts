@@ -14,11 +14,11 @@ import {
 import { ts } from "../program/ts.ts";
 import type { Value } from "../program/values.ts";
 import { tellsOfCaller } from "./caller.ts";
-import { sureWritesOf, type Write } from "./effects/writes.ts";
+import { isMade, sureWritesOf, type Write } from "./effects/writes.ts";
 import { type Entry, mayBe, receiverOf } from "./entries.ts";
 import { meaningOf } from "./meaning.ts";
 import { optionOf } from "./options.ts";
-import { holdsSessionId, sessionStores } from "./session-code.ts";
+import { holdsSessionId, sessionStores, writesOfRoutes } from "./session-code.ts";
 
 /** `store.get(key)`, `store.has(key)`, `store[key]` or `key in store`. */
 export interface Lookup {
@@ -139,6 +139,18 @@ export class SessionValues {
     if (declaration) return ts.isBindingElement(declaration) && this.isRecord(declaration.parent);
     const holder = isAccess(node) ? unwrap(node.expression) : undefined;
     return !!this.lookupAt(node) || (!!holder && (this.isRecord(holder) || this.isField(holder)));
+  }
+
+  /** A field, or a plain value in a store, that was filled from a request. */
+  holdsCallerValue(node: ts.Node): boolean {
+    const program = this.#program;
+    const store = this.lookupAt(node)?.store;
+    const stores = new Set(store && program.valuesOf(store));
+    const filed = (store ? writesOfRoutes(program, this.#entry) : [])
+      .flatMap(({ target, stored, isKeyed }) => (isKeyed && stored && this.#holds(target, stores) ? stored : []))
+      .filter((stored) => !program.valuesOf(stored).some(isMade));
+    const sources = store ? filed : program.sourcesOf(node);
+    return sources.some((source) => tellsOfCaller(program, source, (part) => isFunctionNode(part) || this.isAny(part)));
   }
 
   /** Any of them. A text that is only built from the id may hold anything else too. */

@@ -2,6 +2,8 @@ import { isPartOfRequest } from "../model/caller.ts";
 import { isActingTemplate, isAwaited, kindOfCall } from "../model/effects/call-kinds.ts";
 import type { Frame } from "../model/effects/frames.ts";
 import type { Entry } from "../model/entries.ts";
+import { writesIn } from "../model/effects/writes.ts";
+import { meaningOf } from "../model/meaning.ts";
 import { SessionValues } from "../model/session-values.ts";
 import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
@@ -129,8 +131,17 @@ export class Plumbing {
     if (!test || !this.harmless.tellsOfCaller(test, frame)) return undefined;
     const isLeft = (part: ts.Node): boolean => ts.isReturnStatement(part) && this.#keepsSessionsAfter(node);
     const decides = (part: ts.Node): part is ts.Node =>
-      (this.changesSessions(part) || isLeft(part)) && !this.#leeway.isExcused(part, frame);
+      (this.changesSessions(part) || isLeft(part)) && !this.#leeway.isExcused(part, frame) && !this.#caches(part, test);
     return branches.some((branch) => descendants(branch, decides).length > 0) ? test : undefined;
+  }
+
+  /** `if (token) tokens.set(id, token)`, in a map that holds no transport, only leaves out what is not there. */
+  #caches(node: ts.Node, test: ts.Expression): boolean {
+    const program = this.#program;
+    const owner = enclosingFunction(node);
+    const { target, stored } = (owner && writesIn(program, owner).find((write) => write.node === node)) ?? {};
+    if (!target || !stored || this.sessions.isDirectory(target)) return false;
+    return meaningOf(program, stored) === meaningOf(program, test);
   }
 
   #keepsSessionsAfter(statement: ts.Node): boolean {
