@@ -1,6 +1,7 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
+import { isWithin } from "../disk/paths.ts";
 import { recordingText } from "../verify/recording-file.ts";
 import type { Observation } from "./observe.ts";
 import type { Recorded } from "./servers.ts";
@@ -31,7 +32,11 @@ export function keepRecordings({ settings, temporary }: Session, observations: r
   return all.map(({ unit, recorded }, index) => {
     const file = join(folder, `recording-${index + 1}.json`);
     writeFileSync(file, recordingText(recorded.recording));
-    const command = commandText({ command: verifyCommand(recorded, file, settings.exercise !== false) }, temporary);
+    // A program that was built in the temporary folder goes with it.
+    const words = verifyCommand(recorded, file, settings.exercise !== false).map((word) =>
+      isAbsolute(word) && isWithin(temporary, word) ? basename(word) : word,
+    );
+    const command = commandText({ command: words }, temporary);
     const where = unit.shown === "." ? "" : ` in \`${unit.shown}\``;
     return `Test your repairs${where}, with the project's programs on your PATH and your own --env, --header and --call: \`${command}\``;
   });

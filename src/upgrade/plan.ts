@@ -14,7 +14,7 @@ import type { GivenServer, Settings } from "./settings.ts";
 import { byTransport, type Candidates, candidatesFor, type Clues, type Entry } from "./starts/candidates.ts";
 import { mentionsIn } from "./starts/mentions.ts";
 import { placeholdersFor } from "./starts/placeholders.ts";
-import type { Start } from "./starts/start.ts";
+import { GIVEN, type Start } from "./starts/start.ts";
 
 export type Stage = ToolchainRequest["stage"];
 
@@ -82,7 +82,7 @@ function serverOf(entry: Entry, clues: Clues, code: string, given: GivenServer =
     command,
     env: {},
     placeholders: placeholdersFor(clues.mentions, code),
-    source: "your settings",
+    source: GIVEN,
   };
   const starts = (named ? [named] : found.starts)
     .filter((start) => named || !url || start.url)

@@ -1,9 +1,12 @@
+import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Snapshot } from "../../src/core/snapshot.ts";
 import { folderIn } from "../../src/upgrade/ecosystems/folder.ts";
 import { go } from "../../src/upgrade/ecosystems/go.ts";
 import { candidatesFor } from "../../src/upgrade/starts/candidates.ts";
-import { hasGo } from "./go.ts";
+import { runCli } from "../support/cli.ts";
+import { repository } from "../support/git.ts";
+import { hasGo, project } from "./go.ts";
 
 const main = (imported) => `package main\n\nimport "${imported}"\n\nfunc main() {}\n`;
 const FILES = {
@@ -17,6 +20,20 @@ const FILES = {
   "vendor/tool/main.go": main("example.com/tides/v2/serve"),
 };
 
+const NOT_INSTALLED = `package main
+
+import (
+	"os/exec"
+	"testing"
+)
+
+func TestNotInstalled(t *testing.T) {
+	if path, err := exec.LookPath("stdio"); err == nil {
+		t.Fatal(path)
+	}
+}
+`;
+
 const toolchain = (stage, isConfined) =>
   go.toolchain({
     folder: folderIn(Snapshot.of(FILES), "/project", ""),
@@ -25,16 +42,34 @@ const toolchain = (stage, isConfined) =>
     isSdkUnbounded: false,
     isConfined,
     isInstallGiven: false,
-    scratch: "/scratch",
+    scratch: `/${stage}`,
     cache: "/cache",
     tools: "/tools",
   });
 
 describe.skipIf(!hasGo)("upgrade", () => {
+  test("observes the old program, and proves the rewritten one", { timeout: 900_000 }, () => {
+    const files = Object.entries(project("harbour")).filter(([file]) => !/^cmd\/(?!stdio)/.test(file));
+    const root = repository({ ...Object.fromEntries(files), "cmd/stdio/main_test.go": NOT_INSTALLED });
+    const { status, stdout } = runCli(root, ["upgrade", "--format", "json"], { CGO_ENABLED: "0", GOWORK: "off" });
+    const passed = { before: { result: "passed" }, after: { result: "passed" } };
+    expect(JSON.parse(stdout).upgrade).toMatchObject({
+      status: "verified",
+      entryPoints: [{ transport: "stdio", result: "verified" }],
+      checks: ["build", "lint", "tests"].map((name) => ({ name, ...passed })),
+    });
+    expect(status).toBe(0);
+  });
+
   test("starts only the commands that lead to an entry point", () => {
     expect(toolchain("before", false).launchers).toMatchObject([
-      { command: ["/scratch/bin/tides"], files: ["main.go", "cli/flags.go", "serve/serve.go"] },
+      { command: ["/cache/bin/tides"], files: ["main.go", "cli/flags.go", "serve/serve.go"] },
     ]);
+  });
+
+  test("builds the rewritten code where the old server was started from", () => {
+    const program = toolchain("before", true).launchers[0]?.command[0] ?? "";
+    expect(toolchain("after", true).build[0]?.command).toContain(`${dirname(program)}/`);
   });
 
   test("downloads where confined code cannot write, and builds past the stale vendor folder", () => {

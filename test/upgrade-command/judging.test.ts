@@ -120,3 +120,13 @@ test.each([
   const next = secondGuess({ start, message, earlier: [], code: 'env_prefix="TIDES_"', paths: ["/mcp", "/"] });
   expect(next).toEqual(change && { ...start, ...change });
 });
+
+test.each([
+  ["README.md", "/no/such/tides", ["tides", "--path", "/mcp", "."]],
+  ["README.md", "something else", undefined],
+  ["your settings", "/no/such/tides", undefined],
+])("a folder from %s, where the server misses %s, gives %j", (source, missed, expected) => {
+  const start = { command: ["tides", "--path", "/mcp", "/no/such/tides"], env: {}, placeholders: {}, source };
+  const message = `the server exited with code 1. cannot open ${missed}`;
+  expect(secondGuess({ start, message, earlier: [], code: "", paths: [] })?.command).toEqual(expected);
+});

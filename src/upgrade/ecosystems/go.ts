@@ -40,7 +40,7 @@ function commandsOf(folder: Folder, entryFiles: readonly string[]): Command[] {
     .toSorted((a, b) => a.files.length - b.files.length);
 }
 
-function toolchain({ folder, stage, entryFiles, isConfined, scratch, cache, tools }: ToolchainRequest): Toolchain {
+function toolchain({ folder, stage, entryFiles, isConfined, cache, tools }: ToolchainRequest): Toolchain {
   if (!isOnPath("go"))
     throw new Failure(`${folder.path} is a Go module, and go is not on the PATH. Install it, or run \`apply\`.`);
   const cwd = folder.path;
@@ -56,15 +56,17 @@ function toolchain({ folder, stage, entryFiles, isConfined, scratch, cache, tool
     cwd,
   });
   const commands = commandsOf(folder, entryFiles);
-  // Two commands may have one name.
-  const binOf = (index: number): string => join(scratch, index === 0 ? "bin" : `bin-${index}`);
+  // One command starts the old server and the new, so the second build takes the first one's place.
+  // Each has a folder, as two may have one name.
+  const binOf = (index: number): string => join(cache, index === 0 ? "bin" : `bin-${index}`);
   return {
     manager: "go",
     install: [install],
     build: commands.map(({ importPath }, index) => go("build", "-o", binOf(index) + sep, importPath)),
     checks: [
       { name: "lint", ...go("vet", "./...") },
-      { name: "tests", ...go("test", "./...") },
+      // `go test` has none of the project's programs on its PATH for the user either, and a test may look there.
+      { name: "tests", ...go("test", "./..."), env: { PATH: process.env.PATH ?? "" } },
     ],
     formatter: { handles: SOURCE, check: ["gofmt", "-d"], write: ["gofmt", "-w"] },
     launchers: commands.map(({ importPath, file, files, name }, index) => ({

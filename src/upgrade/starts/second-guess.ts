@@ -1,6 +1,7 @@
+import { existsSync } from "node:fs";
 import { PORT_PLACEHOLDER } from "../../verify/index.ts";
 import { isServersOwn, placeholderFor, SECRET } from "./placeholders.ts";
-import { loopbackUrl, type Start } from "./start.ts";
+import { GIVEN, loopbackUrl, type Start } from "./start.ts";
 
 /** A start that failed, and what is known beside it. */
 export interface Miss {
@@ -66,6 +67,14 @@ const rejectedPlaceholders: Remedy = ({ start, message }) => {
   return hasCrashed && kept.length < all.length ? { placeholders: Object.fromEntries(kept) } : undefined;
 };
 
+/** A README's example may name a folder of someone else's machine. */
+const missingFolders: Remedy = ({ start: { command, source }, message }) => {
+  const isMissing = (word: string, index: number): boolean =>
+    index > 0 && word.startsWith("/") && message.includes(word) && !existsSync(word);
+  const mayChange = source !== GIVEN && /exited with code [1-9]/.test(message) && command.some(isMissing);
+  return mayChange ? { command: command.map((word, index) => (isMissing(word, index) ? "." : word)) } : undefined;
+};
+
 function pathOf(url: string): string {
   return new URL(url.replaceAll(PORT_PLACEHOLDER, "1")).pathname;
 }
@@ -73,7 +82,7 @@ function pathOf(url: string): string {
 /** The same command, changed as the failure suggests. Undefined if it suggests nothing. */
 export function secondGuess(miss: Miss): Start | undefined {
   if (/Cannot find (module|package)|No module named/.test(miss.message)) return undefined;
-  for (const remedy of [missingVariables, otherPort, credentials, otherPath, rejectedPlaceholders]) {
+  for (const remedy of [missingFolders, missingVariables, otherPort, credentials, otherPath, rejectedPlaceholders]) {
     const change = remedy(miss);
     if (change) return { ...miss.start, ...change };
   }

@@ -14,6 +14,9 @@ export interface Start extends Pick<Target, "command" | "legacyPath"> {
   readonly source: string;
 }
 
+/** The source of a command that the user gave. */
+export const GIVEN = "your settings";
+
 /** A package's own code, without its tests. */
 export type Sources = ReadonlyMap<string, string>;
 
