@@ -6,6 +6,8 @@ const guarded = (guard, top = "") => ({
   serve: 'http.ListenAndServe(":80", guard(server.NewStreamableHTTPServer(s)))',
 });
 const sseWith = (option) => ({ serve: `server.NewSSEServer(s, server.${option}).Start(":80")` });
+const sseSpreading = (setup) => ({ setup, serve: 'server.NewSSEServer(s, all...).Start(":80")' });
+const appending = (option) => sseSpreading(`var all []server.SSEOption\nall = append(all, server.${option})`);
 const askedBehind = (body) => ({
   top: "var credit int",
   tool: ASK,
@@ -53,6 +55,11 @@ describe("mcp-go", () => {
     ],
     ["a secret in the base path", sseWith('WithStaticBasePath("/" + os.Getenv("KEY"))'), "sse-route"],
     ["a secret in the endpoint", sseWith('WithSSEEndpoint("/sse/" + os.Getenv("KEY"))'), "sse-route"],
+    ["a slice of plain options", appending("WithBaseURL(kit.URL)"), "migrates"],
+    ["a slice with a secret path", appending('WithStaticBasePath(os.Getenv("KEY"))'), "sse-route"],
+    ["a slice with a context function", appending("WithSSEContextFunc(kit.User)"), "sse-route"],
+    ["a slice that a library fills", sseSpreading("all := []server.SSEOption{}\nkit.Fill(&all)"), "sse-route"],
+    ["a slice from a library", sseSpreading("all, err := kit.Options()"), "sse-route"],
     ["a fixed base path", sseWith('WithStaticBasePath("/tides")'), "migrates"],
     ["a question behind middleware that charges", askedBehind("credit--"), "unsafe-question"],
     ["a question behind middleware that checks", askedBehind("kit.Check(ctx)"), "migrates"],

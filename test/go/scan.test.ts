@@ -232,6 +232,15 @@ describe("mcp-go", () => {
     expect(await outcome(mcpGo({ top, setup, version: "0.22.0" }))).toBe(expected);
   });
 
+  test.each([
+    ["", "untraced-sdk-use"],
+    ["// mcp-migrate-accept untraced-sdk-use: it only adds tools", "migrates"],
+  ])("a server that a dependency makes, under `%s`", async (comment, expected) => {
+    const main = `func main() {\n\t${comment}\n\tserver.ServeStdio(kit.New().Server)\n}`;
+    const files = { ...mcpGo({}), "main.go": source([`${MCP_GO}/server`, "example.org/kit"], main) };
+    expect(await outcome(files)).toBe(expected);
+  });
+
   test("cannot drop 2025", async () => expect(await outcome(mcpGo({}), { legacy: "drop" })).toBe("always-both-eras"));
 
   test("a new version is ready, and its traps are still errors", async () => {

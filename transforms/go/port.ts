@@ -56,7 +56,7 @@ const afterToolHook: Port = (context, use) => {
     writer.insert(
       body.file,
       lineEnd(body.source, body.start),
-      lines.map((line) => `\n${indentOf(body)}\t${line}`).join(""),
+      lines.map((line) => `\n${indentOf(hook)}\t${line}`).join(""),
     );
   }
   return hooks.length > 0 || !callOf(use) || given?.type === "func_literal";

@@ -136,7 +136,7 @@ function dropFindings(analysis: Analysis, entries: Entries): Finding[] {
 }
 
 /** What is not followed, and so keeps the SDK from being raised. */
-export function blindSpots(analysis: Analysis): Finding[] {
+export function blindSpots(analysis: Analysis, entries: Entries): Finding[] {
   const { types, flow, sources } = analysis;
   const served = servedRequirements(analysis);
   const dotted = sources
@@ -158,7 +158,19 @@ export function blindSpots(analysis: Analysis): Finding[] {
     );
     return analysis.isAccepted(refusal) ? [] : { ...finding("not-analysed", "error", call, refusal.detail), refusal };
   });
-  return [...dotted, ...handed];
+  return [...dotted, ...handed, ...madeElsewhere(analysis, entries)];
+}
+
+/** A dependency that wraps the SDK may bring hooks, and state for each session. */
+function madeElsewhere(analysis: Analysis, { all: [entry] }: Entries): Finding[] {
+  const makers = /^(mcp-go\/server\.NewMCPServer|go-sdk\/mcp\.NewServer)$/;
+  if (!entry || analysis.uses(makers, [...analysis.sources, ...analysis.helpers]).length > 0) return [];
+  const refusal = doubt(
+    "untraced-sdk-use",
+    entry.call,
+    "This server is made outside the module, by code that may not build with the new SDK, or may keep state for each session.",
+  );
+  return analysis.isAccepted(refusal) ? [] : [{ ...finding("not-analysed", "error", entry.call, refusal.detail), refusal }];
 }
 
 export function unreadFindings({ sources, program }: Analysis): Finding[] {

@@ -5,6 +5,8 @@ import type { Entries, Entry } from "../model/entries.ts";
 import type { Source } from "../program/source.ts";
 import {
   argumentsOf,
+  assignmentTo,
+  bare,
   callAround,
   callOf,
   functionAround,
@@ -14,6 +16,7 @@ import {
   selectorOn,
   sidesOf,
   statementAround,
+  valueGivenTo,
 } from "../program/syntax.ts";
 import { comparedWith, unloggedUse } from "./uses.ts";
 
@@ -52,8 +55,10 @@ export function proveSharedGuards(analysis: Analysis, entries: Entries, entry: E
   const { call, sdk } = entry;
   const rival = entries.behind(call.file).find((other) => other.transport === "sse" && other !== entry);
   if (rival) refuse(rival.call, "This command has several HTTP+SSE servers, and only one can have /mcp.");
-  const options = sdk === "mcp-go" ? argumentsOf(call).slice(analysis.isBefore(sdk, "0.13.0") ? 2 : 1) : [];
-  const contextOption = options.findLast((option) =>
+  const given = sdk === "mcp-go" ? argumentsOf(call).slice(analysis.isBefore(sdk, "0.13.0") ? 2 : 1) : [];
+  const options = given.flatMap((option) => spreadItems(analysis, option) ?? option);
+  // One in a slice may be added only at times, and so stays unknown.
+  const contextOption = given.findLast((option) =>
     types.nameOf(option.field("function")).endsWith(".WithSSEContextFunc"),
   );
   const unknown = options.find(
@@ -92,6 +97,30 @@ export function proveSharedGuards(analysis: Analysis, entries: Entries, entry: E
   );
   if (test) refuse(test, `${quoted(test)} may tell the old routes from /mcp.`);
   return proved({ mount: mounts.at(-1), contextOption });
+}
+
+/** All that `items...` may hold, if it is a local slice that is only appended to. */
+function spreadItems({ program, types }: Analysis, spread: Node): Node[] | undefined {
+  const [name] = spread.type === "variadic_argument" ? spread.children : [];
+  const [declaration] = name?.type === "identifier" ? program.declarationsOf(name) : [];
+  const owner = declaration && functionAround(declaration);
+  if (!owner || !/^(var_spec|expression_list)$/.test(declaration.parent?.type ?? "")) return undefined;
+  const uses = owner.descendants("identifier").filter((use) => program.declarationsOf(use)[0] === declaration);
+  const items: Node[] = [];
+  const explained = new Set([name]);
+  for (const target of new Set([declaration, ...uses.filter(assignmentTo)])) {
+    const value = valueGivenTo(target);
+    const [first, ...added] = value ? argumentsOf(value) : [];
+    const maker = types.nameOf(value?.field("function"));
+    const isEmpty = value ? maker === "builtin.make" : target.parent?.type === "var_spec" && !target.parent.field("value");
+    explained.add(target);
+    if (value?.type === "composite_literal") items.push(...(value.field("body")?.children.map(bare) ?? []));
+    else if (maker === "builtin.append" && first && uses.includes(first)) {
+      explained.add(first);
+      items.push(...added);
+    } else if (!isEmpty) return undefined;
+  }
+  return uses.every((use) => explained.has(use)) ? items : undefined;
 }
 
 /** The same for two routes of one router and one block whose guards are written alike. */

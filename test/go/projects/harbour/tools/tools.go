@@ -45,7 +45,8 @@ func New() *server.MCPServer {
 	hooks.AddAfterInitialize(func(_ context.Context, _ any, req *mcp.InitializeRequest, _ *mcp.InitializeResult) {
 		log.Println("hello", req.Params.ClientInfo.Name)
 	})
-	hooks.AddAfterCallTool(func(_ context.Context, _ any, _ *mcp.CallToolRequest, result *mcp.CallToolResult) {
+	hooks.AddAfterCallTool(func(_ context.Context, _ any,
+		_ *mcp.CallToolRequest, result *mcp.CallToolResult) {
 		result.Content = append(result.Content, mcp.NewTextContent("checked"))
 	})
 	s := server.NewMCPServer("harbour", "1.0.0", server.WithHooks(hooks))
