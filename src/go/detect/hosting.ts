@@ -170,7 +170,9 @@ function madeElsewhere(analysis: Analysis, { all: [entry] }: Entries): Finding[]
     entry.call,
     "This server is made outside the module, by code that may not build with the new SDK, or may keep state for each session.",
   );
-  return analysis.isAccepted(refusal) ? [] : [{ ...finding("not-analysed", "error", entry.call, refusal.detail), refusal }];
+  return analysis.isAccepted(refusal)
+    ? []
+    : [{ ...finding("not-analysed", "error", entry.call, refusal.detail), refusal }];
 }
 
 export function unreadFindings({ sources, program }: Analysis): Finding[] {

@@ -112,7 +112,9 @@ function spreadItems({ program, types }: Analysis, spread: Node): Node[] | undef
     const value = valueGivenTo(target);
     const [first, ...added] = value ? argumentsOf(value) : [];
     const maker = types.nameOf(value?.field("function"));
-    const isEmpty = value ? maker === "builtin.make" : target.parent?.type === "var_spec" && !target.parent.field("value");
+    const isEmpty = value
+      ? maker === "builtin.make"
+      : target.parent?.type === "var_spec" && !target.parent.field("value");
     explained.add(target);
     if (value?.type === "composite_literal") items.push(...(value.field("body")?.children.map(bare) ?? []));
     else if (maker === "builtin.append" && first && uses.includes(first)) {

@@ -40,7 +40,16 @@ function commandsOf(folder: Folder, entryFiles: readonly string[]): Command[] {
     .toSorted((a, b) => a.files.length - b.files.length);
 }
 
-function toolchain({ folder, stage, entryFiles, isConfined, cache, tools }: ToolchainRequest): Toolchain {
+function toolchain({
+  folder,
+  stage,
+  entryFiles,
+  isConfined,
+  isInstallGiven,
+  scratch,
+  cache,
+  tools,
+}: ToolchainRequest): Toolchain {
   if (!isOnPath("go"))
     throw new Failure(`${folder.path} is a Go module, and go is not on the PATH. Install it, or run \`apply\`.`);
   const cwd = folder.path;
@@ -50,9 +59,19 @@ function toolchain({ folder, stage, entryFiles, isConfined, cache, tools }: Tool
   const modules: Record<string, string> = isConfined ? { GOMODCACHE: join(tools, "go-modules") } : {};
   const removable = isConfined ? ["-modcacherw"] : [];
   const fetch = stage === "after" || !folder.has("go.sum") ? ["tidy", ...(isWorkspace ? ["-e"] : [])] : ["download"];
-  const install: Step = { command: ["go", "mod", ...fetch, ...removable], cwd, env: modules, downloads: true };
+  // With no go.sum the old code needs tidying too. A copy takes that, as the rewrite is planned for go.mod as it is.
+  const copy =
+    stage === "before" && !folder.has("go.sum") && !isWorkspace && !isInstallGiven && join(scratch, "go.mod");
+  const modFile = copy ? [`-modfile=${copy}`] : [];
+  const copying = copy && [process.execPath, "-e", "fs.copyFileSync('go.mod', process.argv[1])", copy];
+  const install: Step = {
+    command: ["go", "mod", ...fetch, ...modFile, ...removable],
+    cwd,
+    env: modules,
+    downloads: true,
+  };
   const go = (verb: string, ...words: string[]): Step => ({
-    command: ["go", verb, ...(isVendored ? ["-mod=readonly"] : []), ...words],
+    command: ["go", verb, ...modFile, ...(isVendored ? ["-mod=readonly"] : []), ...words],
     cwd,
   });
   const commands = commandsOf(folder, entryFiles);
@@ -61,7 +80,7 @@ function toolchain({ folder, stage, entryFiles, isConfined, cache, tools }: Tool
   const binOf = (index: number): string => join(cache, index === 0 ? "bin" : `bin-${index}`);
   return {
     manager: "go",
-    install: [install],
+    install: [...(copying ? [{ command: copying, cwd, isQuiet: true }] : []), install],
     build: commands.map(({ importPath }, index) => go("build", "-o", binOf(index) + sep, importPath)),
     checks: [
       { name: "lint", ...go("vet", "./...") },
