@@ -27,6 +27,20 @@ export interface Progress {
 const AMBIENT =
   /^(undefined|require|module|exports|const|Awaited|NonNullable|Omit|Parameters|Partial|Pick|Record|ReturnType)$/;
 
+/** The detectors ask this of each call in the package. */
+function testFinder(roots: readonly string[], asides: readonly string[]): (path: string) => boolean {
+  const deepestFirst = roots.toSorted((a, b) => b.length - a.length);
+  const known = new Map(asides.map((path) => [path, true]));
+  return (path) => {
+    let isTest = known.get(path);
+    if (isTest === undefined) {
+      isTest = isTestFile(path, deepestFirst.find((root) => path.startsWith(`${root}/`)) ?? "");
+      known.set(path, isTest);
+    }
+    return isTest;
+  };
+}
+
 /** Analyses one package again and again, as steps rewrite it. */
 export class Analyser {
   readonly failures = new Map<string, ParseFailure>();
@@ -37,7 +51,7 @@ export class Analyser {
   readonly #group: PackageGroup;
   readonly #selected: ReadonlySet<string>;
   readonly #options: MigrationOptions;
-  readonly #asides: readonly string[];
+  readonly #isTest: (path: string) => boolean;
   readonly #parse = cachingParser();
   readonly #checks: SourceChecks = {
     namesIn: (snapshot, file) => {
@@ -55,7 +69,7 @@ export class Analyser {
 
   /** `asides` count as tests. */
   constructor(group: PackageGroup, options: MigrationOptions, asides: readonly string[] = []) {
-    this.#asides = asides;
+    this.#isTest = testFinder(group.roots, asides);
     this.#group = group;
     this.#selected = new Set(group.selected);
     this.#options = options;
@@ -77,9 +91,7 @@ export class Analyser {
       if (path && isHelperFile(path)) return HELPER_MODULE;
       return path && read.has(path) ? path : undefined;
     });
-    const deepestFirst = roots.toSorted((a, b) => b.length - a.length);
-    const isTest = (path: string): boolean =>
-      this.#asides.includes(path) || isTestFile(path, deepestFirst.find((root) => path.startsWith(`${root}/`)) ?? "");
+    const isTest = this.#isTest;
     return { snapshot, roots, options: this.#options, program, model: buildModel(program, isTest), isTest };
   }
 

@@ -35,6 +35,16 @@ export class Handovers {
       this.isOne(call) || this.#program.calleesOf(call).some((callee) => this.areIn(callee, path, seen));
     return descendants(code, isCall).some((call) => !path?.isDead(call) && leadsOn(call));
   }
+
+  /** Every function of which `areIn` holds. */
+  functionsAbove(): Set<FunctionNode> {
+    const ownersOf = (nodes: readonly ts.Node[]): FunctionNode[] =>
+      nodes.flatMap((node) => enclosingFunction(node) ?? []);
+    const found = new Set(ownersOf(this.#program.calls.filter((call) => this.isOne(call))));
+    for (const owner of found)
+      for (const above of ownersOf([owner, ...this.#program.callersOf(owner)])) found.add(above);
+    return found;
+  }
 }
 
 /** `next()`, where a framework gave `next`. With an argument it reports an error. */

@@ -9,10 +9,10 @@ import { hasRole, HELPER_MODULE, isOfSdk, isSdkExport, sdkValue } from "./sdk-ro
 import {
   type AccessNode,
   type CallNode,
-  descendants,
   type FunctionNode,
   isAccess,
   isAssignment,
+  nodesIn,
   perNode,
   returnedExpressions,
   unwrap,
@@ -20,12 +20,20 @@ import {
 import { ts } from "./ts.ts";
 import type { ExternalValue, SdkRole, SdkValue, Value } from "./values.ts";
 
-const indexOf = perNode((tree: ts.SourceFile) => ({
-  calls: descendants(tree, ts.isCallExpression),
-  constructions: descendants(tree, ts.isNewExpression),
-  accesses: descendants(tree, isAccess),
-  assignments: descendants(tree, isAssignment),
-}));
+const indexOf = perNode((tree: ts.SourceFile) => {
+  const calls: ts.CallExpression[] = [];
+  const constructions: ts.NewExpression[] = [];
+  const accesses: AccessNode[] = [];
+  const assignments: ts.BinaryExpression[] = [];
+  for (const node of nodesIn(tree)) {
+    if (node.kind === ts.SyntaxKind.Identifier) continue;
+    if (isAccess(node)) accesses.push(node);
+    else if (ts.isCallExpression(node)) calls.push(node);
+    else if (ts.isNewExpression(node)) constructions.push(node);
+    else if (isAssignment(node)) assignments.push(node);
+  }
+  return { calls, constructions, accesses, assignments };
+});
 
 /**
  * A package's source, with what each expression may hold. Answers are "may": an expression can have several values,
@@ -91,7 +99,7 @@ export class Program {
 
   /** The servers, contexts, session ids and so on that a node may be. */
   sdkValuesOf(node: ts.Node, ...roles: readonly SdkRole[]): SdkValue[] {
-    return this.#held(node).filter((value) => hasRole(value, ...roles));
+    return this.#held(node).filter((value): value is SdkValue => value.kind === "sdk" && hasRole(value, ...roles));
   }
 
   /** The expressions and patterns that session ids come from. */
@@ -116,12 +124,16 @@ export class Program {
   }
 
   functionsOf(node: ts.Node): FunctionNode[] {
-    return [...new Set(this.#held(node).flatMap((value) => (value.kind === "function" ? value.node : [])))];
+    const functions = this.#held(node)
+      .filter((value) => value.kind === "function")
+      .map((value) => value.node);
+    return functions.length > 1 ? [...new Set(functions)] : functions;
   }
 
   /** The project's functions that a call may run, with the callbacks of `map`, `then` and the like. */
   calleesOf(call: CallNode): FunctionNode[] {
-    return [...(this.#flow.callees.get(call) ?? [])];
+    const callees = this.#flow.callees.get(call);
+    return callees ? [...callees] : [];
   }
 
   callersOf(node: FunctionNode): CallNode[] {

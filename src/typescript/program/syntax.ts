@@ -6,6 +6,8 @@ export type FunctionNode = ts.FunctionLikeDeclaration & { readonly body: ts.Conc
 export type CallNode = ts.CallExpression | ts.NewExpression;
 export type AccessNode = ts.PropertyAccessExpression | ts.ElementAccessExpression;
 
+const { ElementAccessExpression, Identifier, PropertyAccessExpression } = ts.SyntaxKind;
+
 const WRAPPERS: ReadonlySet<ts.SyntaxKind> = new Set([
   ts.SyntaxKind.ParenthesizedExpression,
   ts.SyntaxKind.TypeAssertionExpression,
@@ -38,7 +40,8 @@ export function isFunctionNode(node: ts.Node): node is FunctionNode {
 }
 
 export function isAccess(node: ts.Node): node is AccessNode {
-  return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
+  const { kind } = node;
+  return kind === PropertyAccessExpression || kind === ElementAccessExpression;
 }
 
 export function isAssignment(node: ts.Node): node is ts.AssignmentExpression<ts.AssignmentOperatorToken> {
@@ -55,7 +58,9 @@ export function unwrap(expression: ts.Expression): ts.Expression {
 }
 
 function wrappedBy(node: ts.Node): ts.Expression | undefined {
-  if (WRAPPERS.has(node.kind)) return (node as ts.ParenthesizedExpression).expression;
+  const { kind } = node;
+  if (kind === Identifier || kind === PropertyAccessExpression) return undefined;
+  if (WRAPPERS.has(kind)) return (node as ts.ParenthesizedExpression).expression;
   return isIndirection(node) ? node.right : undefined;
 }
 
@@ -76,9 +81,9 @@ export function outermost(expression: ts.Expression): ts.Expression {
 
 /** The name of `a.name`, `a["name"]`, `{ name: ... }` or a class member, where it is spelt out. */
 export function memberName(node: ts.Node): string | undefined {
+  if (ts.isPropertyAccessExpression(node)) return node.name.text;
   if (ts.isElementAccessExpression(node)) return literalName(node.argumentExpression);
   if (ts.isBindingElement(node) && node.propertyName) return nameText(node.propertyName);
-  if (ts.isPropertyAccessExpression(node)) return node.name.text;
   const name = ts.getNameOfDeclaration(node as ts.Declaration);
   return name && nameText(name);
 }
@@ -126,6 +131,11 @@ function listed(lists: WeakMap<ts.Node, ts.Node[]>, root: ts.Node): readonly ts.
   return nodes;
 }
 
+/** A node and everything in it, in source order. */
+export function nodesIn(root: ts.Node): readonly ts.Node[] {
+  return listed(allNodes, root);
+}
+
 /** Tests of syntax alone, whose results last as long as the tree. */
 const SYNTAX_TESTS = new Set<unknown>([...Object.values(ts), isFunctionNode, isAccess, isAssignment]);
 /** In characters. */
@@ -133,7 +143,7 @@ const WORTH_REMEMBERING = 300;
 const resultsByTree = new WeakMap<ts.Node, Map<unknown, ts.Node[]>>();
 
 export function descendants<Found extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is Found): Found[] {
-  const search = (): Found[] => listed(allNodes, root).filter((node) => test(node));
+  const search = (): Found[] => nodesIn(root).filter((node) => test(node));
   if (root.end - root.pos < WORTH_REMEMBERING || !SYNTAX_TESTS.has(test)) return search();
   const results = resultsByTree.get(root) ?? new Map<unknown, ts.Node[]>();
   const found = results.get(test) ?? search();

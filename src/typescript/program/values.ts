@@ -92,14 +92,16 @@ export class ValuePool {
   readonly sessionIdSites = new Set<ts.Node | undefined>();
   // Few variants and many owners, so that most values need no map of their own.
   readonly #byVariant = new Map<string | number, Map<unknown, Value>>();
+  readonly #byModule = new Map<string | number, Map<unknown, Value>>();
 
   intern<Made extends Value>(value: Made): Made {
     const variant = variantOf(value);
-    const values = this.#byVariant.get(variant) ?? new Map<unknown, Value>();
+    const variants = value.kind === "external" ? this.#byModule : this.#byVariant;
+    const values = variants.get(variant) ?? new Map<unknown, Value>();
     const owner = ownerOf(value);
     const known = values.get(owner);
     if (known) return known as Made;
-    if (values.size === 0) this.#byVariant.set(variant, values);
+    if (values.size === 0) variants.set(variant, values);
     values.set(owner, value);
     if (value.kind === "sdk" && value.role === "session-id") this.sessionIdSites.add(value.site);
     return value;
@@ -112,7 +114,7 @@ function variantOf(value: Value): string | number {
     case "sdk":
       return `${value.role} ${value.className} ${value.path}`;
     case "external":
-      return `from ${value.module}`;
+      return value.module;
     case "function":
       return -1 - value.bound;
     case "argument":

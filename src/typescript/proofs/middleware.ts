@@ -29,9 +29,14 @@ function suspectsOf(analysis: Analysis, entry: Entry): Set<FunctionNode> {
   const { program, isTest } = analysis;
   const sessions = new SessionValues(program, entry);
   const handovers = new Handovers(program, []);
+  const leading = handovers.functionsAbove();
+  const isKeyBeforeHandover = (node: ts.Node): boolean => {
+    const owner = leading.size > 0 ? enclosingFunction(node) : undefined;
+    return !!owner && leading.has(owner) && sessions.isKey(node);
+  };
   const isClue = (node: ts.Node): node is ts.Node =>
     namesHandshake(program, node) ||
-    (sessions.isKey(node) && handovers.areIn(enclosingFunction(node))) ||
+    isKeyBeforeHandover(node) ||
     headerNameAt(program, node) === VERSION_HEADER ||
     (ts.isExpression(node) && isTested(node) && program.sdkValuesOf(node, "session-header").length > 0);
   const trees = program.trees.filter(({ fileName, text }) => !isTest(fileName) && /init|mcp-|session/i.test(text));

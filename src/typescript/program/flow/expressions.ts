@@ -23,12 +23,12 @@ export function follow(flow: Flow, node: ts.Expression): Cell {
 
 function evaluate(flow: Flow, node: ts.Expression): Cell {
   if (ts.isIdentifier(node)) return variable(flow, node);
+  if (isAccess(node)) return access(flow, node);
+  if (ts.isCallExpression(node)) return followCall(flow, node);
   if (ts.isStringLiteralLike(node)) {
     const isHeader = node.text.length === SESSION_HEADER.length && node.text.toLowerCase() === SESSION_HEADER;
     return isHeader ? flow.cell(sdkValue("session-header", undefined)) : flow.nothing;
   }
-  if (isAccess(node)) return access(flow, node);
-  if (ts.isCallExpression(node)) return followCall(flow, node);
   if (ts.isNewExpression(node)) return followConstruction(flow, node);
   if (ts.isObjectLiteralExpression(node)) return objectLiteral(flow, node);
   if (ts.isArrayLiteralExpression(node)) return arrayLiteral(flow, node);
