@@ -219,12 +219,18 @@ describe("what cannot be kept", () => {
   test.each([
     [
       "a field that the protocol lacks",
-      `${HIGH_LEVEL}from mcp import Tool\nTool(name="a", inputSchema={}@@)`,
+      `${HIGH_LEVEL}from mcp import Resource\nResource(name="a", uri="a://b"@@)`,
       MCP_1,
       ", price=1",
       ", _meta={}",
     ],
-    ["such an annotation", `${HIGH_LEVEL}mcp.tool(annotations={"@@": True})`, MCP_1, "costHint", "readOnlyHint"],
+    [
+      "such an annotation, where there may be none",
+      `${HIGH_LEVEL}mcp.tool(annotations={"@@": True} if shown else None)`,
+      MCP_1,
+      "costHint",
+      "readOnlyHint",
+    ],
     ["a tracer", `${HIGH_LEVEL}import tracer\ntracer.instrument_@@()`, MCP_1, "mcp", "httpx"],
     ["a library that gets the server", `${HIGH_LEVEL}import tracer\ntracer.track(@@)`, MCP_1, "mcp", "mcp.name"],
     [

@@ -292,7 +292,8 @@ async def gate(request, call_next):
   });
 
   test.each([
-    ['"stdio", "sse"', ["sse-transport"]],
+    ['"stdio", "sse"', []],
+    ['"stdio", "sse"), **(options', ["sse-transport"]],
     ['"sse", "streamable-http"', []],
   ])("among the choices %s gets the warnings %j", async (choices, rules) => {
     const { apply } = await ported(project(MCP_AUTH.replace('run("sse")', `run(choose(${choices}))`)));

@@ -156,7 +156,7 @@ test.each<[string, string, string[]]>([
 describe("a manifest that rules out the new SDK", () => {
   test.each([
     ["an old Python", `"mcp>=1.2"`, `requires-python = ">=3.8,<3.10"\n`, "python-version"],
-    ["a library that is built on the SDK", `"mcp>=1.2", "fastapi-mcp"`, "", "conflicting-pin"],
+    ["a library that is built on the SDK", `"mcp>=1.2", "fastapi-mcp==0.3.3"`, "", "conflicting-pin"],
   ])("%s is refused, and the open range is capped", async (_name, dependencies, rest, reason) => {
     const result = await migrate({ "server.py": SERVER, "pyproject.toml": pyproject(dependencies, rest) });
     expect(reasonsOf(result)).toEqual([reason]);
@@ -164,8 +164,18 @@ describe("a manifest that rules out the new SDK", () => {
   });
 
   test("fastmcp is capped where it is what brings mcp", async () => {
-    const { changed } = await migrate(project(SERVER, "fastmcp>=2\nfastapi-mcp"));
+    const { changed } = await migrate(project(`import fastapi_mcp\n${SERVER}`, "fastmcp>=2\nfastapi-mcp"));
     expect(changed).toEqual({ "requirements.txt": "fastmcp>=2,<4\nfastapi-mcp\n" });
+  });
+
+  test.each<[string, string, Files, string[]]>([
+    ["nothing uses", "fastapi-mcp>=0.3\nfastapi", { "web.py": "import fastapi\n" }, []],
+    ["is imported", "fastapi-mcp", { "web.py": "from fastapi_mcp import FastApiMCP\n" }, ["conflicting-pin"]],
+    ["may be imported by another name", "acme-mcp-kit", { "web.py": "import acme\n" }, ["conflicting-pin"]],
+    ["is run", "mcp-proxy", { Dockerfile: "CMD mcp-proxy python server.py\n" }, ["conflicting-pin"]],
+    ["another package may load", "opentelemetry-instrumentation-mcp", {}, ["conflicting-pin"]],
+  ])("a library that is built on the SDK, and that %s", async (_name, requirement, others, reasons) => {
+    expect(reasonsOf(await migrate(project(SERVER, `mcp<2\n${requirement}`, others)))).toEqual(reasons);
   });
 
   test("an SDK from git is refused and left alone", async () => {

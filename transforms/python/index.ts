@@ -8,9 +8,11 @@ import {
 import { openGates } from "./gates.ts";
 import { keepContextVariables } from "./port/context-variables.ts";
 import { portErrors } from "./port/errors.ts";
+import { keepExtraFields } from "./port/extra-fields.ts";
 import { portFields, portUris } from "./port/fields.ts";
 import { refuseInstrumentation } from "./port/foreign.ts";
 import { portHighLevelServers } from "./port/high-level.ts";
+import { portInnerHandlers } from "./port/inner-handlers.ts";
 import { noteLimits } from "./port/limits.ts";
 import { portLowLevelServers } from "./port/low-level.ts";
 import { checkParameters } from "./port/parameters.ts";
@@ -29,6 +31,8 @@ import type { Step } from "./step.ts";
 export const PORT: readonly Step[] = [
   portStrings,
   portServers,
+  keepExtraFields,
+  portInnerHandlers,
   portHighLevelServers,
   portLowLevelServers,
   portStandalone,

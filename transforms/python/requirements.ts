@@ -1,4 +1,5 @@
 import type { Edit } from "../../src/core/edits.ts";
+import { isIdleDependency } from "../../src/python/detect/idle-dependency.ts";
 import {
   allowsOldSdk,
   movingSdk,
@@ -10,7 +11,7 @@ import { allowsBelow, allowsFrom, capped } from "../../src/python/manifest/range
 import type { Requirement } from "../../src/python/manifest/requirement.ts";
 import type { Analysis } from "../../src/python/model/analysis.ts";
 import { importedModules } from "../../src/python/model/workspace.ts";
-import { FASTMCP_4_2_NEEDS, PYPI_SDKS, type SdkName } from "../../src/spec/pypi-sdks.ts";
+import { dependsOnSdk, FASTMCP_4_2_NEEDS, PYPI_SDKS, type SdkName } from "../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "./step.ts";
 
 export function newRange(name: SdkName, floor = PYPI_SDKS[name].floor, ceiling = PYPI_SDKS[name].ceiling): string {
@@ -54,6 +55,8 @@ function raisePins(context: StepContext): void {
   const needs = { ...PYPI_SDKS[target].needs, ...(floors.fastmcp && FASTMCP_4_2_NEEDS) };
   const raised = new Set<string>();
   for (const entry of sharedManifests(context).flatMap(({ requirements }) => requirements)) {
+    if (dependsOnSdk(entry.name) && !entry.isOptional && isIdleDependency(context, entry))
+      note(`Nothing uses ${entry.name}, which is built on the SDK. Remove it if the install finds it in conflict.`);
     const needed = needs[entry.name];
     if (needed === undefined || entry.isLinked || allowsFrom(entry.specifier, needed)) continue;
     writer.edit(entry.respecify(`>=${needed}`));

@@ -6,6 +6,7 @@ import { type Manifest, normalised, type Requirement } from "../manifest/require
 import { type Analysis, finding } from "../model/analysis.ts";
 import { STANDALONE } from "../model/sdk-facts.ts";
 import { importedModules } from "../model/workspace.ts";
+import { isIdleDependency } from "./idle-dependency.ts";
 
 const CALENDAR_VERSION = /^\d{4}$/;
 
@@ -111,6 +112,7 @@ export function manifestObstacles(analysis: Analysis): Refusal[] {
       const unsure = isUnknown
         ? doubt("conflicting-pin", entry, `${entry.name} is built on the SDK, and may not run on mcp 2.`)
         : undefined;
+      if (unsure && isIdleDependency(analysis, entry)) return [];
       if (unsure) return analysis.options.waivers?.waives(analysis.program.snapshot, unsure) ? [] : unsure;
       return pinObstacle(analysis, entry, target) ?? [];
     }),

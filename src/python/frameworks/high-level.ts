@@ -5,6 +5,11 @@ import type { Framework } from "./framework.ts";
 const HTTP_OPTIONS = `host port sse_path message_path streamable_http_path json_response stateless_http event_store
   retry_interval transport_security max_request_body_size session_idle_timeout max_sessions`;
 
+/** The helper code brings these back on the low-level server inside. */
+export const INNER_DECORATORS = names(`
+  list_tools call_tool list_prompts get_prompt list_resources list_resource_templates read_resource completion
+  set_logging_level`);
+
 /** `FastMCP` of mcp 1, which is `MCPServer` in mcp 2. */
 export const HIGH_LEVEL_SERVER: Framework = {
   kind: HIGH_LEVEL,
@@ -24,7 +29,7 @@ export const HIGH_LEVEL_SERVER: Framework = {
       _token_verifier _auth_server_provider`,
     [`${HIGH_LEVEL}.settings`]: `debug log_level auth lifespan dependencies ${HTTP_OPTIONS}`,
     [`${HIGH_LEVEL}._mcp_server`]: `name version instructions website_url icons lifespan run
-      create_initialization_options get_capabilities experimental`,
+      create_initialization_options get_capabilities experimental ${[...INNER_DECORATORS].join(" ")}`,
     [`${HIGH_LEVEL}._tool_manager`]: "_tools get_tool list_tools add_tool remove_tool",
     [`${HIGH_LEVEL}._resource_manager`]: "_resources _templates list_resources list_templates add_resource",
     [`${HIGH_LEVEL}._prompt_manager`]: "_prompts get_prompt list_prompts add_prompt",

@@ -28,6 +28,7 @@ export interface Handler {
 const ASIDE_FOLDER = /^\/?(examples?|samples?|demos?|docs?|benchmarks?)\//;
 const KINDS = [HIGH_LEVEL, LOW_LEVEL, STANDALONE] as const;
 const REGISTERS = /^(mcp\.MCPServer\(\)|mcp\.Server\(\)|fastmcp\.FastMCP\(\))\.(?:add_)?(\w+)(?:\(\))?$/;
+const INSIDE = /^mcp\.MCPServer\(\)\._(mcp|lowlevel)_server/;
 const FROM_FUNCTION =
   /^(fastmcp|mcp)\..*\.(?:Function)?(Tool|Prompt|Resource)(?:Template)?\.from_function$|^(fastmcp)\.\w+\.(tool|prompt|resource)(?:\(\))?$/;
 const HANDLER_ROLES =
@@ -159,7 +160,7 @@ export class Model {
 
 function rolesOf(program: Program, expression: Node | undefined): Pick<Handler, "server" | "role">[] {
   return program.pathsOf(expression).flatMap((path) => {
-    const [, owner, role = ""] = REGISTERS.exec(path) ?? [];
+    const [, owner, role = ""] = REGISTERS.exec(path.replace(INSIDE, LOW_LEVEL)) ?? [];
     const server = KINDS.find((kind) => kind === owner);
     if (server) return HANDLER_ROLES.test(role) ? [{ server, role }] : [];
     const [sdk, component] = FROM_FUNCTION.exec(path)?.slice(1).filter(Boolean) ?? [];

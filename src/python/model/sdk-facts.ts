@@ -7,6 +7,8 @@ import { HELPER_MODULE, isHelperCode } from "../writer/helper-section.ts";
 /** The paths of the SDKs' objects, the same for every version and way of importing them. */
 export const HIGH_LEVEL = "mcp.MCPServer()";
 export const LOW_LEVEL = "mcp.Server()";
+/** The low-level server inside the high-level one. */
+export const INNER = `${HIGH_LEVEL}._mcp_server`;
 export const STANDALONE = "fastmcp.FastMCP()";
 export const CONTEXT = "mcp.Context()";
 export const STANDALONE_CONTEXT = "fastmcp.Context()";

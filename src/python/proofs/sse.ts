@@ -53,8 +53,11 @@ export function sseOnlyEntries({ program, model }: Analysis): Entry[] {
 }
 
 /** The entry points that choose their transport as they run, where the project names no other for HTTP than HTTP+SSE. */
-export function entriesChoosingSse({ model }: Analysis): Entry[] {
-  const open = model.entries.filter(({ transport }) => transport === "unknown");
+export function entriesChoosingSse({ program, model }: Analysis): Entry[] {
+  const hasEndpoint =
+    model.entries.some(({ transport }) => transport === "http") ||
+    program.modules.some((module) => module.global("_add_endpoint"));
+  const open = hasEndpoint ? [] : model.entries.filter(({ transport }) => transport === "unknown");
   const named = new Set(open.length > 0 ? model.nodes("string").map(stringOf) : []);
   return named.has("sse") && !named.has("streamable-http") && !named.has("http") ? open : [];
 }

@@ -17,6 +17,7 @@ from mcp.shared import subscriptions
 from pydantic import AnyUrl
 
 from .current_request import request_ctx
+from .extra_fields import _send_extra_fields
 
 _Fn = TypeVar("_Fn")
 
@@ -63,7 +64,10 @@ async def _page(fn: Any, request: Any, result_type: Any, field: str) -> Any:
 class Server(lowlevel.Server[LifespanResultT]):
     """The SDK's server, with the decorators of mcp 1 that this project uses."""
 
-    # if: list_tools, call_tool, listen
+    # if: list_tools & inner-decorators, call_tool & inner-decorators
+    _listed_tools: dict[str, types.Tool]
+
+    # if: list_tools & !inner-decorators, call_tool & !inner-decorators, listen
     def __init__(self, *args: Any, **options: Any) -> None:
         # if: listen
         self._changes = InMemorySubscriptionBus()
@@ -74,6 +78,14 @@ class Server(lowlevel.Server[LifespanResultT]):
         super().__init__(*args, **options)
         # if: list_tools, call_tool
         self._listed_tools: dict[str, types.Tool] = {}
+
+    # if: inner-decorators
+    @classmethod
+    def adopt(cls, server: Any) -> None:
+        """Give these decorators to a server that the SDK has made."""
+        server.__class__ = cls
+        # if: list_tools, call_tool
+        server._listed_tools = {}
 
     # if: low-level-context
     @property
@@ -119,6 +131,9 @@ class Server(lowlevel.Server[LifespanResultT]):
                     request_ctx.reset(token)
 
             self.add_request_handler(method, params_type, handler)
+            # if: extra-fields
+            if method == "tools/list":
+                _send_extra_fields(self)
             return fn
 
         return register

@@ -17,7 +17,9 @@ from starlette.applications import Starlette
 
 from .current_request import _track_request, request_ctx
 from .endpoint import _add_endpoint
+from .extra_fields import _send_extra_fields
 from .handlers import _on_event_loop, _registering
+from .lowlevel import Server
 from .unstable import _unstable
 
 _HTTP_DEFAULTS: dict[str, Any] = {
@@ -68,7 +70,10 @@ class MCPServer(mcpserver.MCPServer[LifespanResultT]):
     # if: http
     settings: Any
 
-    # if: http, context, templates
+    # if: inner-decorators
+    _lowlevel_server: Server[Any]
+
+    # if: http, context, templates, extra-fields, inner-decorators
     def __init__(self, *args: Any, **options: Any) -> None:
         # if: http & environment
         options = _environment_settings() | options
@@ -93,6 +98,10 @@ class MCPServer(mcpserver.MCPServer[LifespanResultT]):
         _unstable(self, "middleware").append(_track_request)
         # if: context
         self._changes = _unstable(self, "_subscriptions")
+        # if: extra-fields
+        _send_extra_fields(_unstable(self, "_lowlevel_server"))
+        # if: inner-decorators
+        Server.adopt(_unstable(self, "_lowlevel_server"))
 
     # if: tool-errors, empty-lists
     async def call_tool(self, name: str, *args: Any, **options: Any) -> Any:

@@ -18,6 +18,7 @@ from mcp import types
 from pydantic import AnyUrl
 
 from .endpoint import _add_endpoint
+from .extra_fields import _send_extra_fields
 from .handlers import _registering
 from .unstable import _unstable
 
@@ -80,7 +81,7 @@ def description_of(fn: Callable[..., Any]) -> str | None:
 class FastMCP(fastmcp.FastMCP):
     """The server, with what this project relies on from an earlier fastmcp."""
 
-    # if: standalone-http, standalone-no-streams
+    # if: standalone-http, standalone-no-streams, extra-fields
     def __init__(self, *args: Any, **options: Any) -> None:
         # if: standalone-http
         self.settings = SimpleNamespace()
@@ -92,6 +93,8 @@ class FastMCP(fastmcp.FastMCP):
         if hasattr(fastmcp.settings, "enable_subscriptions_listen"):
             fastmcp.settings.enable_subscriptions_listen = False  # No streams.
         super().__init__(*args, **options)
+        # if: extra-fields
+        _send_extra_fields(_unstable(self, "_mcp_server"))
 
     # if: docstrings, threads, enabled
     def tool(self, name_or_fn: Any = None, **options: Any) -> Any:

@@ -1,11 +1,11 @@
 import { callTaking } from "../../../src/python/model/uses.ts";
 import type { Node } from "../../../src/python/program/node.ts";
+import type { Program } from "../../../src/python/program/program.ts";
 import { isTarget } from "../../../src/python/program/scopes.ts";
-import { argumentsOf, assignedTo, entriesOf, nameOf } from "../../../src/python/program/syntax.ts";
+import { argumentsOf, assignedTo, nameOf } from "../../../src/python/program/syntax.ts";
 import { isHelperCode } from "../../../src/python/writer/helper-section.ts";
 import { PROTOCOL_FIELDS } from "../../../src/spec/pypi-names.ts";
 import type { StepContext } from "../step.ts";
-import { noteAt } from "./note-at.ts";
 import { snakeCase } from "./types.ts";
 
 const URI_HOLDERS =
@@ -13,45 +13,28 @@ const URI_HOLDERS =
 const RESOURCE_CLASSES = /^mcp\.server\.fastmcp\.resources\.(\w+\.)?\w*Resource$/;
 const RESOURCE_INSTANCES = /^mcp\.server\.fastmcp\.resources\.(\w+\.)?\w*Resource\(\)$/;
 
-function isDefined(type: string, name: string): boolean {
+export function isDefined(type: string, name: string): boolean {
   const fields = [...(PROTOCOL_FIELDS.get(type) ?? [name])];
   return fields.some((field) => [field, snakeCase(field), field.replace(/^_/, "")].includes(name));
 }
 
-/** The keys of a dictionary that stands for a tool's annotations. */
-function annotationKeys({ program }: StepContext, call: Node, type: string | undefined): [string, Node][] {
-  const given = argumentsOf(call).keywords.get("annotations")?.field("value");
-  const isTool =
-    type === "Tool" ||
-    (given && program.is(call.field("function"), /^(fast)?mcp\..*(\.tool|\.add_tool|Tool\.from_function)$/));
-  return isTool ? program.literalsOf(given, "dictionary").flatMap((dictionary) => [...entriesOf(dictionary)]) : [];
+/** The protocol's type that a call makes. */
+export function protocolTypeOf(program: Program, call: Node): string | undefined {
+  return program
+    .pathsOf(call.field("function"))
+    .map((path) => /^mcp\.(?:types|server\.fastmcp)\.(\w+)$/.exec(path)?.[1])
+    .find((name) => PROTOCOL_FIELDS.has(name ?? ""));
 }
 
-/**
- * Keywords of the protocol's types turn snake_case: the old spelling still runs, but fails a type check.
- * mcp 1 also sent fields that the protocol does not define, and mcp 2 drops them.
- */
-export function portFields(context: StepContext): void {
-  const { program, sdks, writer, doubted } = context;
+/** Keywords of the protocol's types turn snake_case: the old spelling still runs, but fails a type check. */
+export function portFields({ program, sdks, writer }: StepContext): void {
   if (!sdks.mcp.needsPort) return;
-  const onContent: Node[] = [];
-  const refuseExtra = (name: string, at: Node): void =>
-    doubted(at, `mcp 2 drops \`${name}\`, which the protocol does not define. Move it into \`_meta\`, or remove it.`);
   for (const call of program.nodes("call").filter((node) => !isHelperCode(node))) {
-    const paths = program.pathsOf(call.field("function"));
-    const type = paths
-      .map((path) => /^mcp\.(?:types|server\.fastmcp)\.(\w+)$/.exec(path)?.[1])
-      .find((name) => PROTOCOL_FIELDS.has(name ?? ""));
-    for (const [name, value] of annotationKeys(context, call, type))
-      if (!isDefined("ToolAnnotations", name)) refuseExtra(name, value);
+    const type = protocolTypeOf(program, call);
     if (!type || program.calleesOf(call).length > 0) continue;
-    for (const [name, argument] of argumentsOf(call).keywords) {
+    for (const [name, argument] of argumentsOf(call).keywords)
       if (isDefined(type, name)) writer.replace(argument.field("name") ?? argument, snakeCase(name));
-      else if (type.endsWith("Content")) onContent.push(argument);
-      else refuseExtra(name, argument);
-    }
   }
-  noteAt(context, onContent, "mcp 2 drops this field, which the protocol does not define on content.");
 }
 
 /** The old SDKs spelled a URI as a URL parser does, and the new ones take it as it is written. */

@@ -1,7 +1,7 @@
 import { lostNoticesOf } from "../../../src/python/detect/notices.ts";
 import { DECORATORS } from "../../../src/python/frameworks/low-level.ts";
 import { membersOf } from "../../../src/python/model/model.ts";
-import { LOW_LEVEL } from "../../../src/python/model/sdk-facts.ts";
+import { INNER, LOW_LEVEL } from "../../../src/python/model/sdk-facts.ts";
 import { callTaking } from "../../../src/python/model/uses.ts";
 import type { Node } from "../../../src/python/program/node.ts";
 import type { Program } from "../../../src/python/program/program.ts";
@@ -17,6 +17,7 @@ import type { Value } from "../../../src/python/program/values.ts";
 import { indentOf } from "../../../src/python/writer/text.ts";
 import { SINCE } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
+import { extensionsOf } from "./extra-fields.ts";
 import { returnedBy, returnsOnly } from "./origins.ts";
 import { servePlainTools } from "./plain-tools.ts";
 import { registered } from "./registrations.ts";
@@ -84,10 +85,10 @@ function moveIdentity({ program, model, writer }: StepContext, options: readonly
 /** `mcp.server.Server`, whose decorators the helper's class brings back. */
 export function portLowLevelServers(context: StepContext): void {
   const { program, model, sdks, writer } = context;
-  if (constructorCalls(program, LOW_LEVEL).length === 0) return;
   const isUnchecked = sdks.mcp.predates(SINCE.mcpUsesSchemas);
-  for (const call of isUnchecked ? model.calls(LOW_LEVEL, "call_tool") : [])
+  for (const call of isUnchecked ? model.calls([LOW_LEVEL, INNER], "call_tool") : [])
     writer.setDefault(call, "validate_input", "False");
+  if (constructorCalls(program, LOW_LEVEL).length === 0) return;
 
   const mentions = (pattern: RegExp): boolean => program.modules.some(({ text }) => pattern.test(text));
   const tools = registered(context, LOW_LEVEL, "call_tool");
@@ -109,7 +110,8 @@ export function portLowLevelServers(context: StepContext): void {
     options:
       editsOptions || (options.length > 0 && !moveIdentity(context, options) && !assignIdentity(context, options)),
   }).flatMap(([feature, isNeeded]) => (isNeeded ? [feature] : []));
-  const isPlain = needs.length === 0 && !isUnchecked && lostNoticesOf(context).length === 0;
+  const hasExtras = extensionsOf(context).some(({ type }) => type.startsWith("Tool"));
+  const isPlain = needs.length === 0 && !isUnchecked && !hasExtras && lostNoticesOf(context).length === 0;
   if (isPlain && servePlainTools(context)) return;
   writer.enable(...needs);
   keepDecorators(context);

@@ -2,7 +2,7 @@ import { isRefusal } from "../../../src/analysis/proof.ts";
 import type { Analysis } from "../../../src/python/model/analysis.ts";
 import type { Node } from "../../../src/python/program/node.ts";
 import { argumentOf, argumentsOf, nameOf } from "../../../src/python/program/syntax.ts";
-import { proveEndpoint, sseOnlyEntries, type SseRoute } from "../../../src/python/proofs/sse.ts";
+import { entriesChoosingSse, proveEndpoint, sseOnlyEntries, type SseRoute } from "../../../src/python/proofs/sse.ts";
 import { lineStart } from "../../../src/python/writer/text.ts";
 import type { StepContext } from "../step.ts";
 
@@ -11,7 +11,9 @@ const OWN_KEYWORDS = /^(methods|name|operation_id|response_class|summary|descrip
 
 /** Whether an app that the SDK builds for HTTP+SSE gains a Streamable HTTP endpoint. */
 export function gainsEndpoint(analysis: Analysis): boolean {
-  const proofs = sseOnlyEntries(analysis).map((entry) => proveEndpoint(analysis, entry));
+  const hasFixedSse = analysis.model.entries.some(({ transport }) => transport === "sse");
+  const entries = hasFixedSse ? sseOnlyEntries(analysis) : entriesChoosingSse(analysis);
+  const proofs = entries.map((entry) => proveEndpoint(analysis, entry));
   return proofs.every((proof) => !isRefusal(proof)) && proofs.some((proof) => !isRefusal(proof) && !proof.route);
 }
 

@@ -191,18 +191,16 @@ function portCall(context: StepContext, call: Node, path: string): void {
 }
 
 /** In fastmcp 2 these are plain calls, and the state lasts for one request. */
-function portRequestState({ program, model, writer, unported }: StepContext): void {
+function portRequestState({ program, model, writer, doubted }: StepContext): void {
   const isSetHere = model.calls(STANDALONE_CONTEXT, "set_state").length > 0;
   for (const member of membersOf(program, STANDALONE_CONTEXT, ["get_state", "set_state"])) {
     const [call, name = ""] = [callOf(member), nameOf(member)];
     if (!call || wrapped(call) !== call) continue;
-    if (name === "get_state" && !isSetHere) {
-      unported(
+    if (name === "get_state" && !isSetHere)
+      doubted(
         call,
-        "Code outside the package sets this state. In fastmcp 4 it must await that, or the state is lost.",
+        "Code outside the package sets this state. In fastmcp 4 it must say `await ctx.set_state(key, value, serializable=False)`, or the state is lost.",
       );
-      continue;
-    }
     const fn = functionOf(call);
     if (!fn || !isAsync(fn)) {
       writer.callHelper(call, { part: "standalone", name });
