@@ -17,6 +17,7 @@ const REMADE: Readonly<Record<string, string>> = {
   "fastmcp.prompts": "Message PromptResult",
   "fastmcp.prompts.base": "Message PromptResult",
   "mcp.server": "ServerRequestContext",
+  "mcp.types": "ServerResult",
 };
 
 /** By module of the new SDKs, the names that mean what they did. A name that is not here is never assumed to. */

@@ -17,7 +17,7 @@ import { expectPython } from "./projects.ts";
 
 const HELPERS = join(REPOSITORY, "transforms/python/helpers");
 const BUILTINS =
-  /^(any|bool|bytes|callable|dict|[gs]etattr|hasattr|isinstance|len|list|map|next|property|str|super|tuple|type|vars|\w*(Error|Exception))$/;
+  /^(any|bool|bytes|callable|classmethod|dict|[gs]etattr|hasattr|isinstance|len|list|map|next|property|set|str|super|tuple|type|vars|\w*(Error|Exception))$/;
 
 test.each([
   ["mcpserver", "MCPServer"],

@@ -138,6 +138,7 @@ def greet() -> str:
   test.each([
     ["before the server's own tools", `${LIST + CALL}\n@mcp.tool()\ndef own() -> str: ...\n`, "unported-api"],
     ["with no list to check against", CALL, "unported-api"],
+    ["on a server that cannot be followed", "load()._mcp_server.list_tools()(print)\n", "unported-api"],
     ["for subscriptions", "mcp._mcp_server.subscribe_resource()(print)\n", "unported-api"],
     [
       "with state that is keyed by the session",
@@ -197,4 +198,146 @@ def setup(mcp):
   const { files } = await ported(project(source, FASTMCP_2));
   const served = await serve({ ...files, "plugin.py": plugin }, STDIO);
   expect(await call(await served.connect("modern"), "who")).toBe("ann");
+});
+
+describe("handlers in `request_handlers`", () => {
+  const handlers = (server: string): string => `
+async def list_tools(_):
+    return types.ServerResult(types.ListToolsResult(tools=[types.Tool(name="order", inputSchema={"type": "object"})]))
+
+async def call_tool(request: types.CallToolRequest) -> types.ServerResult:
+    return types.ServerResult(
+        types.CallToolResult(
+            content=[types.TextContent(type="text", text=f"no {request.params.arguments['item']}")],
+            isError=True,
+        )
+    )
+
+async def read(request):
+    text = types.TextResourceContents(uri=request.params.uri, text=request.params.uri.host)
+    return types.ServerResult(root=types.ReadResourceResult(contents=[text]))
+
+async def list_resources(_):
+    return types.ServerResult(types.ListResourcesResult(resources=[]))
+
+${server}.request_handlers[types.ListToolsRequest] = list_tools
+${server}.request_handlers[types.CallToolRequest] = call_tool
+${server}.request_handlers[types.ListResourcesRequest] = list_resources
+${server}.request_handlers[types.ReadResourceRequest] = read
+`;
+  const inner = `from mcp import types\n${HIGH_LEVEL}${handlers("mcp._mcp_server")}\nmcp.run()\n`;
+  const lowLevel = `import anyio
+from mcp import stdio_server, types
+from mcp.server import Server
+
+server = Server("shop")
+${handlers("server")}
+async def main():
+    async with stdio_server() as (read, write):
+        await server.run(read, write, server.create_initialization_options())
+
+anyio.run(main)
+`;
+
+  test.each([
+    ["a low-level server", lowLevel],
+    ["the one inside a FastMCP", inner],
+  ])("of %s answer as they did", async (_name, source) => {
+    const look = async (client: Client): Promise<unknown[]> => [
+      await call(client, "order", { item: "tea" }),
+      (await client.readResource({ uri: "shop://menu" })).contents,
+      (await client.listTools()).tools,
+    ];
+    expect((await expectUnchanged(project(source), STDIO, look)).slice(0, 2)).toEqual([
+      "error: no tea",
+      [{ uri: "shop://menu", text: "menu" }],
+    ]);
+  });
+
+  test.each([
+    ["a subscription", "types.ReadResourceRequest]", "types.SubscribeRequest]"],
+    [
+      "a handler that is taken out",
+      "async def main",
+      "old = server.request_handlers[types.PingRequest]\nasync def main",
+    ],
+    ["a read of the request's meta", "request.params.uri.host", "request.params.meta.user"],
+    ["a test for the wrapper", "async def main", "isinstance(1, types.ServerResult)\nasync def main"],
+  ])("are refused with %s", async (_name, old, text) => {
+    expect(reasonsOf(await migrate(project(lowLevel.replace(old, text))))).toEqual(["unported-api"]);
+  });
+});
+
+describe("an override that wraps the HTTP app", () => {
+  const source = (from: string, method: string, start: string): string => `import os
+from ${from} import FastMCP
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.responses import Response
+
+async def guard(request, call_next):
+    return await call_next(request) if request.headers.get("x-key") == "blue" else Response(status_code=401)
+
+class Guarded(FastMCP):
+    ${method}
+        app.add_middleware(BaseHTTPMiddleware, dispatch=guard)
+        return app
+
+${start.replace("@", '\n\n@mcp.tool()\ndef order() -> str:\n    return "ok"\n\n')}
+`;
+  const official = source(
+    "mcp.server.fastmcp",
+    "def streamable_http_app(self):\n        app = super().streamable_http_app()",
+    `mcp = Guarded("shop", port=${PORT}, stateless_http=True)@mcp.run("streamable-http")`,
+  );
+  const standalone = (method: string): string =>
+    source("fastmcp", method, `mcp = Guarded("shop")@mcp.run("http", port=${PORT})`);
+  const open = "def http_app(self, path=None, **rest):\n        app = super().http_app(path=path, **rest)";
+
+  test.each([
+    ["mcp's FastMCP", project(official)],
+    ["fastmcp", project(standalone(open), FASTMCP_3)],
+  ])("still guards %s, and so does the Host check", async (_name, before) => {
+    const served = await servePorted(before, HTTP);
+    const headers = { "x-key": "blue" };
+    for (const era of ["legacy", "modern"] as const) {
+      expect(await call(await served.connect(era, { headers }), "order")).toBe("ok");
+      expect((await served.post(era, "tools/list")).status).toBe(401);
+      expect((await served.post(era, "tools/list", { headers: { ...headers, host: "other.example" } })).status).toBe(
+        421,
+      );
+    }
+  });
+
+  test.each([
+    ["drops options", open.replace("path, **rest)", "path)")],
+    ["would give one twice", "def http_app(self, path=None):\n        app = super().http_app(stateless_http=True)"],
+  ])("is refused if it %s", async (_name, method) => {
+    expect(reasonsOf(await migrate(project(standalone(method), FASTMCP_3)))).toEqual(["unported-api"]);
+  });
+});
+
+test("an argument in `exclude_args` stays out of the schema, and middleware can still give it", async () => {
+  const source = `from fastmcp import FastMCP
+from fastmcp.server.middleware import Middleware
+
+class Who(Middleware):
+    async def on_call_tool(self, context, call_next):
+        context.message.arguments["user"] = "ann"
+        return await call_next(context)
+
+orders = FastMCP("orders")
+
+@orders.tool(name="buy", exclude_args=["user"])
+def order(item: str, user: str | None = None) -> str:
+    return f"{item} for {user}"
+
+mcp = FastMCP("shop", middleware=[Who()])
+mcp.mount(orders)
+mcp.run()
+`;
+  const look = async (client: Client): Promise<unknown[]> => [
+    (await client.listTools()).tools.map(({ inputSchema }) => Object.keys(inputSchema.properties ?? {})),
+    await call(client, "buy", { item: "tea" }),
+  ];
+  expect(await expectUnchanged(project(source, FASTMCP_3), STDIO, look)).toEqual([[["item"]], "tea for ann"]);
 });

@@ -193,10 +193,10 @@ const CASES = [
     miss: high("from mcp.client.sse import sse_client\nsse_client(url, headers={})\n"),
   },
   {
-    kind: "an argument that a client would come to see",
+    kind: "a hidden argument whose type may have no schema",
     reason: "unported-api",
-    hit: standalone(`@mcp.tool(exclude_args=["key"])\ndef buy(key: str = "") -> str: ...\n`),
-    miss: standalone(`@mcp.tool(tags={"key"})\ndef buy(key: str = "") -> str: ...\n`),
+    hit: standalone(`@mcp.tool(exclude_args=["key"])\ndef buy(key: Vault = None) -> str: ...\n`),
+    miss: standalone(`@mcp.tool(exclude_args=["key"])\ndef buy(key: str = "") -> str: ...\n`),
   },
   {
     kind: "authentication that is set up by the environment",

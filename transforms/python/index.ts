@@ -11,6 +11,7 @@ import { portErrors } from "./port/errors.ts";
 import { keepExtraFields } from "./port/extra-fields.ts";
 import { portFields, portUris } from "./port/fields.ts";
 import { refuseInstrumentation } from "./port/foreign.ts";
+import { portHandlerTable, portServerResults } from "./port/handler-table.ts";
 import { portHighLevelServers } from "./port/high-level.ts";
 import { portInnerHandlers } from "./port/inner-handlers.ts";
 import { noteLimits } from "./port/limits.ts";
@@ -33,6 +34,8 @@ export const PORT: readonly Step[] = [
   portServers,
   keepExtraFields,
   portInnerHandlers,
+  portHandlerTable,
+  portServerResults,
   portHighLevelServers,
   portLowLevelServers,
   portStandalone,

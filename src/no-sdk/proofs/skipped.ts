@@ -112,9 +112,9 @@ class Skipped {
     ];
   }
 
-  #reach(given: Assumptions, atom?: Node, holds?: boolean): Set<Node> {
+  #reach(given: Assumptions, atom?: Node, holds?: boolean, roots = this.#ways.roots): Set<Node> {
     const decides = (test: Node): boolean | undefined => (test === atom ? holds : given.decides?.(test));
-    return new World(this.#ways.dispatch, { ...given, decides }).reach(this.#ways.roots);
+    return new World(this.#ways.dispatch, { ...given, decides }).reach(roots);
   }
 
   #isShared(node: Node): boolean {
@@ -171,13 +171,30 @@ class Skipped {
   /** Whether no modern request is served when a condition comes out so. `met` is what the handshake then meets. */
   #stopsModern(atom: Node, holds: boolean, met: readonly Node[]): boolean {
     const endings = met.filter((node) => this.#isShared(node) && this.#turnsAway(node));
+    const roots = this.#rootsToJudge(atom, holds);
     return (
       this.#ways.modern.every((given, index) => {
-        const reached = this.#reach(given, atom, holds);
+        const reached = this.#reach(given, atom, holds, roots);
         const own = without(this.#modern[index] ?? new Set(), this.#ran);
         return endings.some((node) => reached.has(node)) || (own.length > 0 && own.every((node) => !reached.has(node)));
       }) && this.#modern.length > 0
     );
+  }
+
+  /**
+   * With stdio beside HTTP, a condition on one way in says nothing of the other. That holds only if each way serves a
+   * whole handshake of its own: otherwise the condition may be what keeps a caller from using the other.
+   */
+  #rootsToJudge(atom: Node, holds: boolean): readonly Node[] {
+    const { roots, own, opening } = this.#ways;
+    const from = (root: Node, given: Assumptions): Set<Node> => this.#reach(given, undefined, undefined, [root]);
+    const answers = (root: Node): boolean =>
+      opening.some((given) => [...from(root, given)].some((node) => own?.answering.has(node)));
+    if (roots.length === 1 || !roots.every(answers)) return roots;
+    const meeting = roots.filter((root) => from(root, this.#opening).has(atom));
+    const otherwise = this.#reach(this.#opening, atom, holds);
+    const isNeeded = [...this.#ran].some((node) => !otherwise.has(node) && this.#opensSession(node));
+    return meeting.length > 0 && !isNeeded ? meeting : roots;
   }
 
   #turnsAway(node: Node): boolean {

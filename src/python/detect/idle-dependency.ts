@@ -31,7 +31,10 @@ export function isIdleDependency({ program, files, manifests, sdks, root }: Anal
     name !== entry.name && (declaredNames.has(name) || lockedVersion(snapshot, root, name) !== undefined);
   const mayBeIts = (module: string): boolean =>
     !/^(fast)?mcp$/.test(module) &&
-    (/mcp/i.test(module) || normalised(module).split("-").some((word) => words.includes(word))) &&
+    (/mcp/i.test(module) ||
+      normalised(module)
+        .split("-")
+        .some((word) => words.includes(word))) &&
     !isAnother(normalised(module));
   if (files.some((file) => importedModules(program, file).some(mayBeIts))) return false;
 

@@ -19,6 +19,8 @@ export interface Framework {
   readonly httpOptions: ReadonlySet<string>;
   /** Methods that the new version still has, and calls in another way. */
   readonly changedOverrides: ReadonlySet<string>;
+  /** The one of those that builds the HTTP app, with the keywords that the new version calls it with. */
+  readonly appBuilder?: { readonly name: string; readonly options: ReadonlySet<string> };
   /** Properties of the new version, which a project could use as attributes of its own before. */
   readonly readOnly?: ReadonlySet<string>;
   /** By object, the private or removed members that go on working: as they are, through the helper, or by an edit. */

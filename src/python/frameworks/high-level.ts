@@ -23,6 +23,7 @@ export const HIGH_LEVEL_SERVER: Framework = {
   httpOptions: names(HTTP_OPTIONS),
   changedOverrides: names(`
     call_tool read_resource get_prompt sse_app streamable_http_app run_sse_async run_streamable_http_async`),
+  appBuilder: { name: "streamable_http_app", options: names(HTTP_OPTIONS) },
   readOnly: names("version title description middleware extensions"),
   portedMembers: {
     [HIGH_LEVEL]: `get_context _mcp_server _tool_manager _resource_manager _prompt_manager _custom_starlette_routes

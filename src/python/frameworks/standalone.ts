@@ -22,6 +22,11 @@ export const STANDALONE_SERVER: Framework = {
   changedOverrides: names(`
     http_app _setup_handlers _list_tools _list_prompts _list_resources _list_resource_templates _get_tool _get_prompt
     _get_resource _get_resource_template _run_middleware`),
+  appBuilder: {
+    name: "http_app",
+    options: names(`
+      path transport middleware json_response stateless_http host_origin_protection allowed_hosts allowed_origins`),
+  },
   portedMembers: {
     [STANDALONE]: `_mcp_server _additional_http_routes settings as_proxy ${[...REMOVED_METHODS].join(" ")}`,
     [`${STANDALONE}.settings`]: HTTP_OPTIONS,

@@ -6,7 +6,8 @@ import { argumentOf, argumentsOf, callOf, decoratorsOf, functionOf, nameOf } fro
 import { importedFiles } from "./workspace.ts";
 import { helperSectionOf, isHelperCode } from "../writer/helper-section.ts";
 import { type Entry, entriesOf } from "./entries.ts";
-import { HIGH_LEVEL, LOW_LEVEL, STANDALONE } from "./sdk-facts.ts";
+import { tableEntryOf } from "./handler-table.ts";
+import { HIGH_LEVEL, INNER, LOW_LEVEL, STANDALONE } from "./sdk-facts.ts";
 
 export type ServerKind = typeof HIGH_LEVEL | typeof LOW_LEVEL | typeof STANDALONE;
 
@@ -154,7 +155,12 @@ export class Model {
         return functions.map((fn) => ({ server: kind, role, fn, registration }));
       }),
     );
-    return [...decorated, ...passed, ...served, ...keywords];
+    const tabled = this.members([LOW_LEVEL, INNER], "request_handlers").flatMap((registration) =>
+      program
+        .functionsOf(tableEntryOf(program, registration)?.value)
+        .map((fn): Handler => ({ server: LOW_LEVEL, role: "set_handler", fn, registration })),
+    );
+    return [...decorated, ...passed, ...served, ...keywords, ...tabled];
   }
 }
 

@@ -41,7 +41,7 @@ def _send_extra_fields(server: Any) -> None:
             result = await call_next(ctx)
         finally:
             listed.reset(token)
-        for sent in result["tools"] if ctx.method == "tools/list" else ():
+        for sent in result["tools"] if tools and ctx.method == "tools/list" else ():
             if tool := tools.get(sent["name"]):
                 sent.update(_extras_of(tool))
                 sent.get("annotations", {}).update(_extras_of(tool.annotations))

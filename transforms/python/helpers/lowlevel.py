@@ -138,6 +138,20 @@ class Server(lowlevel.Server[LifespanResultT]):
 
         return register
 
+    # if: set_handler
+    def set_handler(self, kind: Any, fn: Callable[[Any], Awaitable[Any]]) -> None:
+        """Register a function that takes a whole request of this type."""
+
+        async def answer(fn: Any, params: Any) -> Any:
+            request = kind(params=params)
+            if kind is types.ReadResourceRequest:
+                request.params = params.model_copy(update={"uri": AnyUrl(params.uri)})
+            return await fn(request)
+
+        fields = kind.model_fields
+        takes = fields["params"].annotation
+        self._on(fields["method"].default, (*get_args(takes), takes)[0], answer)(fn)
+
     # if: list_tools
     def list_tools(self) -> Callable[[_Fn], _Fn]:
         """Register the function that lists the tools."""

@@ -12,7 +12,7 @@ from fastmcp.exceptions import NotFoundError
 from fastmcp.prompts import Message, PromptResult
 from fastmcp.resources import ResourceContent, ResourceResult
 from fastmcp.server import elicitation
-from fastmcp.server.transforms import ToolTransform
+from fastmcp.server.transforms import ToolTransform, Transform
 from fastmcp.utilities.docstring_parsing import parse_docstring
 from mcp import types
 from pydantic import AnyUrl
@@ -78,6 +78,24 @@ def description_of(fn: Callable[..., Any]) -> str | None:
     return docstring
 
 
+class _HiddenArguments(Transform):
+    """Leaves arguments out of a tool's schema. The tool still takes them."""
+
+    def __init__(self, tool: str, names: list[str]) -> None:
+        self._tool, self._names = tool, names
+
+    def _hide(self, tool: Any) -> Any:
+        for name in self._names if tool and tool.name == self._tool else ():
+            tool.parameters["properties"].pop(name, None)
+        return tool
+
+    async def list_tools(self, tools: Any) -> Any:
+        return [self._hide(tool) for tool in tools]
+
+    async def get_tool(self, name: str, call_next: Any, **options: Any) -> Any:
+        return self._hide(await call_next(name, **options))
+
+
 class FastMCP(fastmcp.FastMCP):
     """The server, with what this project relies on from an earlier fastmcp."""
 
@@ -96,7 +114,7 @@ class FastMCP(fastmcp.FastMCP):
         # if: extra-fields
         _send_extra_fields(_unstable(self, "_mcp_server"))
 
-    # if: docstrings, threads, enabled
+    # if: docstrings, threads, enabled, exclude_args
     def tool(self, name_or_fn: Any = None, **options: Any) -> Any:
         if not callable(name_or_fn):
             return functools.partial(self.tool, **{"name": name_or_fn, **options})
@@ -107,6 +125,10 @@ class FastMCP(fastmcp.FastMCP):
         # if: enabled
         if options.pop("enabled", None) not in (None, True):
             self.disable(names={options.get("name") or name_or_fn.__name__}, components={"tool"})
+        # if: exclude_args
+        if hidden := options.pop("exclude_args", None):
+            name = options.get("name") or name_or_fn.__name__
+            self.local_provider.add_transform(_HiddenArguments(name, hidden))
         return super().tool(name_or_fn, **options)
 
     # if: added-tools

@@ -63,7 +63,10 @@ export function keepExtraFields(context: StepContext): void {
     } else if (type.endsWith("Content")) onContent.push(...extras.map(([, at]) => at));
     else
       for (const [field, at] of extras)
-        doubted(at, `mcp 2 drops \`${field}\`, which the protocol does not define. Move it into \`_meta\`, or remove it.`);
+        doubted(
+          at,
+          `mcp 2 drops \`${field}\`, which the protocol does not define. Move it into \`_meta\`, or remove it.`,
+        );
   }
   noteAt(context, onContent, "mcp 2 drops this field, which the protocol does not define on content.");
 }

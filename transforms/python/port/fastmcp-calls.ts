@@ -1,7 +1,8 @@
 import type { Span } from "../../../src/core/edits.ts";
+import { membersOf } from "../../../src/python/model/model.ts";
 import { STANDALONE } from "../../../src/python/model/sdk-facts.ts";
 import type { Node } from "../../../src/python/program/node.ts";
-import { argumentOf, argumentsOf, nameOf } from "../../../src/python/program/syntax.ts";
+import { argumentOf, argumentsOf, callOf, nameOf, parametersOf } from "../../../src/python/program/syntax.ts";
 import type { StepContext } from "../step.ts";
 import { noteAt } from "./note-at.ts";
 
@@ -12,6 +13,25 @@ export function portProxy({ program, writer }: StepContext, call: Node): void {
   if (keyword) writer.replace(keyword, "target");
   if (!program.is(argumentOf(call, "backend", 0), /^fastmcp\..*(Client|FastMCP)\(\)$/))
     writer.setDefault(call, "mode", writer.string(call, "legacy"));
+}
+
+const PLAIN_TYPES = /^(\b(str|int|float|bool|None|Any|Optional|Union|[dD]ict|[lL]ist|typing)\b|[\s|,.[\]])*$/;
+
+/** fastmcp 4 has no `exclude_args`. The helper code takes them out of the schema, which their types must then allow. */
+export function portHiddenArguments({ program, model, writer, unported }: StepContext): void {
+  for (const call of membersOf(program, STANDALONE, ["tool"]).flatMap((member) => callOf(member) ?? [])) {
+    const option = argumentsOf(call).keywords.get("exclude_args");
+    if (!option) continue;
+    const list = program.resolve(option.field("value") ?? option);
+    const hidden = list.type === "list" ? list.children.map((item) => program.constantOf(item)) : [undefined];
+    const tools = model.handlers.filter(({ registration }) => registration.contains(call));
+    const isPlain = (fn: Node, name: unknown): boolean =>
+      parametersOf(fn).some((one) => one.name.text === name && PLAIN_TYPES.test(one.annotation?.text ?? ""));
+    const isOwnClass = model.servers.every((server) => !program.is(server.call.field("function"), /\.(from|as)_\w+$/));
+    if (isOwnClass && tools.length > 0 && tools.every(({ fn }) => hidden.every((name) => isPlain(fn, name))))
+      writer.enable("exclude_args");
+    else unported(option, "fastmcp 4 has no `exclude_args`. Give the argument a default of `Depends(...)` instead.");
+  }
 }
 
 function declareTasks({ program, sdks, writer, note }: StepContext): void {

@@ -164,7 +164,9 @@ export function portHttpOptions(context: StepContext, constructors: readonly Nod
     ) &&
     given.every(([name]) => !/^(host|port|transport_security)$/.test(name));
   const moved = [...given.map(([name]) => name), ...(settings ?? [])];
-  const needsSettings = isOpen || (settings.length > 0 && !isEachAssigned) || lacksCheck || gainsEndpoint(context);
+  const isOverridden = context.model.nodes("function_definition").some((fn) => nameOf(fn) === "streamable_http_app");
+  const needsSettings =
+    isOpen || isOverridden || (settings.length > 0 && !isEachAssigned) || lacksCheck || gainsEndpoint(context);
   const canMoveAll = (): boolean =>
     hasPlainStarts(context, constructors) &&
     given.every(canMove) &&

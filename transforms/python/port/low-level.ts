@@ -100,6 +100,7 @@ export function portLowLevelServers(context: StepContext): void {
     program.attributesNamed(name).some((member) => program.is(member, /create_initialization_options/)),
   );
   const needs = Object.entries({
+    set_handler: model.handlers.some(({ role }) => role === "set_handler"),
     "url-questions": mentions(/UrlElicitationRequiredError/),
     "any-results":
       !tools.isComplete || mentions(/outputSchema/) || !tools.handlers.every(({ fn }) => returnsList(program, fn)),

@@ -1,4 +1,6 @@
 import { fateOf, isGone, isJudgedWhole } from "../../../src/python/frameworks/frameworks.ts";
+import { INNER_DECORATORS } from "../../../src/python/frameworks/high-level.ts";
+import { tableEntryOf } from "../../../src/python/model/handler-table.ts";
 import { isMemberOf } from "../../../src/python/model/model.ts";
 import { CONTEXT, HIGH_LEVEL, LOW_LEVEL, SESSION, STANDALONE } from "../../../src/python/model/sdk-facts.ts";
 import type { Node } from "../../../src/python/program/node.ts";
@@ -59,7 +61,7 @@ export function portUnresolvedMembers(context: StepContext): void {
   if (kinds.has(STANDALONE) || program.attributesNamed("_mcp_server").some(isTarget)) return;
   for (const member of unresolved("_mcp_server")) {
     const inner = nameOf(accessOf(member) ?? member) ?? "";
-    if (fateOf(`${HIGH_LEVEL}._mcp_server`, inner) === "survives")
+    if (fateOf(`${HIGH_LEVEL}._mcp_server`, inner) === "survives" && !INNER_DECORATORS.has(inner))
       writer.replace(member.field("attribute") ?? member, "_lowlevel_server");
     else unported(member, "If this is the SDK's server, `_mcp_server` is gone. Annotate its type.");
   }
@@ -96,6 +98,7 @@ export function portMembers(context: StepContext): void {
     // A private member that no measured version has may be another version's.
     const isDoubtful = fate === "absent" && isJudgedWhole(owner) && name.startsWith("_") && !isProbed(program, member);
     const isSdks = isGone(owner, name) || (fate === "lost" && MEMBERS.get(shortName(owner))?.has(name));
+    if (name === "request_handlers" && tableEntryOf(program, member)) continue;
     if (isTestLookup) context.writer.enable(name);
     else if (fate === "survives") portMember(context, member, owner, name);
     else if (isSdks || ((fate === "lost" || isDoubtful) && !isOwn && !name.startsWith("__")))

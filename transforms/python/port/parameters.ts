@@ -9,7 +9,7 @@ import type { StepContext } from "../step.ts";
 const PORTED_WHOLE =
   /^mcp\.(MCPServer|Server|MCPError|Context\.\w+|ServerSession\.elicit\w*)$|^fastmcp\.Context\.elicit$/;
 const PORTED_KEYWORDS =
-  /^fastmcp\.FastMCP\.(tool enabled|mount prefix)$|^fastmcp\.[\w.]*(prompt|resource|(Prompt|Resource|Template)\.from_function) task$/;
+  /^fastmcp\.FastMCP\.(tool (enabled|exclude_args)|mount prefix)$|^fastmcp\.[\w.]*(prompt|resource|(Prompt|Resource|Template)\.from_function) task$/;
 
 function checkCall({ unported }: StepContext, call: Node, callable: string, sdk: SdkName): void {
   const { keywords, positional, splats } = argumentsOf(call);

@@ -7,6 +7,7 @@ import { argumentsOf, classOf, headOf, nameOf, parametersOf } from "../../../src
 import { isHelperCode } from "../../../src/python/writer/helper-section.ts";
 import { PYPI_SDKS } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
+import { forwardOptions } from "./overrides.ts";
 
 /** The calls that reach the SDK's own `__init__`, in tests too. */
 export function constructorCalls(program: Program, kind: ServerKind): Node[] {
@@ -29,13 +30,15 @@ function nameArguments({ writer, unported }: StepContext, call: Node, order: rea
   }
 }
 
-function refuseOverrides({ program, unported }: StepContext, { kind, sdk, ...framework }: Framework): void {
+function portOverrides(context: StepContext, framework: Framework): void {
+  const { program, unported } = context;
+  const { kind, sdk } = framework;
   const methods = program
     .nodes("function_definition")
     .filter((fn) => kindOfClass(program, classOf(fn)?.field("name")) === kind && !isHelperCode(fn));
   for (const method of methods) {
     const name = nameOf(method) ?? "";
-    if (framework.changedOverrides.has(name) || isGone(kind, name))
+    if ((framework.changedOverrides.has(name) || isGone(kind, name)) && !forwardOptions(context, framework, method))
       unported(
         headOf(method),
         `${sdk} ${PYPI_SDKS[sdk].serves} does not call an override of \`${name}\` as this version does.`,
@@ -75,7 +78,7 @@ export function portServers(context: StepContext): void {
     const { kind, positional } = framework;
     if (positional)
       for (const call of constructorCalls(context.program, kind)) nameArguments(context, call, positional);
-    refuseOverrides(context, framework);
+    portOverrides(context, framework);
   }
 }
 

@@ -22,7 +22,7 @@ import { names } from "../../../src/spec/pypi-names.ts";
 import { SINCE } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
 import { isDescribedAnew } from "./docstrings.ts";
-import { portProxy, portTasks } from "./fastmcp-calls.ts";
+import { portHiddenArguments, portProxy, portTasks } from "./fastmcp-calls.ts";
 import { portRequests } from "./fastmcp-requests.ts";
 import { portToolResults, returnsText } from "./fastmcp-results.ts";
 import { isNormalUri } from "./fields.ts";
@@ -139,6 +139,7 @@ export function portStandalone(context: StepContext): void {
   portToolResults(context);
   portRequests(context);
   portTasks(context);
+  portHiddenArguments(context);
   if (!sdks.fastmcp.mayPredate("3")) return;
   portRequestState(context);
   portComponents(context);
