@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/group-by.ts";
 import { META_KEYS, REVISION } from "../../spec/revision.ts";
 import { argumentFor } from "../code/calls.ts";
 import {
@@ -6,6 +7,7 @@ import {
   childrenAs,
   type Constant,
   type Node,
+  ownerOf,
   parameterOf,
   positionalArguments,
   soleValueOf,
@@ -71,6 +73,23 @@ export class World {
       }
     }
     return live;
+  }
+
+  /** Those of some nodes that are calls through which one of the targets may run. */
+  callsLeadingTo(nodes: Iterable<Node>, targets: readonly Node[]): Set<Node> {
+    const edges = [...nodes].flatMap((call) =>
+      call.kind === "call" ? this.#calledBy(call).map((callee) => ({ call, callee })) : [],
+    );
+    const byCallee = groupBy(edges, ({ callee }) => callee);
+    const leading = new Set<Node>();
+    const owners = new Set(targets.map(ownerOf));
+    for (const owner of owners) {
+      for (const { call } of byCallee.get(owner) ?? []) {
+        leading.add(call);
+        owners.add(ownerOf(call));
+      }
+    }
+    return leading;
   }
 
   /** What may run of one function or statement, without what it calls. */

@@ -146,15 +146,27 @@ class Skipped {
   /** Each is judged by walks of the whole route. The first that is too many for the budget stands unproved. */
   #ownChecksAmong(atoms: readonly Node[]): Node[] {
     const affordable = Math.floor(MAX_NODES_WALKED / this.#ran.size);
-    const judged = atoms.slice(0, affordable).filter((atom) => this.#isOwnCheck(atom));
+    const steersSkipped = this.#steeringTest();
+    const judged = atoms.slice(0, affordable).filter((atom) => this.#isOwnCheck(atom, steersSkipped));
     return [...judged, ...atoms.slice(affordable, affordable + 1)];
   }
 
+  /** Tells whether a condition decides on any skipped code. Its walks leave out the calls that lead to none. */
+  #steeringTest(): (atom: Node) => boolean {
+    const skipped = [...this.#ran].filter((node) => this.#isSkipped(node));
+    const leading = new World(this.#ways.dispatch, this.#opening).callsLeadingTo(this.#ran, skipped);
+    const narrow = { ...this.#opening, skips: (call: Node) => !leading.has(call) || !!this.#opening.skips?.(call) };
+    return (atom) => {
+      const [ifSo, ifNot] = [this.#reach(narrow, atom, true), this.#reach(narrow, atom, false)];
+      return skipped.some((node) => ifSo.has(node) !== ifNot.has(node));
+    };
+  }
+
   /** A condition on which the outcome of the handshake depends, and that of some modern request does not. */
-  #isOwnCheck(atom: Node): boolean {
+  #isOwnCheck(atom: Node, steersSkipped: (atom: Node) => boolean): boolean {
     const isDecided = new World(this.#ways.dispatch, this.#opening).truth(atom) !== undefined;
     const subject = atom.role === "label" ? child(atom.parent?.parent, "value") : atom;
-    if (isDecided || this.#caller.isRoutine(subject ?? atom)) return false;
+    if (isDecided || this.#caller.isRoutine(subject ?? atom) || !steersSkipped(atom)) return false;
     const [ifSo, ifNot] = [this.#reach(this.#opening, atom, true), this.#reach(this.#opening, atom, false)];
     const [onlySo, onlyNot] = [without(ifSo, ifNot), without(ifNot, ifSo)];
     // It chooses how the answer is sent, as JSON or as an event.
