@@ -1,14 +1,12 @@
 #!/usr/bin/env node
-import module from "node:module";
+// This folder is CommonJS, since Node's loader of ES modules takes a tenth of a small scan to start.
 
 // From Node 22 on, this spares later runs the compiling, if the build was made with another version.
-module.enableCompileCache?.();
+require("node:module").enableCompileCache?.();
 
 function load() {
   try {
-    return module
-      .createRequire(import.meta.url)("../dist/launch.cjs")
-      .loadCommand();
+    return require("../dist/launch.cjs").loadCommand();
   } catch (error) {
     const [cause] = error.message.split("\n");
     console.error(`error: mcp-migrate cannot load: ${cause}\nIn a clone, run "npm ci && npm run build" first.`);
@@ -17,4 +15,4 @@ function load() {
   }
 }
 
-await load().main(process.argv);
+void load().main(process.argv);

@@ -5,8 +5,11 @@ export const PARSER_SOURCE = "node_modules/@ts-morph/common/dist/typescript.js";
 
 /** The modules before the language server, out of the function that hides them from tree shaking. */
 const MODULES = /^var ts = \{\}; \(\(module\) => \{$(.*?)^module\.exports = .*?$(.*?)^\/\/ src\/deprecatedCompat\//ms;
-/** Statements that only list exports, or register the editor's features. */
-const REGISTRATIONS = /^(?=(__export|registerRefactor|registerCodeFix)\()/gm;
+/** The editor's modules, which register themselves and so would survive tree shaking. */
+const EDITOR_MODULES =
+  /^\/\/ src\/(?:services\/(?:refactors\/|codefixes\/|formatting\/|findAllReferences|documentHighlights)|compiler\/builderState).*?(?=^\/\/ src\/)/gms;
+/** Statements that only list exports. */
+const EXPORT_LISTS = /^(?=__export\()/gm;
 
 /** Writes the part of TypeScript's 9 MB that some sources use, which loads in a fraction of the time. */
 export async function trimParser(sources, outfile) {
@@ -19,7 +22,7 @@ export async function trimParser(sources, outfile) {
     .map(([, name, local]) => `${local} as ${name}`);
   await build({
     stdin: {
-      contents: `${(head + rest).replaceAll(REGISTRATIONS, "/* @__PURE__ */ ")}\nexport { ${exports.join(", ")} };`,
+      contents: `${(head + rest).replaceAll(EDITOR_MODULES, "").replaceAll(EXPORT_LISTS, "/* @__PURE__ */ ")}\nexport { ${exports.join(", ")} };`,
     },
     outfile,
     bundle: true,

@@ -101,7 +101,7 @@ test("the tarball holds only what runs, installs, and migrates servers", { timeo
   const [{ filename, files }] = JSON.parse(run(copy, "npm", "pack", "--json", "--foreground-scripts=false"));
   const paths = files.map(({ path }) => path);
   const shipped =
-    /^(dist\/.*|bin\/mcp-migrate\.js|transforms\/jscodeshift\.cjs|package\.json|schema\/config\.json|LICENSE|README\.md)$/;
+    /^(dist\/.*|bin\/(mcp-migrate\.js|package\.json)|transforms\/jscodeshift\.cjs|package\.json|schema\/config\.json|LICENSE|README\.md)$/;
   expect(paths.filter((path) => !shipped.test(path) || /\.(map|test\.\w+|pyc)$/.test(path))).toEqual([]);
   expect(paths).toEqual(expect.arrayContaining(["LICENSE", "dist/LICENSES.txt"]));
 
