@@ -341,3 +341,13 @@ mcp.run()
   ];
   expect(await expectUnchanged(project(source, FASTMCP_3), STDIO, look)).toEqual([[["item"]], "tea for ann"]);
 });
+
+test.each([
+  [MCP_1, "mcp.server.fastmcp", ["blocked"]],
+  ["fastmcp>=4", "fastmcp", ["ready"]],
+  [MCP_1, "bakery", []],
+])("on %s, a subclass from %s that only other packages make gets the verdicts %j", async (pin, from, verdicts) => {
+  const { scan, changed } = await migrate(project(`from ${from} import FastMCP\n\nclass Shop(FastMCP): ...\n`, pin));
+  expect(scan.packages.flatMap(({ entryPoints }) => entryPoints.map(({ verdict }) => verdict))).toEqual(verdicts);
+  expect(changed).toEqual({});
+});

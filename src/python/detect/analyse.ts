@@ -36,7 +36,7 @@ function withoutLocks(manifests: readonly Manifest[]): readonly Manifest[] {
 
 /** A package that only calls servers, or only borrows the SDK's types, is not ours to judge. */
 export function holdsSdkServer({ model }: Analysis): boolean {
-  return model.servers.length > 0 || model.handlers.length > 0;
+  return model.servers.length > 0 || model.unmadeClasses.length > 0 || model.handlers.length > 0;
 }
 
 export function findingsOf(analysis: Analysis): Finding[] {

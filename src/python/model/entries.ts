@@ -2,7 +2,6 @@ import type { EntryPoint } from "../../core/plan.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import { argumentOf, argumentsOf } from "../program/syntax.ts";
-import type { Server } from "./model.ts";
 
 type Transport = EntryPoint["transport"];
 
@@ -29,7 +28,7 @@ const NAMED: Readonly<Record<string, Transport>> = {
   "streamable-http": "http",
 };
 
-export function entriesOf(program: Program, calls: readonly Node[], servers: readonly Server[]): Entry[] {
+export function entriesOf(program: Program, calls: readonly Node[], makers: readonly Node[]): Entry[] {
   const entries = calls.flatMap((call) => {
     const paths = program.pathsOf(call.field("function")).filter((path) => /^(fast)?mcp(_compat)?\./.test(path));
     const fallback = STARTS.find(([pattern]) => paths.some((path) => pattern.test(path)))?.[1];
@@ -43,5 +42,5 @@ export function entriesOf(program: Program, calls: readonly Node[], servers: rea
   // With none, a command such as `mcp run` or another package starts it.
   return entries.length > 0
     ? entries
-    : servers.map(({ call }) => ({ call, transport: "unknown", isLegacyOnly: false }));
+    : makers.map((call) => ({ call, transport: "unknown", isLegacyOnly: false }));
 }

@@ -38,6 +38,8 @@ const HANDLER_ROLES =
 /** The servers of a package, what is registered on them and where they are served. Tests and helper code hold none. */
 export class Model {
   readonly servers: readonly Server[];
+  /** In a package that makes no server, the names of the server classes that it offers to others. */
+  readonly unmadeClasses: readonly Node[];
   readonly handlers: readonly Handler[];
   readonly entries: readonly Entry[];
   readonly #program: Program;
@@ -53,7 +55,12 @@ export class Model {
       return kind ? [{ kind, call }] : [];
     });
     this.handlers = this.#findHandlers();
-    this.entries = entriesOf(program, this.nodes("call"), this.servers);
+    const classes = this.servers.length > 0 ? [] : this.nodes("class_definition");
+    this.unmadeClasses = classes
+      .flatMap((definition) => definition.field("name") ?? [])
+      .filter((name) => kindOfClass(program, name) !== undefined);
+    const makers = [...this.servers.map(({ call }) => call), ...this.unmadeClasses];
+    this.entries = entriesOf(program, this.nodes("call"), makers);
   }
 
   get mayServeHttp(): boolean {

@@ -73,7 +73,10 @@ function refuseBypassed({ program, model, doubted }: StepContext): void {
 
 /** What is the same for every framework: the order of a constructor's arguments, and the methods of subclasses. */
 export function portServers(context: StepContext): void {
+  const { model, unported } = context;
   refuseBypassed(context);
+  for (const name of model.handlers.length === 0 ? model.unmadeClasses : [])
+    unported(name, "Only other packages make this server, so its options and handlers cannot be seen. Port it by hand.");
   for (const framework of FRAMEWORKS.filter(({ sdk }) => context.sdks[sdk].needsPort)) {
     const { kind, positional } = framework;
     if (positional)
