@@ -351,3 +351,28 @@ test.each([
   expect(scan.packages.flatMap(({ entryPoints }) => entryPoints.map(({ verdict }) => verdict))).toEqual(verdicts);
   expect(changed).toEqual({});
 });
+
+test("a fallback import is taken, and a cache on the session is filled for each request once it is accepted", async () => {
+  const source = (comment: string): string => `from fastmcp import Context, FastMCP
+
+try:
+    from fastmcp import Words
+except ImportError:
+    from mcp.types import (
+        TextContent as Words,
+    )
+
+mcp = FastMCP("shop")
+
+@mcp.tool()
+async def order(ctx: Context):
+    if not hasattr(ctx.session, "menu"):
+        ctx.session.menu = "tea"${comment}
+    return Words(type="text", text=ctx.session.menu)
+
+mcp.run()
+`;
+  expect(reasonsOf(await migrate(project(source(""), FASTMCP_3)))).toEqual(["session-state"]);
+  const accepted = project(source("  # mcp-migrate-accept session-state: only a cache"), FASTMCP_3);
+  expect(await expectUnchanged(accepted, STDIO, (client) => call(client, "order"))).toBe("tea");
+});

@@ -187,6 +187,20 @@ const CASES = [
     miss: high("class Shop(FastMCP):\n    async def list_tools(self): ...\n"),
   },
   {
+    kind: "a method of a subclass that fastmcp has since come to call",
+    reason: "unported-api",
+    hit: standalone("class Shop(FastMCP):\n    async def call_tool(self, name, arguments): ...\n", FASTMCP_2),
+    miss: standalone("class Shop(FastMCP):\n    async def call_tool(self, *args, **options): ...\n"),
+  },
+  {
+    kind: "a name that is gone, with a fallback that is not the SDK's",
+    reason: "unported-api",
+    hit: standalone("try:\n    from fastmcp import Guard\nexcept ImportError:\n    Guard = None\nprint(Guard)\n"),
+    miss: standalone(
+      "try:\n    from fastmcp import Guard\nexcept ImportError:\n    from mcp.types import Tool as Guard\nprint(Guard)\n",
+    ),
+  },
+  {
     kind: "a client that is handed an object of httpx",
     reason: "unported-api",
     hit: high("from mcp.client.sse import sse_client\nsse_client(url, auth=signer)\n"),

@@ -1,5 +1,5 @@
 import type { Finding } from "../../core/finding.ts";
-import { type Refusal, refuse } from "../../core/refusal.ts";
+import { doubt, type Refusal, refuse } from "../../core/refusal.ts";
 import { SESSION_HEADER } from "../../spec/revision.ts";
 import { type Analysis, finding } from "../model/analysis.ts";
 import { CONTEXT, REQUEST_CONTEXT, SESSION, STANDALONE_CONTEXT } from "../model/sdk-facts.ts";
@@ -21,6 +21,8 @@ import {
 } from "../program/syntax.ts";
 import { fallbackWrites } from "../proofs/fallback.ts";
 import { lifespanObstacles } from "../proofs/lifespan.ts";
+
+const PER_REQUEST = "The new SDK makes a session object for each request.";
 
 /** An expression that tells one session from another, and what it is used for. */
 export interface SessionKey {
@@ -240,8 +242,6 @@ export function detectSessions(analysis: Analysis): Finding[] {
     ];
   });
   const stateCalls = model.isWrappedIn("with_state_handles") ? [] : sessionStateCalls(analysis);
-  const refused = (node: Node, detail: string): Finding =>
-    finding("session-store", "error", node, lost, refuse("session-state", node, detail));
   return [
     ...keys,
     ...stateCalls.flatMap((call) => {
@@ -251,9 +251,12 @@ export function detectSessions(analysis: Analysis): Finding[] {
       const isAccepted = refusal && analysis.options.waivers?.waives(program.snapshot, refusal);
       return isAccepted ? [] : finding("session-store", "error", call, lost, refusal);
     }),
-    ...sessionAttachments(analysis).map((node) =>
-      refused(node, "The new SDK makes a session object for each request."),
-    ),
+    ...sessionAttachments(analysis).flatMap((node) => {
+      // An attribute now lasts for one request, which will do for a mere cache.
+      const refusal = (isTarget(node) ? doubt : refuse)("session-state", node, PER_REQUEST);
+      const isAccepted = isTarget(node) && analysis.options.waivers?.waives(program.snapshot, refusal);
+      return isAccepted ? [] : finding("session-store", "error", node, lost, refusal);
+    }),
     ...lifespanObstacles(analysis)
       .filter((refusal) => !analysis.options.waivers?.waives(program.snapshot, refusal))
       .map((refusal) => finding("session-store", "error", refusal, lost, refusal)),

@@ -19,7 +19,9 @@ export interface Framework {
   readonly httpOptions: ReadonlySet<string>;
   /** Methods that the new version still has, and calls in another way. */
   readonly changedOverrides: ReadonlySet<string>;
-  /** The one of those that builds the HTTP app, with the keywords that the new version calls it with. */
+  /** Methods that the SDK calls on its own server from this version on. Before it, they were a subclass's to define. */
+  readonly newlyCalled?: { readonly since: string; readonly names: ReadonlySet<string> };
+  /** The one of the changed overrides that builds the HTTP app, with the keywords that the new version calls it with. */
   readonly appBuilder?: { readonly name: string; readonly options: ReadonlySet<string> };
   /** Properties of the new version, which a project could use as attributes of its own before. */
   readonly readOnly?: ReadonlySet<string>;

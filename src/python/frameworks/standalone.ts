@@ -22,6 +22,12 @@ export const STANDALONE_SERVER: Framework = {
   changedOverrides: names(`
     http_app _setup_handlers _list_tools _list_prompts _list_resources _list_resource_templates _get_tool _get_prompt
     _get_resource _get_resource_template _run_middleware`),
+  newlyCalled: {
+    since: "3",
+    names: names(
+      "list_tools call_tool list_prompts render_prompt list_resources list_resource_templates read_resource",
+    ),
+  },
   appBuilder: {
     name: "http_app",
     options: names(`

@@ -40,7 +40,5 @@ export function entriesOf(program: Program, calls: readonly Node[], makers: read
     return [{ call, transport, isLegacyOnly: paths.includes(BARE_TRANSPORT) }];
   });
   // With none, a command such as `mcp run` or another package starts it.
-  return entries.length > 0
-    ? entries
-    : makers.map((call) => ({ call, transport: "unknown", isLegacyOnly: false }));
+  return entries.length > 0 ? entries : makers.map((call) => ({ call, transport: "unknown", isLegacyOnly: false }));
 }

@@ -23,8 +23,30 @@ export function portImports(context: StepContext): void {
     else if (entry.from !== undefined && (newNameOf(path) || REWRITTEN_NAMES.has(path))) portName(context, found);
     else if (isModule(path)) portModule(context, found, done);
     else if (isUnused(context, found)) context.writer.replaceImport(entry, undefined);
-    else unported(entry.item, `\`${path}\` is not known to survive the upgrade.`);
+    else if (!takeFallback(context, found)) unported(entry.item, `\`${path}\` is not known to survive the upgrade.`);
   }
+}
+
+/** `try: import gone / except ImportError: import kept as gone` becomes the second import. Returns whether it could. */
+function takeFallback({ program, writer }: StepContext, { entry }: SdkImport): boolean {
+  const attempt = entry.statement.parent?.parent;
+  const [body, clause, other] = attempt?.type === "try_statement" ? attempt.children : [];
+  const [caught, handler] = clause?.type === "except_clause" ? clause.children : [];
+  if (
+    !attempt ||
+    other ||
+    caught?.text !== "ImportError" ||
+    body?.children.length !== 1 ||
+    handler?.children.length !== 1
+  )
+    return false;
+  const [first, fallback, third] = sdkImportsOf(program).filter((found) => attempt.contains(found.entry.statement));
+  if (first?.entry !== entry || !fallback || third || !handler.contains(fallback.entry.statement)) return false;
+  const { from, name, local } = fallback.entry;
+  if (!from || !local || local.text !== entry.local?.text || newNameOf(fallback.path) !== fallback.path) return false;
+  if (kindOfClass(program, local)) return false;
+  writer.replace(attempt, `from ${from} import ${name}${local.text === name ? "" : ` as ${local.text}`}`);
+  return true;
 }
 
 function isUnused({ program }: StepContext, { module, entry: { from, local } }: SdkImport): boolean {

@@ -32,13 +32,15 @@ function nameArguments({ writer, unported }: StepContext, call: Node, order: rea
 
 function portOverrides(context: StepContext, framework: Framework): void {
   const { program, unported } = context;
-  const { kind, sdk } = framework;
+  const { kind, sdk, newlyCalled } = framework;
+  const taken = newlyCalled && context.sdks[sdk].ranBefore(newlyCalled.since) ? newlyCalled.names : undefined;
   const methods = program
     .nodes("function_definition")
     .filter((fn) => kindOfClass(program, classOf(fn)?.field("name")) === kind && !isHelperCode(fn));
   for (const method of methods) {
     const name = nameOf(method) ?? "";
-    if ((framework.changedOverrides.has(name) || isGone(kind, name)) && !forwardOptions(context, framework, method))
+    const isChanged = framework.changedOverrides.has(name) || isGone(kind, name) || taken?.has(name);
+    if (isChanged && !forwardOptions(context, framework, method))
       unported(
         headOf(method),
         `${sdk} ${PYPI_SDKS[sdk].serves} does not call an override of \`${name}\` as this version does.`,
@@ -76,7 +78,10 @@ export function portServers(context: StepContext): void {
   const { model, unported } = context;
   refuseBypassed(context);
   for (const name of model.handlers.length === 0 ? model.unmadeClasses : [])
-    unported(name, "Only other packages make this server, so its options and handlers cannot be seen. Port it by hand.");
+    unported(
+      name,
+      "Only other packages make this server, so its options and handlers cannot be seen. Port it by hand.",
+    );
   for (const framework of FRAMEWORKS.filter(({ sdk }) => context.sdks[sdk].needsPort)) {
     const { kind, positional } = framework;
     if (positional)
