@@ -75,3 +75,24 @@ export function add(target: Pick<Mcp, "tool">): ReturnType<typeof server.tool> {
   expect(await typeErrors(after)).toBe("");
   expect(after["index.ts"]).toContain('Pick<Mcp, "registerTool">): ReturnType<typeof server.registerTool>');
 });
+
+test("a generic tool with an output schema, whose handler reads its context, still type-checks", async () => {
+  const after = upgradedFrom(
+    "^1.25.0",
+    `import type { ToolCallback } from "${V1}/server/mcp.js";
+import type { RequestHandlerExtra } from "${V1}/shared/protocol.js";
+import type { CallToolResult, ServerNotification, ServerRequest } from "${V1}/types.js";
+type Fields = z.ZodObject<z.ZodRawShape>;
+function handlerOf<Input extends Fields>(run: (input: z.infer<Input>, context: object) => string) {
+  return async (input: z.infer<Input>, extra: RequestHandlerExtra<ServerRequest, ServerNotification>): Promise<CallToolResult> =>
+    ({ content: [{ type: "text", text: run(input, { ...extra }) }] });
+}
+export function add<Input extends Fields, Output extends Fields>(inputSchema: Input, outputSchema: Output, title?: string) {
+  const handler = handlerOf<Input>((input, context) => JSON.stringify([input, context]));
+  server.registerTool("a", { inputSchema, outputSchema }, handler as ToolCallback<Input>);
+  server.registerTool("b", { inputSchema, outputSchema, ...(title && { title }) }, handler as ToolCallback<Input>);
+}`,
+  );
+  expect(after["index.ts"]).toContain("passingExtra");
+  expect(await typeErrors(after)).toBe("");
+});

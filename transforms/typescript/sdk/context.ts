@@ -22,6 +22,7 @@ import {
   MOVED_FIELDS,
   takesAnyArguments,
 } from "./context-tracing.ts";
+import { hasVaryingResult } from "./handler-types.ts";
 import type { Upgrade } from "./upgrade.ts";
 
 /** A function that the SDK calls, and which of its arguments is the context. */
@@ -137,7 +138,10 @@ function adapt(upgrade: Upgrade, { handler, index }: Receiver): void {
   if (!isFunctionNode(fn) || takesAnyArguments(fn, index)) {
     const known = program.resolve(fn);
     if (isFunctionNode(known) && !takesAnyArguments(known, index) && parametersOf(known).length <= index) return;
-    if (index === 1) return writer.wrap(handler, `${writer.helper(handler, "passingExtra")}(`, ")");
+    if (index === 1) {
+      const end = hasVaryingResult(upgrade, handler) ? ") as never" : ")";
+      return writer.wrap(handler, `${writer.helper(handler, "passingExtra")}(`, end);
+    }
     const [ctx, ...leading] = ["ctx", ...(LEADING_PARAMETERS[index] ?? [])].map((name) =>
       handler.getText().includes(name) ? `${name}Argument` : name,
     );

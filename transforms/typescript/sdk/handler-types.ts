@@ -1,4 +1,5 @@
 import { SERVER_PACKAGE } from "../../../src/spec/npm-sdks.ts";
+import { optionOf } from "../../../src/typescript/model/options.ts";
 import { isTypeScriptPath } from "../../../src/typescript/program/parse.ts";
 import type { Registration } from "../../../src/typescript/program/registrations.ts";
 import {
@@ -21,12 +22,21 @@ import type { Upgrade } from "./upgrade.ts";
  * with its own callback type. Version 2's types do neither, so there the handler is asserted.
  */
 export function assertVaryingHandlers(upgrade: Upgrade): void {
-  for (const registration of upgrade.registrations) {
-    const { call, kind, handler, contextIndex } = registration;
-    const takesArguments = (kind === "tool" || kind === "prompt") && contextIndex === 1;
-    if (takesArguments && isTypeScriptPath(fileOf(call)) && hasOwnType(handler) && !hasOneSchema(upgrade, registration))
-      upgrade.writer.wrap(handler, "", " as never");
-  }
+  for (const { handler } of upgrade.registrations.filter((one) => varies(upgrade, one)))
+    upgrade.writer.wrap(handler, "", " as never");
+}
+
+/** Version 2 also derives a handler's result from its output schema, which no wrapper's type can then fit. */
+export function hasVaryingResult(upgrade: Upgrade, handler: ts.Node): boolean {
+  const registration = upgrade.registrations.find((one) => one.handler === handler);
+  const output = optionOf(upgrade.program, registration?.call.arguments[1], "outputSchema");
+  return !!registration && output !== undefined && varies(upgrade, registration);
+}
+
+function varies(upgrade: Upgrade, registration: Registration): boolean {
+  const { call, kind, handler, contextIndex } = registration;
+  const takesArguments = (kind === "tool" || kind === "prompt") && contextIndex === 1;
+  return takesArguments && isTypeScriptPath(fileOf(call)) && hasOwnType(handler) && !hasOneSchema(upgrade, registration);
 }
 
 /** `registerTool` now has overloads, so a function that is put in its place no longer takes types from it. */

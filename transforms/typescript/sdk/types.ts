@@ -182,8 +182,12 @@ function moveReference(upgrade: Upgrade, adapter: Adapter, node: ts.TypeReferenc
   if (isInference && ts.isTypeQueryNode(argument)) nameSdkType(upgrade, node, argument.exprName);
 }
 
-function isShapeType({ program }: Upgrade, type: ts.TypeNode): boolean {
+function isShapeType(upgrade: Upgrade, type: ts.TypeNode, seen = new Set<ts.Node>()): boolean {
+  const { program } = upgrade;
   if (type.kind === ts.SyntaxKind.AnyKeyword) return false;
+  const named = ts.isTypeReferenceNode(type) ? program.definitionOf(type.typeName)?.declaration : undefined;
+  const bound = named && (ts.isTypeParameterDeclaration(named) ? named.constraint : ts.isTypeAliasDeclaration(named) && named.type);
+  if (bound && !seen.has(bound)) return isShapeType(upgrade, bound, seen.add(bound));
   if (ts.isTypeQueryNode(type))
     return ts.isIdentifier(type.exprName)
       ? ts.isObjectLiteralExpression(program.resolve(type.exprName))
