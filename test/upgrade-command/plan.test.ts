@@ -185,6 +185,15 @@ test("a program that chooses its transport as it runs is started on each", async
   ]);
 });
 
+test("flags are also found in a file such as server_options", async () => {
+  const { entryPoints } = await plan({
+    ...PYTHON,
+    "server.py": PYTHON["server.py"].replace("mcp.run()", "mcp.run(transport=__import__('server_options').chosen())"),
+    "server_options.py": 'parser.add_argument("--transport", choices=["stdio", "streamable-http"])',
+  });
+  expect(entryPoints.at(-1)!.starts[0]!.command).toMatch(/--transport streamable-http$/);
+});
+
 test("the configuration overrides what is found, and flags override both", async () => {
   const verify = {
     build: "make",

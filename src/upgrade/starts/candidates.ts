@@ -90,7 +90,9 @@ function launchersOf(entry: Entry, { entries, launchers, sources }: Clues): { la
 
 function startUpOf(files: readonly string[], { sources, mentions }: Clues): StartUp {
   // Flags are often parsed in a file of their own.
-  const settings = [...sources.keys()].filter((file) => /(^|\/)(config|settings|args|cli|options)\.\w+$/.test(file));
+  const settings = [...sources.keys()].filter((file) =>
+    /(^|[/._-])(config|settings|args|cli|options)\.\w+$/.test(file),
+  );
   const documented = mentions.flatMap(({ env }) => Object.keys(env));
   return {
     code: [...new Set([...files, ...settings])].map((file) => sources.get(file) ?? "").join("\n"),

@@ -36,7 +36,9 @@ export function hasVaryingResult(upgrade: Upgrade, handler: ts.Node): boolean {
 function varies(upgrade: Upgrade, registration: Registration): boolean {
   const { call, kind, handler, contextIndex } = registration;
   const takesArguments = (kind === "tool" || kind === "prompt") && contextIndex === 1;
-  return takesArguments && isTypeScriptPath(fileOf(call)) && hasOwnType(handler) && !hasOneSchema(upgrade, registration);
+  return (
+    takesArguments && isTypeScriptPath(fileOf(call)) && hasOwnType(handler) && !hasOneSchema(upgrade, registration)
+  );
 }
 
 /** `registerTool` now has overloads, so a function that is put in its place no longer takes types from it. */

@@ -186,7 +186,8 @@ function isShapeType(upgrade: Upgrade, type: ts.TypeNode, seen = new Set<ts.Node
   const { program } = upgrade;
   if (type.kind === ts.SyntaxKind.AnyKeyword) return false;
   const named = ts.isTypeReferenceNode(type) ? program.definitionOf(type.typeName)?.declaration : undefined;
-  const bound = named && (ts.isTypeParameterDeclaration(named) ? named.constraint : ts.isTypeAliasDeclaration(named) && named.type);
+  const bound =
+    named && (ts.isTypeParameterDeclaration(named) ? named.constraint : ts.isTypeAliasDeclaration(named) && named.type);
   if (bound && !seen.has(bound)) return isShapeType(upgrade, bound, seen.add(bound));
   if (ts.isTypeQueryNode(type))
     return ts.isIdentifier(type.exprName)
