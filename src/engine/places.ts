@@ -28,7 +28,7 @@ export interface Locator {
 export function locator(project: Project): Locator {
   const positions = new Map<string, (offset: number) => Position>();
   const texts = new WeakMap<Place, string | undefined>();
-  const occurrences = new Map<string, number>();
+  const fingerprint = fingerprinter(project);
 
   function located<Rest>(snapshot: Snapshot, { file, start, end }: Span, rest: Rest): Place & Rest {
     const text = snapshot.read(file) ?? "";
@@ -50,21 +50,6 @@ export function locator(project: Project): Locator {
     return located(snapshot, blocked, worded(snapshot, blocked, plan));
   }
 
-  /** Rests on the code, less its spacing, and not on where it stands. */
-  function fingerprint({ snapshot, rule, file, start, end }: Assessed): string {
-    const [firstLine = ""] = (snapshot.read(file) ?? "").slice(start, end).split("\n", 1);
-    const key = JSON.stringify([
-      rule,
-      shownPath({ ...project, cwd: project.repository ?? project.cwd }, file),
-      firstLine.replaceAll(/\s/g, ""),
-    ]);
-    occurrences.set(key, (occurrences.get(key) ?? 0) + 1);
-    return createHash("sha256")
-      .update(`${key}${occurrences.get(key)}`)
-      .digest("hex")
-      .slice(0, 32);
-  }
-
   return {
     place: (snapshot, span) => located(snapshot, span, {}),
     refusal,
@@ -80,18 +65,38 @@ export function locator(project: Project): Locator {
         fingerprint: fingerprint(finding),
       });
     },
-    replacement({ file, start, end, text }) {
-      const positionOf = positionsIn(project.snapshot.read(file) ?? "");
-      const last = positionOf(end);
-      const lineEnd = commonLineEnd(project.source.saved(file)?.text ?? "");
-      const place = {
-        file: shownPath(project, file),
-        ...positionOf(start),
-        endLine: last.line,
-        endColumn: last.column,
-      };
-      return { ...place, text: text.replaceAll("\n", lineEnd) };
-    },
+    replacement: (edit) => replacementFor(project, edit),
     textAt: (place) => texts.get(place),
   };
+}
+
+/** A fingerprint rests on the code, less its spacing, and not on where it stands. */
+function fingerprinter(project: Project): (finding: Assessed) => string {
+  const occurrences = new Map<string, number>();
+  return ({ snapshot, rule, file, start, end }) => {
+    const [firstLine = ""] = (snapshot.read(file) ?? "").slice(start, end).split("\n", 1);
+    const key = JSON.stringify([
+      rule,
+      shownPath({ ...project, cwd: project.repository ?? project.cwd }, file),
+      firstLine.replaceAll(/\s/g, ""),
+    ]);
+    occurrences.set(key, (occurrences.get(key) ?? 0) + 1);
+    return createHash("sha256")
+      .update(`${key}${occurrences.get(key)}`)
+      .digest("hex")
+      .slice(0, 32);
+  };
+}
+
+function replacementFor(project: Project, { file, start, end, text }: Edit): Replacement {
+  const positionOf = positionsIn(project.snapshot.read(file) ?? "");
+  const last = positionOf(end);
+  const lineEnd = commonLineEnd(project.source.saved(file)?.text ?? "");
+  const place = {
+    file: shownPath(project, file),
+    ...positionOf(start),
+    endLine: last.line,
+    endColumn: last.column,
+  };
+  return { ...place, text: text.replaceAll("\n", lineEnd) };
 }

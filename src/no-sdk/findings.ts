@@ -92,24 +92,14 @@ function sessionUseFindings({ uses, tests }: Server): Finding[] {
   });
 }
 
-function legacyFindings({ branches, tests, hooks, flow }: Server): Finding[] {
-  const { ids } = tests;
+function legacyFindings(server: Server): Finding[] {
+  const { branches, hooks } = server;
   const handlers = branches.filter(
     ({ method, site }) => HANDSHAKE_METHODS.includes(method) && site.operator !== "!=" && site.operator !== "not in",
   );
-  const answersHandshake = branches.some(({ method }) => method === INITIALIZE);
   const functions = handlers
     .flatMap((branch) => branch.handlers)
     .filter((fn) => fn.role === "statement" && !child(fn, "decorator"));
-  const onlyLogged = (read: Node): boolean => {
-    const holders = flow.nodes.filter(
-      (node) =>
-        node.kind === "name" &&
-        node.role !== "target" &&
-        flow.valuesOf(node).some((value) => flow.valuesOf(read).includes(value)),
-    );
-    return isInLog(read, flow) || (holders.length > 0 && holders.every((node) => isInLog(node, flow)));
-  };
   return [
     ...hooks.map((refusal): Finding => ({
       rule: "initialize-handler",
@@ -136,6 +126,22 @@ function legacyFindings({ branches, tests, hooks, flow }: Server): Finding[] {
           `\`${method}\` is gone from 2026-07-28, so only 2025 clients reach this.`,
         ),
       ),
+    ...sessionFindings(server),
+  ];
+}
+
+function sessionFindings({ branches, tests: { ids }, flow }: Server): Finding[] {
+  const answersHandshake = branches.some(({ method }) => method === INITIALIZE);
+  const onlyLogged = (read: Node): boolean => {
+    const holders = flow.nodes.filter(
+      (node) =>
+        node.kind === "name" &&
+        node.role !== "target" &&
+        flow.valuesOf(node).some((value) => flow.valuesOf(read).includes(value)),
+    );
+    return isInLog(read, flow) || (holders.length > 0 && holders.every((node) => isInLog(node, flow)));
+  };
+  return [
     ...(answersHandshake ? ids.sends : []).map((send) =>
       finding("session-id", "error", send, "This sends `Mcp-Session-Id`, which 2026-07-28 removed."),
     ),

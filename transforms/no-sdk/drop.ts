@@ -91,9 +91,8 @@ function requireModernRequests(rewrite: Rewrite): void {
   }
 }
 
-/** GET opened a session's stream and DELETE ended a session. Both now answer 405. */
-function closeSessionRoutes(rewrite: Rewrite): void {
-  const { server, editor, reader, dialect } = rewrite;
+/** The routes, and the arms of a shared route, that serve a session to GET or DELETE. */
+function sessionRoutesOf(server: Rewrite["server"]): Node[] {
   const { flow, tests } = server;
   const post = new World(server, { isPost: true });
   const any = new World(server, {});
@@ -128,8 +127,14 @@ function closeSessionRoutes(rewrite: Rewrite): void {
       usesSession(node)
     );
   });
+  return [...routes, ...arms];
+}
 
-  for (const region of [...routes, ...arms]) {
+/** GET opened a session's stream and DELETE ended a session. Both now answer 405. */
+function closeSessionRoutes(rewrite: Rewrite): void {
+  const { server, editor, reader, dialect } = rewrite;
+  const { flow } = server;
+  for (const region of sessionRoutesOf(server)) {
     const host = reader.hostAt(region, flow);
     const isRoute = region.kind === "function";
     // These frameworks answer 405 for a path that has routes, but none for the verb.

@@ -71,20 +71,6 @@ function fold({ server, editor, reader }: Rewrite, world: World): boolean {
   const truth = (test: Node | undefined): boolean | undefined =>
     unknown.truth(test) === undefined ? world.truth(test) : undefined;
   const done: Node[] = [];
-  const keepOnly = (whole: Node, part: Node): void => {
-    const wrapper =
-      whole.parent?.kind === "wrap" && whole.parent.children.length === 1 && whole.parent.operator !== "await"
-        ? whole.parent
-        : undefined;
-    const isTight =
-      ["name", "member", "call", "literal"].includes(part.kind) ||
-      (part.kind === "object" && outermost(whole).role !== "body");
-    const outer = wrapper && isTight ? wrapper : whole;
-    const inner = whole.role === "test" && part.kind === "wrap" && part.operator !== "await" ? unwrap(part) : part;
-    editor.replace({ ...outer, end: inner.start }, "");
-    editor.replace({ ...outer, start: inner.end }, "");
-  };
-
   for (const node of server.flow.nodes) {
     if (
       !["if", "conditional", "logical"].includes(node.kind) ||
@@ -107,13 +93,13 @@ function fold({ server, editor, reader }: Rewrite, world: World): boolean {
           ? left
           : undefined;
       if (!kept) continue;
-      keepOnly(node, kept);
+      keepOnly(editor, node, kept);
     } else if (holds === undefined || atomsOf(child(node, "test") ?? node).some(({ kind }) => kind === "assign"))
       continue;
     else if (node.kind === "conditional" && arm) {
       const spread = outermost(node).parent;
       if (spread?.kind === "spread" && arm.kind === "object" && arm.children.length === 0) editor.remove(spread);
-      else keepOnly(node, arm);
+      else keepOnly(editor, node, arm);
     } else {
       const after =
         node.role === "statement" && alwaysLeaves(arm)
@@ -126,6 +112,21 @@ function fold({ server, editor, reader }: Rewrite, world: World): boolean {
     done.push(node);
   }
   return done.length > 0;
+}
+
+/** Puts a part of an expression in the place of the whole, without the parentheses that are then needless. */
+function keepOnly(editor: Rewrite["editor"], whole: Node, part: Node): void {
+  const wrapper =
+    whole.parent?.kind === "wrap" && whole.parent.children.length === 1 && whole.parent.operator !== "await"
+      ? whole.parent
+      : undefined;
+  const isTight =
+    ["name", "member", "call", "literal"].includes(part.kind) ||
+    (part.kind === "object" && outermost(whole).role !== "body");
+  const outer = wrapper && isTight ? wrapper : whole;
+  const inner = whole.role === "test" && part.kind === "wrap" && part.operator !== "await" ? unwrap(part) : part;
+  editor.replace({ ...outer, end: inner.start }, "");
+  editor.replace({ ...outer, start: inner.end }, "");
 }
 
 /** A case that others fall into loses only its label. */

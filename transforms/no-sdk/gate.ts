@@ -163,9 +163,9 @@ function sendAndLeave(rewrite: Rewrite, place: Node, rejection: string): string[
   return [...sendLikeTheServer(rewrite, place, rejection), loopAround(place) ? "continue;" : "return;"];
 }
 
-/** Copies a statement with which the server sends a whole response, so that its stream, framing and lock are used. */
-function sendLikeTheServer(rewrite: Rewrite, place: Node, rejection: string): string[] {
-  const { server, editor, dialect } = rewrite;
+/** The calls that send a whole response, and whose other names mean the same at a place. */
+function sendersVisibleAt(rewrite: Rewrite, place: Node): { call: Node; response: Node; isOwn: boolean }[] {
+  const { server } = rewrite;
   const { flow } = server;
   const isResponse = (node: Node): boolean =>
     flow
@@ -185,7 +185,7 @@ function sendLikeTheServer(rewrite: Rewrite, place: Node, rejection: string): st
         )
       );
     });
-  const candidates = [...server.live].flatMap((call) => {
+  return [...server.live].flatMap((call) => {
     const isAlone =
       call.kind === "call" &&
       (["statement", "return"].includes(outermost(call).parent?.kind ?? "") || outermost(call).role === "body");
@@ -204,6 +204,13 @@ function sendLikeTheServer(rewrite: Rewrite, place: Node, rejection: string): st
     );
     return response && rest.every((node) => rewrite.isVisible(node, place)) ? [{ call, response, isOwn }] : [];
   });
+}
+
+/** Copies a statement with which the server sends a whole response, so that its stream, framing and lock are used. */
+function sendLikeTheServer(rewrite: Rewrite, place: Node, rejection: string): string[] {
+  const { server, editor, dialect } = rewrite;
+  const { flow } = server;
+  const candidates = sendersVisibleAt(rewrite, place);
   const chosen = candidates.find(({ isOwn }) => isOwn) ?? candidates[0];
   if (!chosen) {
     const { line, needs } = dialect.printJson(rejection, editor.styleAt(place).quote);

@@ -186,8 +186,13 @@ function migrate(analyser: Analyser, start: Analysis): Outcome {
     progress = kept;
   }
   if (!sdkOnly) FINISHING_STEPS.forEach(attempt);
+  return concluded(analyser, start, { ...progress, blocked, refusals }, isUpgraded);
+}
 
-  const { analysis } = progress;
+/** Keeps what the steps wrote if an entry point has gained by it, and makes the manifests fit. */
+function concluded(analyser: Analyser, start: Analysis, progress: Outcome, isUpgraded: boolean): Outcome {
+  const { analysis, blocked, refusals } = progress;
+  const { sdkOnly } = start.options;
   const losses = lossesOnWorkers(start, analysis);
   if (losses.length > 0) return leftAlone(start, losses, blocked);
   const frameworks = FRAMEWORK_ENTRIES.flatMap((find) => find(analysis));

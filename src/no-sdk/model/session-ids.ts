@@ -56,7 +56,8 @@ function isHeaderName(constant: unknown): boolean {
   return namesHeader(constant, SESSION_HEADER) && !/^mcp_/i.test(String(constant));
 }
 
-export function findSessionIds(flow: Flow): SessionIds {
+/** Where the header is read and sent, and the values from outside that it holds there. */
+function headerUsesIn(flow: Flow): { reads: Node[]; sends: Node[]; values: Set<Value> } {
   const { modules } = flow;
   const reads: Node[] = [];
   const sends: Node[] = [];
@@ -87,7 +88,11 @@ export function findSessionIds(flow: Flow): SessionIds {
         note(reads, node, node);
     }
   }
+  return { reads, sends, values };
+}
 
+export function findSessionIds(flow: Flow): SessionIds {
+  const { reads, sends, values } = headerUsesIn(flow);
   const isIdValue = (value: Value | undefined): boolean =>
     value !== undefined && (values.has(value) || (value.key === "0" && isIdValue(value.parent)));
   const isId = (node: Node | undefined): boolean => {

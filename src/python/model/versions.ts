@@ -60,8 +60,6 @@ export function sdkUses(
   const oldName = (sdk: SdkName): Node | undefined =>
     spellings.find(({ path, isOld }) => isOld && path.startsWith(`${sdk}.`))?.node;
   const hasHelper = program.modules.some((module) => helperSectionOf(module.root));
-  const isFromHelper = (call: Node): boolean =>
-    program.definitionsOf(call.field("function") ?? call).some(isHelperCode);
   const lowLevel = model.handlers.filter(({ server }) => server === LOW_LEVEL);
   const decorator = lowLevel.find(({ role }) => !/^on_|\/|^ping$|^request_handler$/.test(role));
   const isOnlyForNew =
@@ -91,6 +89,25 @@ export function sdkUses(
     };
   }
 
+  const { twoOnly, removed } = oldFastmcpCode(program, model, hasHelper);
+  const hasNewCode =
+    hasHelper || spellings.some(({ path }) => NEW_NAMES.test(path)) || (lowLevel.length > 0 && !decorator);
+  const fastmcp = use("fastmcp", twoOnly[0] ?? oldName("fastmcp") ?? removed[0], hasNewCode, twoOnly[0] && "3");
+  const isOnNewFastmcp = fastmcp.requirements.length > 0 && !fastmcp.needsPort;
+  const mcp = use(
+    "mcp",
+    oldName("mcp") ?? (hasHelper ? undefined : decorator?.registration),
+    hasNewCode || isOnNewFastmcp,
+    undefined,
+  );
+  // An old fastmcp brings mcp 1, whose types the code then uses too.
+  return { mcp: { ...mcp, needsPort: mcp.needsPort || fastmcp.needsPort }, fastmcp };
+}
+
+/** The code that only fastmcp 2 runs, and the uses of what later versions removed. */
+function oldFastmcpCode(program: Program, model: Model, hasHelper: boolean): { twoOnly: Node[]; removed: Node[] } {
+  const isFromHelper = (call: Node): boolean =>
+    program.definitionsOf(call.field("function") ?? call).some(isHelperCode);
   const twoOnly = [
     ...(hasHelper
       ? []
@@ -108,16 +125,5 @@ export function sdkUses(
     ...model.members([STANDALONE, "fastmcp.FastMCP"], "as_proxy"),
     ...(hasHelper ? [] : model.members(STANDALONE, "import_server", "add_tool_transformation", "remove_tool")),
   ];
-  const hasNewCode =
-    hasHelper || spellings.some(({ path }) => NEW_NAMES.test(path)) || (lowLevel.length > 0 && !decorator);
-  const fastmcp = use("fastmcp", twoOnly[0] ?? oldName("fastmcp") ?? removed[0], hasNewCode, twoOnly[0] && "3");
-  const isOnNewFastmcp = fastmcp.requirements.length > 0 && !fastmcp.needsPort;
-  const mcp = use(
-    "mcp",
-    oldName("mcp") ?? (hasHelper ? undefined : decorator?.registration),
-    hasNewCode || isOnNewFastmcp,
-    undefined,
-  );
-  // An old fastmcp brings mcp 1, whose types the code then uses too.
-  return { mcp: { ...mcp, needsPort: mcp.needsPort || fastmcp.needsPort }, fastmcp };
+  return { twoOnly, removed };
 }

@@ -113,7 +113,7 @@ class Lowering {
   }
 
   #expression(node: Syntax): Node | undefined {
-    const [first, second, third] = node.children;
+    const [first, second] = node.children;
     if (SEQUENCES.has(node.type))
       return this.#make("array", node, { item: this.#all(node.children) }, { operator: node.type });
     switch (node.type) {
@@ -150,6 +150,25 @@ class Lowering {
       case "parenthesized_expression":
       case "await":
         return this.#make("wrap", node, { value: this.#lower(first) }, { operator: node.type });
+      case "list_comprehension":
+      case "generator_expression":
+        return this.#make(
+          "array",
+          node,
+          { item: this.#lower(first), part: this.#all(node.children.slice(1)) },
+          { operator: "comprehension" },
+        );
+      case "lambda":
+        return this.#function(node, node);
+      default:
+        return this.#operation(node);
+    }
+  }
+
+  /** A test, a choice or an assignment. */
+  #operation(node: Syntax): Node | undefined {
+    const [first, second, third] = node.children;
+    switch (node.type) {
       case "not_operator":
         return this.#make("not", node, { value: this.#lower(first) });
       case "boolean_operator":
@@ -182,16 +201,6 @@ class Lowering {
           { value: this.#lower(first), target: this.#lower(second?.children[0] ?? second) },
           { operator: "=" },
         );
-      case "list_comprehension":
-      case "generator_expression":
-        return this.#make(
-          "array",
-          node,
-          { item: this.#lower(first), part: this.#all(node.children.slice(1)) },
-          { operator: "comprehension" },
-        );
-      case "lambda":
-        return this.#function(node, node);
       default:
         return undefined;
     }

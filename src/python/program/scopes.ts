@@ -69,23 +69,30 @@ function isLabel(name: Node): boolean {
   return (parent?.type === "dotted_name" || parent?.type === "member_type") && parent.children[0] !== name;
 }
 
-export function analyseScopes(root: Node): Scopes {
-  const bindings = new Map<Node, Binding>();
-  const names = new Map<Node, Map<string, Binding>>();
-  const reads: [Node, Scope][] = [];
-  const outerWrites: [Node, Scope][] = [];
+/** One walk of a file, which opens its scopes and defines their names. Reads wait until all are defined. */
+class Definitions {
+  readonly bindings = new Map<Node, Binding>();
+  readonly names = new Map<Node, Map<string, Binding>>();
+  readonly reads: [Node, Scope][] = [];
+  /** The targets that a `nonlocal` statement sends to an outer function. */
+  readonly outerWrites: [Node, Scope][] = [];
+  readonly top: Scope;
 
-  function open(node: Node, parent: Scope | undefined): Scope {
+  constructor(root: Node) {
+    this.top = this.#open(root, undefined);
+    this.#visit(root, this.top);
+  }
+
+  #open(node: Node, parent: Scope | undefined): Scope {
     const scope: Scope = { node, parent, names: new Map(), declared: new Map() };
-    names.set(node, scope.names);
+    this.names.set(node, scope.names);
     return scope;
   }
-  const top = open(root, undefined);
 
-  function define(name: Node, scope: Scope): void {
+  #define(name: Node, scope: Scope): void {
     const declared = scope.declared.get(name.text);
-    if (declared === "nonlocal_statement") return void outerWrites.push([name, scope]);
-    const owner = declared ? top : scope;
+    if (declared === "nonlocal_statement") return void this.outerWrites.push([name, scope]);
+    const owner = declared ? this.top : scope;
     const binding = owner.names.get(name.text) ?? {
       name: name.text,
       scope: owner.node,
@@ -94,48 +101,48 @@ export function analyseScopes(root: Node): Scopes {
     };
     owner.names.set(name.text, binding);
     binding.definitions.push(name);
-    bindings.set(name, binding);
+    this.bindings.set(name, binding);
   }
 
-  function visitDefinition(node: Node, outer: Scope): void {
+  #visitDefinition(node: Node, outer: Scope): void {
     const name = node.field("name");
-    if (name) define(name, outer);
+    if (name) this.#define(name, outer);
     const generics = node.field("type_parameters");
-    const scope = generics ? open(generics, outer) : outer;
+    const scope = generics ? this.#open(generics, outer) : outer;
     for (const generic of generics?.children ?? []) {
-      for (const first of generic.descendants("identifier").slice(0, 1)) define(first, scope);
+      for (const first of generic.descendants("identifier").slice(0, 1)) this.#define(first, scope);
     }
-    const inner = open(node, scope);
+    const inner = this.#open(node, scope);
     for (const { name: parameter, annotation, initial } of parametersOf(node)) {
-      define(parameter, inner);
-      for (const part of [annotation, initial]) if (part) visit(part, scope);
+      this.#define(parameter, inner);
+      for (const part of [annotation, initial]) if (part) this.#visit(part, scope);
     }
     for (const child of node.children) {
-      if (child.role === "body") visit(child, inner);
-      else if (child.role === "superclasses" || child.role === "return_type") visit(child, scope);
+      if (child.role === "body") this.#visit(child, inner);
+      else if (child.role === "superclasses" || child.role === "return_type") this.#visit(child, scope);
     }
   }
 
-  function visitName(name: Node, scope: Scope): void {
+  #visitName(name: Node, scope: Scope): void {
     if (isLabel(name)) return;
     if (name.role === "name" && name.parent?.type === "named_expression") {
       let owner = scope;
       while (owner.parent && COMPREHENSIONS.has(owner.node.type)) owner = owner.parent;
-      return define(name, owner);
+      return this.#define(name, owner);
     }
     const defines = isTarget(name) || isCapture(name);
-    if (defines) define(name, scope);
-    if (!defines || name.parent?.type === "augmented_assignment") reads.push([name, scope]);
+    if (defines) this.#define(name, scope);
+    if (!defines || name.parent?.type === "augmented_assignment") this.reads.push([name, scope]);
   }
 
-  function visit(node: Node, scope: Scope): void {
+  #visit(node: Node, scope: Scope): void {
     switch (node.type) {
       case "identifier":
-        return visitName(node, scope);
+        return this.#visitName(node, scope);
       case "function_definition":
       case "class_definition":
       case "lambda":
-        return visitDefinition(node, scope);
+        return this.#visitDefinition(node, scope);
       case "global_statement":
       case "nonlocal_statement":
         for (const name of node.children) scope.declared.set(name.text, node.type);
@@ -144,42 +151,44 @@ export function analyseScopes(root: Node): Scopes {
         return;
       case "import_statement":
       case "import_from_statement":
-        for (const item of node.fields("name")) define(item.field("alias") ?? item.children[0] ?? item, scope);
+        for (const item of node.fields("name")) this.#define(item.field("alias") ?? item.children[0] ?? item, scope);
         return;
       case "type_alias_statement":
-        for (const name of node.field("left")?.descendants("identifier") ?? []) define(name, scope);
-        for (const value of node.fields("right")) visit(value, scope);
+        for (const name of node.field("left")?.descendants("identifier") ?? []) this.#define(name, scope);
+        for (const value of node.fields("right")) this.#visit(value, scope);
         return;
     }
-    const inner = COMPREHENSIONS.has(node.type) ? open(node, scope) : scope;
-    for (const child of node.children) visit(child, inner);
+    const inner = COMPREHENSIONS.has(node.type) ? this.#open(node, scope) : scope;
+    for (const child of node.children) this.#visit(child, inner);
   }
+}
 
-  function lookUp(name: string, from: Scope): Binding | undefined {
-    if (from.declared.get(name) === "global_statement") return top.names.get(name);
-    for (let scope: Scope | undefined = from; scope; scope = scope.parent) {
-      // Methods do not see the names of their class.
-      const hidden = scope !== from && scope.node.type === "class_definition" && !COMPREHENSIONS.has(from.node.type);
-      const binding = hidden ? undefined : scope.names.get(name);
-      if (binding) return binding;
-    }
-    return undefined;
+function lookUp(name: string, from: Scope, top: Scope): Binding | undefined {
+  if (from.declared.get(name) === "global_statement") return top.names.get(name);
+  for (let scope: Scope | undefined = from; scope; scope = scope.parent) {
+    // Methods do not see the names of their class.
+    const hidden = scope !== from && scope.node.type === "class_definition" && !COMPREHENSIONS.has(from.node.type);
+    const binding = hidden ? undefined : scope.names.get(name);
+    if (binding) return binding;
   }
+  return undefined;
+}
 
-  visit(root, top);
+export function analyseScopes(root: Node): Scopes {
+  const { bindings, names, reads, outerWrites, top } = new Definitions(root);
   for (const [name, scope] of outerWrites) {
-    const binding = lookUp(name.text, scope);
+    const binding = lookUp(name.text, scope, top);
     binding?.definitions.push(name);
     if (binding) bindings.set(name, binding);
   }
   const free: Node[] = [];
   for (const [name, scope] of reads) {
-    let binding = lookUp(name.text, scope);
+    let binding = lookUp(name.text, scope, top);
     // In a class body, `x = x` reads the outer x.
     const isEarly =
       binding?.scope.type === "class_definition" &&
       binding.definitions.every((at) => (at.parent?.end ?? 0) >= name.end);
-    if (isEarly && scope.parent) binding = lookUp(name.text, scope.parent) ?? binding;
+    if (isEarly && scope.parent) binding = lookUp(name.text, scope.parent, top) ?? binding;
     binding?.references.push(name);
     if (binding) bindings.set(name, binding);
     else free.push(name);

@@ -97,13 +97,7 @@ export function importEdits(module: Module, { replaced, added }: ImportChanges, 
     return [...pending].filter((entry) => isTaken(entry) && pending.delete(entry));
   };
 
-  const isStandard = (module: string): boolean => sectionOf(module, () => false) === 1;
-  const neighbour = module.imports.findLast(
-    (entry) =>
-      isStandard(entry.from ?? entry.name) &&
-      entry.statement.parent === module.root &&
-      entry.statement.start < (anchor?.start ?? 0),
-  )?.statement;
+  const neighbour = lastStandardImport(module, anchor);
   const standard = neighbour && !statements.has(neighbour) ? take(({ from, name }) => isStandard(from ?? name)) : [];
   if (neighbour && standard.length > 0) edits.push(afterStatement(neighbour, importLines(standard, indent)));
 
@@ -136,17 +130,7 @@ export function importEdits(module: Module, { replaced, added }: ImportChanges, 
     }
     const [source, from] = [statement.field("module_name"), keeper && target(keeper)];
     if (source && from !== undefined && from !== keeper?.from) edits.push(replacing(source, from));
-    for (const entry of staying) {
-      const next = replaced.get(entry);
-      if (next && itemText(next) !== entry.item.text) edits.push(replacing(entry.item, itemText(next)));
-    }
-    const gone = entries.filter((entry) => !staying.includes(entry)).map(({ item }) => item);
-    edits.push(
-      ...withoutItems(
-        entries.map(({ item }) => item),
-        gone,
-      ),
-    );
+    edits.push(...itemEdits(entries, staying, replaced));
     if (lines.length > 0) edits.push(afterStatement(statement, lines));
   }
   if (pending.size > 0) {
@@ -154,6 +138,30 @@ export function importEdits(module: Module, { replaced, added }: ImportChanges, 
     edits.push(inserting(module.file, start, `${importLines([...pending], indent).join("\n")}\n\n`));
   }
   return [...edits, ...withoutStatements(emptied)];
+}
+
+const isStandard = (module: string): boolean => sectionOf(module, () => false) === 1;
+
+function lastStandardImport({ imports, root }: Module, before: Node | undefined): Node | undefined {
+  return imports.findLast(
+    ({ from, name, statement }) =>
+      isStandard(from ?? name) && statement.parent === root && statement.start < (before?.start ?? 0),
+  )?.statement;
+}
+
+/** Renames the items that stay in a statement, and removes the others. */
+function itemEdits(
+  entries: readonly Import[],
+  staying: readonly Import[],
+  replaced: ImportChanges["replaced"],
+): Edit[] {
+  const renames = staying.flatMap((entry) => {
+    const next = replaced.get(entry);
+    return next && itemText(next) !== entry.item.text ? [replacing(entry.item, itemText(next))] : [];
+  });
+  const items = entries.map(({ item }) => item);
+  const gone = entries.filter((entry) => !staying.includes(entry)).map(({ item }) => item);
+  return [...renames, ...withoutItems(items, gone)];
 }
 
 /** Removes the imports that nothing in the module reads, of those that `mayGo` allows. */

@@ -61,6 +61,8 @@ function judge(survey: Survey, hook: Handler): Partial<Feature> {
   };
 }
 
+const refuse = (node: ts.Node, detail: string): Refusal => refusalAt("handshake-hook", node, detail);
+
 /** Why the hook cannot run before a request instead, on any transport. */
 function obstacleOf(
   survey: Survey,
@@ -69,7 +71,6 @@ function obstacleOf(
   questions: readonly Message[],
 ): Refusal | undefined {
   const { program } = survey;
-  const refuse = (node: ts.Node, detail: string): Refusal => refusalAt("handshake-hook", node, detail);
   const [firstWork] = [...effects.map(({ node }) => node), ...questions.map(({ call }) => call)];
   if (hook.functions.length === 0)
     return isUnset(hook) || settlesPromise(hook)
@@ -95,6 +96,17 @@ function obstacleOf(
   if (endless) return refuse(endless, "The hook may never finish, and the first request would wait for it.");
   if (questions.length === 0 && hook.method !== ROOTS_CHANGED) return undefined;
 
+  return obstacleToWaiting(survey, hook, firstWork, questions) ?? listOfRoots(survey, effects);
+}
+
+/** Why the hook cannot wait for the roots of a modern client. */
+function obstacleToWaiting(
+  survey: Survey,
+  hook: Handler,
+  firstWork: ts.Node,
+  questions: readonly Message[],
+): Refusal | undefined {
+  const { program } = survey;
   if (hook.method === ROOTS_CHANGED && !hook.registration)
     return refuse(hook.node, "Pass this to `setNotificationHandler`, which `apply` can run for modern clients.");
   const other = questions.find(({ method }) => method !== "roots/list" || hook.method === "initialize");
@@ -113,8 +125,12 @@ function obstacleOf(
   const replayed = runOf(program, hook.reach);
   const awaited = new Set(lastCallsOf(hook, questions, program));
   const obstacle = questions.flatMap(({ call }) => obstacleToReplay(replayed, hook.functions, call, awaited) ?? [])[0];
-  if (obstacle) return refuse(obstacle.node, obstacle.detail);
-  // Roots arrive with the first call, so nothing that a client may list before then can depend on them.
+  return obstacle && refuse(obstacle.node, obstacle.detail);
+}
+
+/** Roots arrive with the first call, so nothing that a client may list before then can depend on them. */
+function listOfRoots(survey: Survey, effects: readonly Effect[]): Refusal | undefined {
+  const { program } = survey;
   const lookups = survey.handlers.filter(({ method }) => /\/(list|complete)$/.test(method ?? "") && !CALLS.has(method));
   const early = effects.flatMap(({ node, write }) => {
     if (write)

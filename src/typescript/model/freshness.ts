@@ -19,74 +19,91 @@ import { ts } from "../program/ts.ts";
 
 /** Whether what an expression holds was constructed while `running` ran, and not kept from before. */
 export function isBuiltWithin(program: Program, expression: ts.Node, running: ReadonlySet<FunctionNode>): boolean {
-  const seen = new Set<ts.Node>();
-  const runs = (node: ts.Node): boolean => {
-    const owner = enclosingFunction(node);
-    return owner !== undefined && running.has(owner);
-  };
+  return new Freshness(program, running).isFresh(expression);
+}
 
-  const variableIsFresh = (binding: Binding): boolean => {
+/** Follows one value back to where it is made. */
+class Freshness {
+  readonly #program: Program;
+  readonly #running: ReadonlySet<FunctionNode>;
+  readonly #seen = new Set<ts.Node>();
+
+  constructor(program: Program, running: ReadonlySet<FunctionNode>) {
+    this.#program = program;
+    this.#running = running;
+  }
+
+  #runs(node: ts.Node): boolean {
+    const owner = enclosingFunction(node);
+    return owner !== undefined && this.#running.has(owner);
+  }
+
+  #variableIsFresh(binding: Binding): boolean {
     const { declaration } = binding;
-    if (!runs(declaration)) return false;
+    if (!this.#runs(declaration)) return false;
     const root = ts.isBindingElement(declaration) ? ts.walkUpBindingElementsAndPatterns(declaration) : declaration;
     if (ts.isParameter(root) && isFunctionNode(root.parent)) {
       const position = parametersOf(root.parent).indexOf(root);
-      const passed = program
+      const passed = this.#program
         .callersOf(argumentTakerOf(root.parent))
-        .filter(runs)
+        .filter((call) => this.#runs(call))
         .map((call) => call.arguments?.[position]);
-      return passed.length > 0 && passed.every((argument) => argument && isFresh(argument));
+      return passed.length > 0 && passed.every((argument) => argument && this.isFresh(argument));
     }
     const assigned = writesOf(binding)
       .map((name) => outermost(name).parent)
       .filter(isAssignment)
       .map(({ right }) => right);
     const given = [...(ts.isVariableDeclaration(root) && root.initializer ? [root.initializer] : []), ...assigned];
-    const isMemberFresh = root === declaration || program.sourcesOf(declaration.name ?? declaration).every(isFresh);
+    const isMemberFresh =
+      root === declaration ||
+      this.#program.sourcesOf(declaration.name ?? declaration).every((one) => this.isFresh(one));
     // A route fills one variable from its session map or with something new, and connects only the new one.
-    return given.some(isFresh) && isMemberFresh;
-  };
+    return given.some((one) => this.isFresh(one)) && isMemberFresh;
+  }
 
-  const thisIsFresh = (node: ts.Node): boolean => {
+  #thisIsFresh(node: ts.Node): boolean {
     const method = thisContainer(node);
     if (!method || !isFunctionNode(method) || ts.isConstructorDeclaration(method)) return true;
-    const receivers = program
+    const receivers = this.#program
       .callersOf(method)
-      .filter(runs)
+      .filter((call) => this.#runs(call))
       .map((call) => unwrap(call.expression))
       .filter(isAccess);
-    return receivers.length > 0 && receivers.every((callee) => isFresh(callee.expression));
-  };
+    return receivers.length > 0 && receivers.every((callee) => this.isFresh(callee.expression));
+  }
 
-  const isFresh = (start: ts.Node): boolean => {
+  isFresh(start: ts.Node): boolean {
     const node = ts.isExpression(start) ? unwrap(start) : start;
-    if (seen.has(node)) return true;
-    seen.add(node);
-    if (ts.isAwaitExpression(node) || ts.isYieldExpression(node)) return !!node.expression && isFresh(node.expression);
-    if (isAssignment(node)) return node.operatorToken.kind === ts.SyntaxKind.EqualsToken && isFresh(node.right);
-    if (ts.isBinaryExpression(node)) return isFresh(node.left) && isFresh(node.right);
-    if (ts.isConditionalExpression(node)) return isFresh(node.whenTrue) && isFresh(node.whenFalse);
-    if (ts.isNewExpression(node) || ts.isObjectLiteralExpression(node)) return runs(node) || isFieldInitializer(node);
-    if (node.kind === ts.SyntaxKind.ThisKeyword) return thisIsFresh(node);
+    if (this.#seen.has(node)) return true;
+    this.#seen.add(node);
+    if (ts.isAwaitExpression(node) || ts.isYieldExpression(node))
+      return !!node.expression && this.isFresh(node.expression);
+    if (isAssignment(node)) return node.operatorToken.kind === ts.SyntaxKind.EqualsToken && this.isFresh(node.right);
+    if (ts.isBinaryExpression(node)) return this.isFresh(node.left) && this.isFresh(node.right);
+    if (ts.isConditionalExpression(node)) return this.isFresh(node.whenTrue) && this.isFresh(node.whenFalse);
+    if (ts.isNewExpression(node) || ts.isObjectLiteralExpression(node))
+      return this.#runs(node) || isFieldInitializer(node);
+    if (node.kind === ts.SyntaxKind.ThisKeyword) return this.#thisIsFresh(node);
     if (isCall(node)) {
       const [first] = node.arguments ?? [];
-      const helper = program.helperOf(node.expression);
-      if (helper) return helper === "copyOf" ? runs(node) : !!first && isFresh(first);
-      if (program.externalsOf(node.expression).some(instrumenterOf)) return !!first && isFresh(first);
-      const results = program.calleesOf(node).flatMap(returnedExpressions);
-      return results.length > 0 && results.every(isFresh);
+      const helper = this.#program.helperOf(node.expression);
+      if (helper) return helper === "copyOf" ? this.#runs(node) : !!first && this.isFresh(first);
+      if (this.#program.externalsOf(node.expression).some(instrumenterOf)) return !!first && this.isFresh(first);
+      const results = this.#program.calleesOf(node).flatMap(returnedExpressions);
+      return results.length > 0 && results.every((one) => this.isFresh(one));
     }
-    if (isAccess(node) && !program.valuesOf(node.expression).some(({ kind }) => kind === "module")) {
-      const sources = program
+    if (isAccess(node) && !this.#program.valuesOf(node.expression).some(({ kind }) => kind === "module")) {
+      const sources = this.#program
         .sourcesOf(node)
         .flatMap((source) => (isFunctionNode(source) ? returnedExpressions(source) : source));
-      const holdsServer = (source: ts.Node): boolean => program.sdkValuesOf(source, "server", "protocol").length > 0;
-      return isFresh(node.expression) && sources.filter(holdsServer).every(isFresh);
+      const holdsServer = (source: ts.Node): boolean =>
+        this.#program.sdkValuesOf(source, "server", "protocol").length > 0;
+      return this.isFresh(node.expression) && sources.filter(holdsServer).every((one) => this.isFresh(one));
     }
-    const binding = program.definitionOf(node);
-    return binding !== undefined && variableIsFresh(binding);
-  };
-  return isFresh(expression);
+    const binding = this.#program.definitionOf(node);
+    return binding !== undefined && this.#variableIsFresh(binding);
+  }
 }
 
 /** It runs whenever its class is constructed, and the caller has asked that of the instance. */

@@ -9,7 +9,15 @@ import {
   type Variable,
 } from "../../no-sdk/code/tree.ts";
 import { type Binding, bindingOf } from "../program/scopes.ts";
-import { hasModifier, isAssignment, isFunctionNode, memberName, parametersOf, unwrap } from "../program/syntax.ts";
+import {
+  type FunctionNode,
+  hasModifier,
+  isAssignment,
+  isFunctionNode,
+  memberName,
+  parametersOf,
+  unwrap,
+} from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 
 const { SyntaxKind } = ts;
@@ -134,6 +142,17 @@ class Lowering {
     if (ts.isArrayLiteralExpression(node)) return this.#make("array", node, { item: this.#all(node.elements) });
     if (ts.isSpreadElement(node)) return this.#make("spread", node, { value: this.#lower(node.expression) });
     if (ts.isDeleteExpression(node)) return this.#make("delete", node, { value: this.#lower(node.expression) });
+    const wrapper = this.#wrapper(node);
+    if (wrapper) return wrapper;
+    if (ts.isConditionalExpression(node)) {
+      return this.#choice("conditional", node, node.condition, node.whenTrue, node.whenFalse);
+    }
+    if (ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node)) return this.#unary(node);
+    return ts.isBinaryExpression(node) ? this.#binary(node) : undefined;
+  }
+
+  /** `await`, `void`, a cast or parentheses. */
+  #wrapper(node: ts.Node): Node | undefined {
     if (ts.isAwaitExpression(node))
       return this.#make("wrap", node, { value: this.#lower(node.expression) }, { operator: "await" });
     if (ts.isVoidExpression(node) && ts.isNumericLiteral(node.expression))
@@ -146,11 +165,7 @@ class Lowering {
       const inner = ts.isParenthesizedExpression(node) ? node.expression : unwrap(node);
       return this.#make("wrap", node, { value: this.#lower(inner) });
     }
-    if (ts.isConditionalExpression(node)) {
-      return this.#choice("conditional", node, node.condition, node.whenTrue, node.whenFalse);
-    }
-    if (ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node)) return this.#unary(node);
-    return ts.isBinaryExpression(node) ? this.#binary(node) : undefined;
+    return undefined;
   }
 
   #choice(kind: Kind, node: ts.Node, test: ts.Node, whenTrue: ts.Node, whenFalse: ts.Node | undefined): Node {
@@ -240,42 +255,45 @@ class Lowering {
     return ts.isContinueStatement(node) ? this.#make("continue", node) : undefined;
   }
 
-  #declaration(node: ts.Node): Node | undefined {
-    const type = (): Node | undefined => {
-      const annotation = "type" in node ? (node.type as ts.Node | undefined) : undefined;
-      return annotation && this.#other(annotation);
+  #type(node: ts.Node): Node | undefined {
+    const annotation = "type" in node ? (node.type as ts.Node | undefined) : undefined;
+    return annotation && this.#other(annotation);
+  }
+
+  #function(node: FunctionNode): Node {
+    const own = ts.isFunctionDeclaration(node) ? node.name : undefined;
+    const slots = {
+      target: this.#lower(own),
+      parameter: this.#all(parametersOf(node)),
+      type: this.#type(node),
+      body: this.#lower(node.body),
     };
+    const name = ts.isConstructorDeclaration(node) ? "constructor" : (own?.text ?? memberName(node));
+    const decorator = this.#all(
+      ts.canHaveDecorators(node) ? ts.getDecorators(node)?.map(({ expression }) => expression) : [],
+    );
+    return this.#make(
+      "function",
+      node,
+      { ...slots, decorator },
+      { name, operator: ts.isGetAccessor(node) ? "getter" : exportKind(node) },
+    );
+  }
+
+  #declaration(node: ts.Node): Node | undefined {
     const named = { name: memberName(node), operator: exportKind(node) };
-    if (isFunctionNode(node)) {
-      const own = ts.isFunctionDeclaration(node) ? node.name : undefined;
-      const slots = {
-        target: this.#lower(own),
-        parameter: this.#all(parametersOf(node)),
-        type: type(),
-        body: this.#lower(node.body),
-      };
-      const name = ts.isConstructorDeclaration(node) ? "constructor" : (own?.text ?? named.name);
-      const decorator = this.#all(
-        ts.canHaveDecorators(node) ? ts.getDecorators(node)?.map(({ expression }) => expression) : [],
-      );
-      return this.#make(
-        "function",
-        node,
-        { ...slots, decorator },
-        { name, operator: ts.isGetAccessor(node) ? "getter" : named.operator },
-      );
-    }
+    if (isFunctionNode(node)) return this.#function(node);
     if (ts.isParameter(node)) {
       const operator = node.dotDotDotToken
         ? "rest"
         : ts.isParameterPropertyDeclaration(node, node.parent)
           ? "field"
           : undefined;
-      const slots = { target: this.#lower(node.name), type: type(), default: this.#lower(node.initializer) };
+      const slots = { target: this.#lower(node.name), type: this.#type(node), default: this.#lower(node.initializer) };
       return this.#make("parameter", node, slots, { operator });
     }
     if (ts.isVariableDeclaration(node)) {
-      const slots = { target: this.#lower(node.name), type: type(), value: this.#lower(node.initializer) };
+      const slots = { target: this.#lower(node.name), type: this.#type(node), value: this.#lower(node.initializer) };
       return this.#make("assign", node, slots, { operator: "=" });
     }
     if (ts.isObjectBindingPattern(node) || ts.isArrayBindingPattern(node)) {
@@ -289,7 +307,7 @@ class Lowering {
       return this.#make("class", node, slots, { ...named, name: node.name?.text });
     }
     if (ts.isPropertyDeclaration(node))
-      return this.#make("field", node, { type: type(), value: this.#lower(node.initializer) }, named);
+      return this.#make("field", node, { type: this.#type(node), value: this.#lower(node.initializer) }, named);
     if (ts.isEnumDeclaration(node)) {
       const value = this.#make("object", node, { item: node.members.map((member) => this.#property(member)) });
       return this.#make("assign", node, { target: this.#lower(node.name), value }, { operator: "=" });

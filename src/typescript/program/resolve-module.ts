@@ -17,79 +17,102 @@ interface Settings {
 
 /** Resolves relative specifiers, tsconfig paths, "#imports" and the names of the snapshot's own packages. */
 export function moduleResolver(snapshot: Snapshot): (specifier: string, from: string) => string | undefined {
-  const settings = new Map<string, Settings | undefined>();
+  const modules = new Modules(snapshot);
   const resolved = new Map<string, string | undefined>();
-  let workspace: ReadonlyMap<unknown, string> | undefined;
+  return (specifier, from) => {
+    const folder = posix.dirname(from);
+    const key = `${folder}\0${specifier}`;
+    if (!resolved.has(key)) resolved.set(key, modules.lookUp(specifier, folder));
+    return resolved.get(key);
+  };
+}
 
-  const read = (path: string): Settings | undefined => {
-    if (!settings.has(path)) settings.set(path, (parse(snapshot.read(path) ?? "") as Settings | null) ?? undefined);
-    return settings.get(path);
-  };
-  const nearest = (folder: string, name: string): string | undefined => {
+class Modules {
+  readonly #snapshot: Snapshot;
+  readonly #settings = new Map<string, Settings | undefined>();
+  /** The manifest of each package, by its name. */
+  #workspace: ReadonlyMap<unknown, string> | undefined;
+
+  constructor(snapshot: Snapshot) {
+    this.#snapshot = snapshot;
+  }
+
+  #read(path: string): Settings | undefined {
+    if (!this.#settings.has(path))
+      this.#settings.set(path, (parse(this.#snapshot.read(path) ?? "") as Settings | null) ?? undefined);
+    return this.#settings.get(path);
+  }
+
+  #nearest(folder: string, name: string): string | undefined {
     const path = posix.join(folder, name);
-    return snapshot.has(path) ? path : folder === "." ? undefined : nearest(posix.dirname(folder), name);
-  };
-  const sourceAt = (path: string): string | undefined => {
+    return this.#snapshot.has(path) ? path : folder === "." ? undefined : this.#nearest(posix.dirname(folder), name);
+  }
+
+  #sourceAt(path: string): string | undefined {
     const stem = path.replace(SOURCE_PATH, "");
     const candidates = [
       path,
       ...[stem, posix.join(path, "index")].flatMap((base) => EXTENSIONS.map((end) => base + end)),
     ];
-    return candidates.find((candidate) => SOURCE_PATH.test(candidate) && snapshot.has(candidate));
-  };
-  // A manifest names build output, which stands for the source of the same name.
-  const builtFrom = (folder: string, target: string): string | undefined =>
-    sourceAt(posix.join(folder, target)) ??
-    sourceAt(posix.join(folder, posix.normalize(target).replace(/^[^/]+\/((src|esm|cjs)\/)?/, "src/")));
+    return candidates.find((candidate) => SOURCE_PATH.test(candidate) && this.#snapshot.has(candidate));
+  }
 
-  const throughPaths = (specifier: string, config: string | undefined, depth = 0): string | undefined => {
+  /** A manifest names build output, which stands for the source of the same name. */
+  #builtFrom(folder: string, target: string): string | undefined {
+    return (
+      this.#sourceAt(posix.join(folder, target)) ??
+      this.#sourceAt(posix.join(folder, posix.normalize(target).replace(/^[^/]+\/((src|esm|cjs)\/)?/, "src/")))
+    );
+  }
+
+  #throughPaths(specifier: string, config: string | undefined, depth = 0): string | undefined {
     if (!config || depth > MAX_EXTENDS) return undefined;
     const { compilerOptions: { baseUrl, paths } = {}, extends: parent } = {
       compilerOptions: undefined,
-      ...read(config),
+      ...this.#read(config),
     };
     const base = posix.join(posix.dirname(config), typeof baseUrl === "string" ? baseUrl : ".");
     const targets = [...mapped(paths, specifier), ...(typeof baseUrl === "string" ? [specifier] : [])];
     const parentPath =
       typeof parent === "string" ? posix.join(posix.dirname(config), parent).replace(/(\.json)?$/, ".json") : undefined;
     return (
-      firstOf(targets, (target) => sourceAt(posix.join(base, target))) ?? throughPaths(specifier, parentPath, depth + 1)
+      firstOf(targets, (target) => this.#sourceAt(posix.join(base, target))) ??
+      this.#throughPaths(specifier, parentPath, depth + 1)
     );
-  };
-  const throughWorkspace = (specifier: string): string | undefined => {
-    workspace ??= new Map(
-      snapshot.paths.filter((path) => /(^|\/)package\.json$/.test(path)).map((path) => [read(path)?.name, path]),
+  }
+
+  #throughWorkspace(specifier: string): string | undefined {
+    this.#workspace ??= new Map(
+      this.#snapshot.paths
+        .filter((path) => /(^|\/)package\.json$/.test(path))
+        .map((path) => [this.#read(path)?.name, path]),
     );
     const [, name, subpath = ""] = /^((?:@[^/]+\/)?[^/]+)(.*)$/.exec(specifier) ?? [];
     // In the SDK's own repository, its examples still use it as a package.
-    const manifest = name?.startsWith("@modelcontextprotocol/") ? undefined : workspace.get(name);
+    const manifest = name?.startsWith("@modelcontextprotocol/") ? undefined : this.#workspace.get(name);
     if (!name || !manifest) return undefined;
-    const { exports, main } = read(manifest) ?? {};
+    const { exports, main } = this.#read(manifest) ?? {};
     const targets = [
       ...mapped(exports, `.${subpath}`),
       ...(subpath ? [`.${subpath}`] : [...leaves(exports), ...leaves(main), "index", "src"]),
     ];
-    return firstOf(targets, (target) => builtFrom(posix.dirname(manifest), target));
-  };
-  const lookUp = (specifier: string, folder: string): string | undefined => {
-    if (specifier.startsWith(".")) return sourceAt(posix.join(folder, specifier));
-    const manifest = specifier.startsWith("#") ? nearest(folder, "package.json") : undefined;
+    return firstOf(targets, (target) => this.#builtFrom(posix.dirname(manifest), target));
+  }
+
+  lookUp(specifier: string, folder: string): string | undefined {
+    if (specifier.startsWith(".")) return this.#sourceAt(posix.join(folder, specifier));
+    const manifest = specifier.startsWith("#") ? this.#nearest(folder, "package.json") : undefined;
     const imported =
       manifest &&
-      firstOf(mapped(read(manifest)?.imports, specifier), (target) => builtFrom(posix.dirname(manifest), target));
+      firstOf(mapped(this.#read(manifest)?.imports, specifier), (target) =>
+        this.#builtFrom(posix.dirname(manifest), target),
+      );
     return (
       imported ??
-      throughPaths(specifier, nearest(folder, "tsconfig.json") ?? nearest(folder, "jsconfig.json")) ??
-      throughWorkspace(specifier)
+      this.#throughPaths(specifier, this.#nearest(folder, "tsconfig.json") ?? this.#nearest(folder, "jsconfig.json")) ??
+      this.#throughWorkspace(specifier)
     );
-  };
-
-  return (specifier, from) => {
-    const folder = posix.dirname(from);
-    const key = `${folder}\0${specifier}`;
-    if (!resolved.has(key)) resolved.set(key, lookUp(specifier, folder));
-    return resolved.get(key);
-  };
+  }
 }
 
 function firstOf(targets: readonly string[], find: (target: string) => string | undefined): string | undefined {

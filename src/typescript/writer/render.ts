@@ -34,6 +34,8 @@ interface Shift {
   readonly to: string;
 }
 
+type ChangesOf = (source: ts.SourceFile) => readonly Change[];
+
 const DEPTH = { replace: 0, wrap: 1, remove: 2 };
 const NO_SHIFT: Shift = { from: "", to: "" };
 
@@ -53,34 +55,48 @@ export function sortChanges(changes: readonly Change[]): Change[] {
 }
 
 /** Makes one file's changes. `changesOf` gives any file's, sorted, since code can move between files. */
-export function render(
-  source: ts.SourceFile,
-  style: Style,
-  changesOf: (source: ts.SourceFile) => readonly Change[],
-): Rendered {
-  const pieces: Piece[] = [];
-  const seams: number[] = [];
-  const active = new Set<Change>();
-  let length = 0;
-  let line = "";
+export function render(source: ts.SourceFile, style: Style, changesOf: ChangesOf): Rendered {
+  const output = new Output(source, style, changesOf);
+  output.reuse({ source, start: 0, end: source.text.length }, changesOf(source), NO_SHIFT);
+  const { pieces, seams } = output;
+  return { edits: editsFrom(source, pieces), written: writtenRanges(pieces), seams };
+}
 
-  function emit(piece: Piece): void {
-    if (!piece.text) return;
-    pieces.push(piece);
-    length += piece.text.length;
-    const start = lineStart(piece.text, piece.text.length);
-    line = (start === 0 ? line : "") + piece.text.slice(start);
+/** The new text of one file, as it is written from left to right. */
+class Output {
+  readonly pieces: Piece[] = [];
+  readonly seams: number[] = [];
+  readonly #source: ts.SourceFile;
+  readonly #style: Style;
+  readonly #changesOf: ChangesOf;
+  /** The changes that are being written, which do not apply again to the text that they reuse. */
+  readonly #active = new Set<Change>();
+  #length = 0;
+  #line = "";
+
+  constructor(source: ts.SourceFile, style: Style, changesOf: ChangesOf) {
+    this.#source = source;
+    this.#style = style;
+    this.#changesOf = changesOf;
   }
 
-  function copy({ source: owner, start, end }: Range, shift: Shift): void {
+  #emit(piece: Piece): void {
+    if (!piece.text) return;
+    this.pieces.push(piece);
+    this.#length += piece.text.length;
+    const start = lineStart(piece.text, piece.text.length);
+    this.#line = (start === 0 ? this.#line : "") + piece.text.slice(start);
+  }
+
+  #copy({ source: owner, start, end }: Range, shift: Shift): void {
     const keep = (from: number, to: number): void =>
-      emit({ text: owner.text.slice(from, to), from: owner === source ? from : undefined });
+      this.#emit({ text: owner.text.slice(from, to), from: owner === this.#source ? from : undefined });
     if (shift.from === shift.to) return keep(start, end);
     for (let at = start; at < end;) {
       const next = Math.min(owner.text.indexOf("\n", at) + 1 || end, end);
-      const shifts = line === "" && owner.text[at] !== "\n" && owner.text.startsWith(shift.from, at);
+      const shifts = this.#line === "" && owner.text[at] !== "\n" && owner.text.startsWith(shift.from, at);
       if (shifts && !isInsideLiteral(owner, at)) {
-        emit({ text: shift.to });
+        this.#emit({ text: shift.to });
         at += shift.from.length;
       }
       keep(at, next);
@@ -88,46 +104,43 @@ export function render(
     }
   }
 
-  function reuse(range: Range, changes: readonly Change[], shift: Shift): void {
+  reuse(range: Range, changes: readonly Change[], shift: Shift): void {
     let at = range.start;
     for (const change of changes) {
       if (change.start < at) {
         if (change.end <= at) continue;
         throw new OverlappingEdits({ file: range.source.fileName, start: change.start, end: change.end });
       }
-      copy({ ...range, start: at, end: change.start }, shift);
-      if (change.kind === "remove") seams.push(length);
-      active.add(change);
-      if (change.margin === undefined) write(change.code, indentAt(line, 0), true);
-      else write([change.code, "\n"], change.margin.replace(shift.from, shift.to), false);
-      active.delete(change);
+      this.#copy({ ...range, start: at, end: change.start }, shift);
+      if (change.kind === "remove") this.seams.push(this.#length);
+      this.#active.add(change);
+      if (change.margin === undefined) this.#write(change.code, indentAt(this.#line, 0), true);
+      else this.#write([change.code, "\n"], change.margin.replace(shift.from, shift.to), false);
+      this.#active.delete(change);
       at = change.end;
     }
-    copy({ ...range, start: at }, shift);
+    this.#copy({ ...range, start: at }, shift);
   }
 
-  function write(code: Code, margin: string, isInline: boolean): void {
+  #write(code: Code, margin: string, isInline: boolean): void {
     const parts = flatten(code);
-    const pad = (): void => emit({ text: line === "" ? margin : "" });
+    const pad = (): void => this.#emit({ text: this.#line === "" ? margin : "" });
     for (const part of parts) {
       if (typeof part === "string") {
         for (const [index, text] of part.split("\n").entries()) {
-          if (index > 0) emit({ text: "\n" });
-          const indented = line === "" ? indentedAs(text, style) : text;
+          if (index > 0) this.#emit({ text: "\n" });
+          const indented = this.#line === "" ? indentedAs(text, this.#style) : text;
           if (text) pad();
-          emit({ text: indented, isNew: true });
+          this.#emit({ text: indented, isNew: true });
         }
       } else {
         pad();
-        const shift = { from: indentAt(part.source.text, part.start), to: indentAt(line, 0) };
-        reuse(part, changesIn(part, changesOf(part.source), active), shift);
+        const shift = { from: indentAt(part.source.text, part.start), to: indentAt(this.#line, 0) };
+        this.reuse(part, changesIn(part, this.#changesOf(part.source), this.#active), shift);
       }
     }
     if (isInline && parts.length > 0) pad();
   }
-
-  reuse({ source, start: 0, end: source.text.length }, changesOf(source), NO_SHIFT);
-  return { edits: editsFrom(source, pieces), written: writtenRanges(pieces), seams };
 }
 
 function flatten(code: Code, parts: (string | Range)[] = []): (string | Range)[] {

@@ -108,14 +108,7 @@ function standaloneFeatures(analysis: Analysis): string[] {
     enabled: model.calls(STANDALONE, "tool").some((call) => argumentOf(call, "enabled")),
     "added-tools":
       options.some((option) => nameOf(option) === "tools") ||
-      model.calls(STANDALONE, "add_tool").some((call) => {
-        const given = argumentOf(call, "tool", 0);
-        const made = given && program.resolve(given);
-        const isMadeHere = made && program.is(made.field("function"), /Tool\.from_function$/);
-        if (isMadeHere && argumentOf(made, "description")) return false;
-        const definitions = program.functionsOf(isMadeHere ? argumentOf(made, "fn", 0) : given);
-        return definitions.length === 0 || definitions.some((fn) => isDescribedAnew(analysis, fn));
-      }),
+      model.calls(STANDALONE, "add_tool").some((call) => addsToolDescribedAnew(analysis, call)),
     docstrings: hasLongDocs("tool") || hasLongDocs("prompt"),
     threads: handlers("tool").some(staysOnLoop) || (isUnknown("tool") && predates(SINCE.fastmcpUsesThreads)),
     ...Object.fromEntries(
@@ -123,6 +116,16 @@ function standaloneFeatures(analysis: Analysis): string[] {
     ),
   };
   return Object.keys(wanted).filter((feature) => wanted[feature]);
+}
+
+function addsToolDescribedAnew(analysis: Analysis, call: Node): boolean {
+  const { program } = analysis;
+  const given = argumentOf(call, "tool", 0);
+  const made = given && program.resolve(given);
+  const isMadeHere = made && program.is(made.field("function"), /Tool\.from_function$/);
+  if (isMadeHere && argumentOf(made, "description")) return false;
+  const definitions = program.functionsOf(isMadeHere ? argumentOf(made, "fn", 0) : given);
+  return definitions.length === 0 || definitions.some((fn) => isDescribedAnew(analysis, fn));
 }
 
 export function portStandalone(context: StepContext): void {

@@ -218,16 +218,8 @@ function declare(
       if (withinMinor(range) !== range) set(draft, declared.section, name, withinMinor(range));
     }
     const forced = raiseOverrides(draft, root, name, need);
-    // What the adapter loads at run time cannot stay a development dependency, once version 1 no longer installs it.
-    const servesOnlyDevelopment =
-      own.every(({ section }) => section === "devDependencies") &&
-      models.some(({ section }) => section === "dependencies");
+    if (!need.onlyInTests) keepAtRunTime(draft, name, own, models);
     const inherited = own.length === 0 ? dependencyOf(snapshot, root, name) : undefined;
-    if (own[0] && servesOnlyDevelopment && !need.onlyInTests) {
-      const range = draft.sections.get("devDependencies")?.get(name) ?? own[0].catalog?.reference ?? own[0].range;
-      set(draft, "devDependencies", name, undefined);
-      set(draft, "dependencies", name, range);
-    }
     if (own.length > 0 || (inherited && !(need.isStrict && allowsBelow(inherited.range, need.floor)))) continue;
 
     // npm refuses a dependency whose range is not spelled as its override is.
@@ -250,6 +242,24 @@ function declare(
     const isVersion1 = model?.name === SDK_V1;
     draft.catalogRequests.push({ beside: snapshot.origin(catalog), isVersion1, added: catalogued });
   }
+  bundle(draft, added, dropsV1);
+}
+
+/** What the adapter loads at run time cannot stay a development dependency, once version 1 no longer installs it. */
+function keepAtRunTime(draft: Draft, name: string, own: readonly Dependency[], models: readonly Dependency[]): void {
+  const [first] = own;
+  const servesOnlyDevelopment =
+    own.every(({ section }) => section === "devDependencies") &&
+    models.some(({ section }) => section === "dependencies");
+  if (!first || !servesOnlyDevelopment) return;
+  const range = draft.sections.get("devDependencies")?.get(name) ?? first.catalog?.reference ?? first.range;
+  set(draft, "devDependencies", name, undefined);
+  set(draft, "dependencies", name, range);
+}
+
+/** The new packages are bundled where version 1 was. */
+function bundle(draft: Draft, added: readonly string[], dropsV1: boolean): void {
+  const { manifest } = draft;
   for (const key of ["bundleDependencies", "bundledDependencies"]) {
     const list = findNodeAtLocation(manifest.tree, [key]);
     const bundled = list?.children?.find(({ value }) => value === SDK_V1);
