@@ -267,3 +267,16 @@ MCPServer("shop").run()
     expect(files["requirements.txt"]).toBe(`mcp${NEW}\n`);
   });
 });
+
+test.each([
+  ["def log_in(): ...\n", 1],
+  ["from setuptools import setup\nsetup()\n", 2],
+])("a setup.py that holds %j is a project of its own only if it builds one", async (text, projects) => {
+  const { scan } = await ported({
+    "requirements.txt": "mcp<2\n",
+    "shop/__init__.py": "",
+    "shop/server.py": SERVER,
+    "shop/setup.py": text,
+  });
+  expect(scan.packages).toHaveLength(projects);
+});

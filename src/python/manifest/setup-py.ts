@@ -1,7 +1,14 @@
+import type { Snapshot } from "../../core/snapshot.ts";
 import type { Module } from "../program/module.ts";
 import type { Node } from "../program/node.ts";
 import { assignedTo, nameOf, stringOf } from "../program/syntax.ts";
 import { listAdder, type Manifest, readEntry } from "./requirement.ts";
+
+/** A module that merely has the name `setup.py`, such as one that sets up a login, makes no project of its folder. */
+export function isMereModule(snapshot: Pick<Snapshot, "read">, file: string): boolean {
+  const text = /(^|\/)setup\.py$/.test(file) ? snapshot.read(file) : undefined;
+  return text !== undefined && !/setuptools|distutils|skbuild|install_requires|^setup\(/m.test(text);
+}
 
 /** What the keywords of `setup(...)` say, directly or through variables. The file is never run. */
 export function readSetupPy(module: Module): Manifest {

@@ -5,7 +5,7 @@ import { isTestFile } from "../../core/test-files.ts";
 import { isSdk } from "../../spec/pypi-sdks.ts";
 import { isCompiled, readDockerfile, readEnvironment, readRequirementsText, readSetupCfg } from "../manifest/lines.ts";
 import { type Manifest, normalised } from "../manifest/requirement.ts";
-import { readSetupPy } from "../manifest/setup-py.ts";
+import { isMereModule, readSetupPy } from "../manifest/setup-py.ts";
 import { readScriptHeader, readToml } from "../manifest/toml.ts";
 import { folderOf, foldersUp } from "../program/layout.ts";
 import { importedFiles, mayUseSdk, type Workspace } from "./workspace.ts";
@@ -48,15 +48,16 @@ interface Group {
 
 export function findPackages(workspace: Workspace, snapshot: Snapshot, isOwn: (path: string) => boolean): Package[] {
   const groups = new Map<string, Group>([["", { root: "", files: [], manifests: [] }]]);
+  const isManifest = (path: string): boolean => MANIFEST.test(path) && !isMereModule(snapshot, path);
   for (const path of snapshot.paths) {
     const root = folderOf(path).replace(/(^|\/)requirements$/, "");
     // A list of requirements among the tests or inside an import package is one more list of the project around it.
     const isList = /\.(txt|in)$/.test(path);
     const isInner = isList && (workspace.layout.isPackage(root) || /(^|\/)(tests?|docs?)$/.test(root));
-    if (MANIFEST.test(path) && !isInner) groups.set(root, groups.get(root) ?? { root, files: [], manifests: [] });
+    if (isManifest(path) && !isInner) groups.set(root, groups.get(root) ?? { root, files: [], manifests: [] });
   }
   for (const path of snapshot.paths) {
-    const [isSource, pins] = [path.endsWith(".py") && isOwn(path), MANIFEST.test(path) || OTHER_PINS.test(path)];
+    const [isSource, pins] = [path.endsWith(".py") && isOwn(path), isManifest(path) || OTHER_PINS.test(path)];
     const group =
       isSource || pins ? groups.get(foldersUp(folderOf(path)).find((folder) => groups.has(folder)) ?? "") : undefined;
     if (isSource) group?.files.push(path);

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { isMereModule } from "../manifest/setup-py.ts";
 import { isTestFile } from "../../core/test-files.ts";
 import { folderOf, foldersUp, inFolder } from "../program/layout.ts";
 import type { Module } from "../program/module.ts";
@@ -92,7 +93,9 @@ function canHaveSibling({ snapshot, layout, modules }: Sources, { file, imports 
 
   const build = texts("pyproject.toml", "setup.py", "setup.cfg");
   const listsFile = build.some((text) => new RegExp(`(^|["'/])${name.replaceAll(/\W/g, "\\$&")}["']`).test(text));
-  const hasOwnManifest = ["pyproject.toml", "setup.py"].some((manifest) => snapshot.has(inFolder(folder, manifest)));
+  const hasOwnManifest = ["pyproject.toml", "setup.py"]
+    .map((manifest) => inFolder(folder, manifest))
+    .some((file) => snapshot.has(file) && !isMereModule(snapshot, file));
   // A folder with no __init__.py is a package too, if its modules reach each other by dotted names.
   const isNamespace = imports.some(
     ({ from }) => from?.includes(".") && layout.resolve(from, file)?.path.startsWith(`${folder}/`),
