@@ -32,7 +32,7 @@ interface Ending {
 
 /** GET and DELETE only ever looked a session up. Gives the statements that it replaces. */
 export function answerOtherMethods(context: StepContext, entry: Entry, path: RequestPath): ts.Node[] {
-  const { program, writer, model } = context;
+  const { program, model } = context;
   const live = [
     ...entry.handles,
     ...model.entries.flatMap(({ isModern, handles }) => (isModern ? handles : [])),
@@ -79,24 +79,36 @@ export function answerOtherMethods(context: StepContext, entry: Entry, path: Req
   });
   const isNew = ({ block }: Ending): boolean =>
     !endings.some((other) => contains(other.block, block) && other.ending.some((one) => contains(one, block)));
-  return [...endings, ...errorsForGet(context, entry, path).filter(isNew)].flatMap(({ block, ending, handle }) => {
-    const [first, owner] = [ending[0], enclosingFunction(block)];
-    if (!first || !owner) return [];
-    const response = (
-      enclosingFunction(handle) === owner ? handle.arguments[1] : parametersOf(owner)[1]?.name
-    )?.getText();
-    const isWeb = isWebTransport(context, entry);
-    if (!isWeb && !response)
-      throw new Refused("session-bookkeeping", spanOf(handle), "The response to answer with 405 could not be found.");
-    const leaves = block !== owner.body && path.exits(block) ? "\nreturn;" : "";
-    const answer = isWeb
-      ? 'return new Response(null, { status: 405, headers: { Allow: "POST" } });'
-      : `${response}.writeHead(405, { Allow: "POST" }).end();${leaves}`;
-    const isBare = first === block;
-    writer.replace(withComments(first, ending.at(-1)), isBare ? `{\n  ${answer.replace("\n", "\n  ")}\n}` : answer);
-    markUnusedParameters(context, owner, ending, response?.split(".")[0]);
-    return ending;
-  });
+  return [...endings, ...errorsForGet(context, entry, path).filter(isNew)].flatMap((ending) =>
+    answerNotAllowed(context, entry, path, ending),
+  );
+}
+
+function answerNotAllowed(
+  context: StepContext,
+  entry: Entry,
+  path: RequestPath,
+  { block, ending, handle }: Ending,
+): readonly ts.Node[] {
+  const [first, owner] = [ending[0], enclosingFunction(block)];
+  if (!first || !owner) return [];
+  const response = (
+    enclosingFunction(handle) === owner ? handle.arguments[1] : parametersOf(owner)[1]?.name
+  )?.getText();
+  const isWeb = isWebTransport(context, entry);
+  if (!isWeb && !response)
+    throw new Refused("session-bookkeeping", spanOf(handle), "The response to answer with 405 could not be found.");
+  const leaves = block !== owner.body && path.exits(block) ? "\nreturn;" : "";
+  const answer = isWeb
+    ? 'return new Response(null, { status: 405, headers: { Allow: "POST" } });'
+    : `${response}.writeHead(405, { Allow: "POST" }).end();${leaves}`;
+  const isBare = first === block;
+  context.writer.replace(
+    withComments(first, ending.at(-1)),
+    isBare ? `{\n  ${answer.replace("\n", "\n  ")}\n}` : answer,
+  );
+  markUnusedParameters(context, owner, ending, response?.split(".")[0]);
+  return ending;
 }
 
 /** The branches that tell a GET that it has no session. Now none has, and a 2025 client takes only 405 for no error. */

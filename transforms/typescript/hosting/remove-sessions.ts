@@ -173,26 +173,31 @@ function removePlumbing(
 
   for (const mention of mentions) {
     if (isSettled(mention)) continue;
-    const owner = enclosingFunction(mention);
-    // A listener, a timer or a hook goes as a whole.
-    const isCallback = owner && ts.isExpression(owner) && (isCall(owner.parent) || isAssignment(owner.parent));
-    const around = isCallback && plumbing.coversCallback(owner) ? enclosingStatement(owner) : undefined;
-    const statement = around && plumbing.covers(around) ? around : enclosingStatement(mention);
-    if (
-      !statement ||
-      ts.isFunctionDeclaration(statement) ||
-      isExport(statement) ||
-      !plumbing.covers(statement) ||
-      (owner && contains(statement, owner) && statement !== around)
-    ) {
-      throw stillNeeded(mention, "This uses the sessions for more than serving them.");
-    }
+    const statement = removableAround(plumbing, mention);
     removed.add(statement);
     for (const use of declaredNames(statement).flatMap((name) => bindingOf(name)?.references ?? [])) mentions.add(use);
   }
   for (const statement of removed) writer.removeStatement(statement);
   for (const declaration of declarations) removeStore(context, declaration);
   return [...removed];
+}
+
+function removableAround(plumbing: Plumbing, mention: ts.Node): ts.Statement {
+  const owner = enclosingFunction(mention);
+  // A listener, a timer or a hook goes as a whole.
+  const isCallback = owner && ts.isExpression(owner) && (isCall(owner.parent) || isAssignment(owner.parent));
+  const around = isCallback && plumbing.coversCallback(owner) ? enclosingStatement(owner) : undefined;
+  const statement = around && plumbing.covers(around) ? around : enclosingStatement(mention);
+  if (
+    !statement ||
+    ts.isFunctionDeclaration(statement) ||
+    isExport(statement) ||
+    !plumbing.covers(statement) ||
+    (owner && contains(statement, owner) && statement !== around)
+  ) {
+    throw stillNeeded(mention, "This uses the sessions for more than serving them.");
+  }
+  return statement;
 }
 
 function removeStore({ writer, program }: StepContext, declaration: ts.Node): void {
