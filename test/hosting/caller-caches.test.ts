@@ -32,6 +32,11 @@ const REFUSED: [name: string, parts: Parts][] = [
   ["a tool uses it up", { top, opened, tool: "tokens.delete(extra.sessionId);", says }],
   ["it comes from the handshake's body", { top, opened: "tokens.set(made, req.body.params.clientInfo);", says }],
   ["it holds the time", { top, opened: "tokens.set(made, { key, since: Date.now() });", says }],
+  [
+    "it holds a random id",
+    { top, handshake: "const run = key + randomUUID();", opened: "tokens.set(made, run);", says },
+  ],
+  ["a tool counts its entries", { top, opened, says: `${says} + tokens.size` }],
   ["a setting decides whether it is kept", { top, opened: `if (process.env.REMOTE) ${opened}`, says }],
   ["a later request may change it", { top, opened, route: 'if (id) tokens.set(id, req.get("x-other"));', says }],
   [

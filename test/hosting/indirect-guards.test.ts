@@ -70,8 +70,8 @@ const REFUSED: [name: string, parts: Parts, line: string][] = [
   [
     "a map that only some sessions enter",
     {
-      top: "const slowed = new Map();",
-      opened: "if (transports.size > 9) slowed.set(made, { since: 0 });",
+      top: `${RECORDS}\nconst slowed = new Map();`,
+      opened: "open(made, key);\nif (transports.size > 9) slowed.set(made, { since: 0 });",
       route: `if (id && slowed.has(id)) ${DENY}`,
     },
     "if (id && slowed",
@@ -85,6 +85,42 @@ const REFUSED: [name: string, parts: Parts, line: string][] = [
     "a field of a map that every session enters",
     { top: RECORDS, opened: "open(made, key);", route: `if (id && records.get(id)?.key === "eve") ${DENY}` },
     "if (id && records",
+  ],
+  [
+    "a map whose keys hold more than the id",
+    {
+      top: "const seats = new Map();",
+      opened: "seats.set(`${key}:${made}`, {});",
+      route: `if (id && !seats.has("ann:" + id)) ${DENY}`,
+    },
+    "if (id && !seats",
+  ],
+  [
+    "ending the session of a stranger",
+    { middleware: using(`if (${IS_EVE}) transports.delete(req.get("mcp-session-id"));`) },
+    'if (req.get("x-key")',
+  ],
+  [
+    "a helper that ends it",
+    {
+      top: "function evict(id) {\ntransports.delete(id);\n}",
+      middleware: using(`if (!(${IS_EVE})) return next();\nevict(req.get("mcp-session-id"));`),
+    },
+    "transports.delete(id)",
+  ],
+  [
+    "taking its header away",
+    { middleware: using(`if (${IS_EVE}) delete req.headers["mcp-session-id"];`) },
+    'if (req.get("x-key")',
+  ],
+  [
+    "a limit of age that depends on the caller",
+    {
+      top: RECORDS,
+      opened: "open(made, key);",
+      route: `if (id && Date.now() - records.get(id).seen > (${IS_EVE} ? -1 : 60_000)) ${DENY}`,
+    },
+    "if (id && Date.now()",
   ],
   [
     "the expiry of the caller's token",
@@ -135,6 +171,9 @@ const isOpen = (body) => [body].flat().every((message) => OPEN.has(message?.meth
       top: `${SCOPE}\n${RECORDS}`,
       opened: "open(made, scope.getStore()?.user);",
       route: "if (id && !isFresh(id)) return res.status(404).end();",
+    },
+    "ending a session with the answer that turns its caller away": {
+      route: `if (${IS_EVE}) {\ntransports.delete(id);\n${DENY}\n}`,
     },
     "a flag in a log": { route: "console.error({ isResumed: Boolean(id) });" },
   }));

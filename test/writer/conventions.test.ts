@@ -85,6 +85,14 @@ test("under the strictest presets the helper is not linted, and files come after
   expect([helper.startsWith("/* eslint-disable "), stampOf(helper)?.isEdited]).toEqual([true, false]);
 });
 
+test.each([
+  ["eslint-config-harbour", true],
+  ["eslint-config-prettier", false],
+])("with %s, whether the helper is exempt from ESLint is %s", async (preset, isExempt) => {
+  const [, helper] = await migrated(INDEX, { "eslint.config.js": `export { default } from "${preset}";` });
+  expect(helper.startsWith("/* eslint-disable ")).toBe(isExempt);
+});
+
 test("braces are padded only where the project pads them", async () => {
   const [index, helper] = await migrated(await formatted(INDEX, { bracketSpacing: false }));
   expect(index).toContain("connectEitherEra(server, new StdioServerTransport(), {serverInfo});");

@@ -21,7 +21,7 @@ import { isInLog, isOnlyLogged } from "../model/effects/uses.ts";
 import { holderOf, isMade, writesIn } from "../model/effects/writes.ts";
 import { isKeptFromModern } from "../model/era-guards.ts";
 import type { Entry } from "../model/entries.ts";
-import { type CallerCache, isChangedByHandlers, proveCallerCache } from "../proofs/caller-caches.ts";
+import { type CallerCache, isOnlyLookedUp, proveCallerCache } from "../proofs/caller-caches.ts";
 import type { Feature } from "./feature.ts";
 import { keyAt, lookupsIn } from "./lookups.ts";
 import { isWithin, reachOf } from "../program/reach.ts";
@@ -112,7 +112,7 @@ function isCachedPerRequest(survey: Survey, store: ts.Expression): boolean {
     ({ expression, arguments: [, cache] }) =>
       cache && program.helperOf(expression) === "cachePerRequest" && program.resolve(cache) === program.resolve(store),
   );
-  return isInPlace && !isChangedByHandlers(survey, store);
+  return isInPlace && isOnlyLookedUp(survey, store);
 }
 
 /** Undefined unless there is one route, and each store only caches something of its requests. */

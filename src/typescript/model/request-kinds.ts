@@ -8,6 +8,7 @@ import {
   descendants,
   enclosingFunction,
   isAccess,
+  isAssignment,
   isFunctionNode,
   memberName,
   methodCall,
@@ -310,8 +311,14 @@ function ageOrder(program: Program, sessions: SessionValues, test: ts.BinaryExpr
     program.externalsOf(part.expression).some(({ path }) => /^(Date|Date\.now|performance\.now)$/.test(path));
   const [isLeft, isRight] = [dependsOn(test.left, isClock), dependsOn(test.right, isClock)];
   const isOfSession = dependsOn(test, (part) => sessions.isRecord(part) || sessions.isStore(part));
-  // When a token expires is the caller's affair, and says nothing of the session's age.
-  const isOfAge = isOfSession && !dependsOn(test, (part) => sessions.holdsCallerValue(part));
+  // When a token expires, or a limit that differs by caller, says nothing of the session's age.
+  const isExempt = (part: ts.Node): boolean => isFunctionNode(part) || sessions.isAny(part) || sessions.isField(part);
+  const isBackdated = (part: ts.Node): boolean =>
+    isAccess(part) &&
+    program.sourcesOf(part).some((source) => dependsOn(source, isClock)) &&
+    program.sourcesOf(part).some((source) => isAssignment(source.parent) && program.constantOf(source) !== undefined);
+  const isOfCaller = (part: ts.Node): boolean => sessions.holdsCallerValue(part) || isBackdated(part);
+  const isOfAge = isOfSession && !tellsOfCaller(program, test, isExempt) && !dependsOn(test, isOfCaller);
   return isOfAge && isLeft !== isRight ? (isLeft ? -1 : 1) : undefined;
 }
 

@@ -66,13 +66,15 @@ export class SessionValues {
     const { node } = this.#entry;
     const hook = ts.isNewExpression(node) ? optionOf(program, node.arguments?.[0], "onsessioninitialized") : undefined;
     const hooks = hook ? (isFunctionNode(hook) ? [hook] : program.functionsOf(hook)) : [];
-    const stores = new Set(program.valuesOf(store));
+    const stores = new Set(program.valuesOf(store).filter(isMade));
     const filesObject = ({ node: write, target, stored, isKeyed }: Write): boolean => {
       const filed = ts.isCallExpression(write) ? write.arguments[0] : lookupShapeOf(program, targetIn(write))?.key;
       const isObject = !!stored && ts.isObjectLiteralExpression(program.resolve(stored));
-      return isKeyed && isObject && !!filed && this.isId(filed) && this.#holds(target, stores);
+      return isKeyed && isObject && !!filed && this.#isPlainId(filed) && this.#holds(target, stores);
     };
-    return this.isId(key) && hooks.length === 1 && hooks.flatMap((one) => sureWritesOf(program, one)).some(filesObject);
+    return (
+      this.#isPlainId(key) && hooks.length === 1 && hooks.flatMap((one) => sureWritesOf(program, one)).some(filesObject)
+    );
   }
 
   isRecord(node: ts.Node): boolean {
@@ -145,18 +147,26 @@ export class SessionValues {
   holdsCallerValue(node: ts.Node): boolean {
     const program = this.#program;
     const store = this.lookupAt(node)?.store;
-    const stores = new Set(store && program.valuesOf(store));
+    const stores = new Set(store && program.valuesOf(store).filter(isMade));
     const filed = (store ? writesOfRoutes(program, this.#entry) : [])
       .flatMap(({ target, stored, isKeyed }) => (isKeyed && stored && this.#holds(target, stores) ? stored : []))
       .filter((stored) => !program.valuesOf(stored).some(isMade));
-    const sources = store ? filed : program.sourcesOf(node);
+    const entries = new Set([...this.stores].flatMap((one) => program.valuesIn(one)));
+    const isOfEntry = isAccess(node) && this.#holds(node.expression, entries);
+    const sources = store ? filed : isOfEntry || this.isField(node) ? program.sourcesOf(node) : [];
     return sources.some((source) => tellsOfCaller(program, source, (part) => isFunctionNode(part) || this.isAny(part)));
   }
 
-  /** Any of them. A text that is only built from the id may hold anything else too. */
+  /** A text that is only built from the id may hold anything else too. */
+  #isPlainId(node: ts.Node): boolean {
+    return this.isId(node) && !isBuilt(this.#program.resolve(node));
+  }
+
+  /** Any of them. */
   isAny(node: ts.Node): boolean {
-    const isPlainId = this.isId(node) && !isBuilt(this.#program.resolve(node));
-    return isPlainId || this.isKey(node) || this.isTransport(node) || this.isRecord(node) || this.isStore(node);
+    return (
+      this.#isPlainId(node) || this.isKey(node) || this.isTransport(node) || this.isRecord(node) || this.isStore(node)
+    );
   }
 
   lookupAt(node: ts.Node): Lookup | undefined {

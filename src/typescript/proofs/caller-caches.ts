@@ -3,9 +3,9 @@ import { tellsOfCaller } from "../model/caller.ts";
 import { isMade, type Write, writesIn } from "../model/effects/writes.ts";
 import { type Entry, receiverOf } from "../model/entries.ts";
 import { meaningOf } from "../model/meaning.ts";
-import { SessionValues } from "../model/session-values.ts";
+import { lookupShapeOf, SessionValues } from "../model/session-values.ts";
 import type { Survey } from "../model/survey.ts";
-import { isCall } from "../program/call-graph.ts";
+import { callsIn, functionsRunBy, isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { dependsOn, isWithin } from "../program/reach.ts";
 import { bindingOf, scopesOf, writesOf } from "../program/scopes.ts";
@@ -14,14 +14,17 @@ import {
   descendants,
   enclosingFunction,
   fileOf,
+  isAccess,
   isFunctionNode,
   methodCall,
+  outermost,
   ownDescendants,
   unwrap,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { Harmless } from "./harmless.ts";
-import { choiceAt } from "./plumbing.ts";
+import { CLOCK, NEW_ID } from "./lifetimes.ts";
+import { choiceAt, targetOf } from "./plumbing.ts";
 
 /** A map by session that holds nothing but one value of the caller's request, which handlers only read. */
 export type CallerCache = Proof<
@@ -45,7 +48,7 @@ export function proveCallerCache(survey: Survey, entry: Entry, store: ts.Express
   if (!sessions.isStore(store) || sessions.isDirectory(store) || !isPlainMap(program, store)) return undefined;
   if (program.sdkValuesOf(receiverOf(connect), "server", "protocol").length === 0) return undefined;
 
-  if (isChangedByHandlers(survey, store)) return undefined;
+  if (!isOnlyLookedUp(survey, store)) return undefined;
   const filings = writesToContents(survey, store).filter(
     ({ node, stored }) => stored && !(isCall(node) && methodCall(node)?.name === "delete"),
   );
@@ -63,8 +66,21 @@ export function proveCallerCache(survey: Survey, entry: Entry, store: ts.Express
   return proved({ connect, cache: first.target, value, isOptional: conditions.some(isValue) });
 }
 
-export function isChangedByHandlers(survey: Survey, store: ts.Expression): boolean {
-  return writesToContents(survey, store).some(({ node }) => survey.handlers.some(({ reach }) => isWithin(node, reach)));
+/** Whether handlers neither change a map nor go through its entries. */
+export function isOnlyLookedUp(survey: Survey, store: ts.Expression): boolean {
+  const { program, handlers } = survey;
+  const serving = new Set(handlers.flatMap(({ reach }) => [...reach]));
+  const maps = program.valuesOf(store).filter(isMade);
+  const isMention = (node: ts.Node): node is ts.Expression =>
+    (isAccess(node) || !!bindingOf(node)) && program.valuesOf(node).some((value) => maps.includes(value));
+  const isLookedUp = (mention: ts.Expression): boolean => {
+    const { parent } = outermost(mention);
+    return [parent, parent.parent].some((outer) => lookupShapeOf(program, outer)?.store === outermost(mention));
+  };
+  return (
+    !writesToContents(survey, store).some(({ node }) => isWithin(node, serving)) &&
+    [...serving].every((owner) => ownDescendants(owner, isMention).every(isLookedUp))
+  );
 }
 
 function isPlainMap(program: Program, store: ts.Expression): boolean {
@@ -106,9 +122,17 @@ function isOfRequestAlone(program: Program, sessions: SessionValues, value: ts.E
     sessions.isAny(part) || (ts.isPropertyAccessExpression(part) && part.name.text === "body");
   const isRepeatable = (call: ts.CallExpression | ts.NewExpression): boolean =>
     program.externalsOf(call.expression).length === 0 && harmless.isSafeCall(call, undefined);
+  const calls = (part: ts.Node, names: RegExp): boolean =>
+    isCall(part) && program.externalsOf(part.expression).some(({ path }) => names.test(path));
+  const isNewEachTime = (part: ts.Node): boolean => {
+    const helpers = isCall(part) ? [...functionsRunBy(program, program.calleesOf(part))] : [];
+    return (
+      calls(part, CLOCK) || !!targetOf(part) || [part, ...helpers.flatMap(callsIn)].some((one) => calls(one, NEW_ID))
+    );
+  };
   return (
     tellsOfCaller(program, value, isFunctionNode) &&
-    !dependsOn(value, isOfSession) &&
+    !dependsOn(value, (part) => isOfSession(part) || isNewEachTime(part)) &&
     descendants(value, isCall).every(isRepeatable)
   );
 }

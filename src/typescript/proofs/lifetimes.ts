@@ -46,8 +46,8 @@ const HOLDS_STATE = /limit|throttl|mutex|semaphore|lock$|queue|pool|breaker|buck
 const SIGNS_IN = /log[-_]?in|sign[-_]?in|oauth2?\/token|(create|start|open)_?session/i;
 const KEEPS_RUNNING = /^(setInterval|process\.(on|once)|watch|watchFile)$/;
 const STOPS = /\b(clear\w+|off|remove\w*Listener\w*|close|stop|dispose|unsubscribe|unwatchFile)$/;
-const NEW_ID = /(^|\.)(randomUUID|randomBytes|randomInt|v[147]|nanoid|ulid|createId|Math\.random)$/;
-const CLOCK = /^(Date(\.now)?|performance\.now|process\.(hrtime(\.bigint)?|uptime))$/;
+export const NEW_ID = /(^|\.)(randomUUID|randomBytes|randomInt|v[147]|nanoid|ulid|createId|Math\.random)$/;
+export const CLOCK = /^(Date(\.now)?|performance\.now|process\.(hrtime(\.bigint)?|uptime))$/;
 /** Awaited, these still ask nobody else. */
 const WORKS_ALONE = /^(jose|jsonwebtoken|bcrypt(js)?|argon2|raw-body|co-body)$/;
 

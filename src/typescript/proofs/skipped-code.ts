@@ -26,6 +26,7 @@ import {
 import { ts } from "../program/ts.ts";
 import type { Comparison } from "./comparison.ts";
 import { guardAround, type Guards } from "./copied-guards.ts";
+import { endsOwnSession } from "./ended-sessions.ts";
 import { choiceAt, firstOf, type Plumbing } from "./plumbing.ts";
 import { leavesSomeUnserved, plumbingWhenSkipped } from "./skippable.ts";
 
@@ -110,7 +111,9 @@ class Search {
       const isSkipped = this.#modern.isDead(node) || (isCall(node) && this.#modern.isMissing(node.expression));
       stray = isSkipped
         ? (this.#plumbing.strayIn(node) ?? this.#lostValue(node))
-        : (this.#weakenedTest(node) ?? this.#escapedAnswer(node));
+        : (this.#weakenedTest(node) ??
+          this.#escapedAnswer(node) ??
+          (endsOwnSession(this.#comparison, this.#legacy, node) ? node : undefined));
       return !isSkipped;
     });
     return stray ?? this.#changedResult(owner);

@@ -28,6 +28,8 @@ const PRETTIER_FILES = [
   ...["js", "cjs", "mjs", "ts", "cts", "mts"].flatMap((end) => [`.prettierrc.${end}`, `prettier.config.${end}`]),
 ];
 const USUAL_WIDTH = 120;
+const STRICT_PRESET =
+  /strictTypeChecked|strict-type-checked|perfectionist(\.configs|\/recommended)|eslint-config(?!-(prettier|next|turbo)\b)/;
 const ESLINT_FILE = /^(\.eslintrc(\.\w+)?|eslint\.config\.\w+)$/;
 
 /** Each option that bears on TypeScript, with the values that it may have. */
@@ -150,10 +152,10 @@ function eslintFilesIn(folders: readonly string[], snapshot: Snapshot): string[]
   return all.filter((path) => folders.includes(posix.dirname(path).replace(/^\.$/, "")));
 }
 
-/** Whether ESLint has a preset that no helper can pass: one that bans the SDK's `Server`, or sorts every object. */
+/** Whether ESLint has a preset that no helper can pass: one that bans the SDK's `Server`, sorts every object, or is a house style. */
 export function hasStrictestLint(path: string, snapshot: Snapshot): boolean {
   return eslintFilesIn(foldersFrom(posix.dirname(path)), snapshot).some((file) =>
-    /strictTypeChecked|strict-type-checked|perfectionist(\.configs|\/recommended)/.test(snapshot.read(file) ?? ""),
+    STRICT_PRESET.test(snapshot.read(file) ?? ""),
   );
 }
 
