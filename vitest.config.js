@@ -13,7 +13,7 @@ const ISOLATED = [
 const QUICK = [
   "test/{core,deployment,disk,program,report}/*.test.ts",
   "test/engine/{merge-changes,stored,workspaces}.test.ts",
-  "test/go/{scan,guards-and-state}.test.ts",
+  "test/go/{scan,modules,guards-and-state}.test.ts",
   "test/handlers/{features,questions,rewrites,session-state}.test.ts",
   "test/hosting/{minified-files,session-objects,sse-guards}.test.ts",
   "test/integrations/built-package.test.ts",
