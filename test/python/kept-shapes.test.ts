@@ -138,7 +138,8 @@ def greet() -> str:
   test.each([
     ["before the server's own tools", `${LIST + CALL}\n@mcp.tool()\ndef own() -> str: ...\n`, "unported-api"],
     ["with no list to check against", CALL, "unported-api"],
-    ["on a server that cannot be followed", "load()._mcp_server.list_tools()(print)\n", "unported-api"],
+    ["on a server that cannot be followed", "load()[0].x._mcp_server.list_tools()(print)\n", "unported-api"],
+    ["on a server that a library returns", "import lib\nlib.load()._mcp_server.list_tools()(print)\n", "unported-api"],
     ["for subscriptions", "mcp._mcp_server.subscribe_resource()(print)\n", "unported-api"],
     [
       "with state that is keyed by the session",

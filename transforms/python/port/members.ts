@@ -7,6 +7,7 @@ import type { Node } from "../../../src/python/program/node.ts";
 import type { Program } from "../../../src/python/program/program.ts";
 import { isTarget } from "../../../src/python/program/scopes.ts";
 import { accessOf, argumentsOf, callOf, nameOf, stringOf, wrapped } from "../../../src/python/program/syntax.ts";
+import type { Value } from "../../../src/python/program/values.ts";
 import { isHelperCode } from "../../../src/python/writer/helper-section.ts";
 import { MEMBERS, shortName } from "../../../src/spec/pypi-names.ts";
 import type { StepContext } from "../step.ts";
@@ -18,8 +19,11 @@ const RENAMED_MEMBERS: Readonly<Record<string, string>> = {
   [`${SESSION}._client_params`]: "client_params",
 };
 
+const SDK_PATH = /^(fast)?mcp\./;
+const UNKNOWN_SERVER = "If this is the SDK's server, `_mcp_server` is gone. Annotate its type.";
+
 function isPorted({ sdks }: StepContext, owner: string): boolean {
-  return /^(fast)?mcp\./.test(owner) && sdks[owner.startsWith("fast") ? "fastmcp" : "mcp"].needsPort;
+  return SDK_PATH.test(owner) && sdks[owner.startsWith("fast") ? "fastmcp" : "mcp"].needsPort;
 }
 
 /** Switches on the part of the helper code that stands in for a member. */
@@ -49,11 +53,11 @@ export function portReflection(context: StepContext): void {
 export function portUnresolvedMembers(context: StepContext): void {
   const { program, model, writer, unported } = context;
   const kinds = new Set(model.servers.map(({ kind }) => kind));
+  const isServerCode = (member: Node): boolean => !isHelperCode(member) && !model.isTest(member.file);
   const unresolved = (name: string): Node[] =>
-    program.attributesNamed(name).filter((member) => {
-      const isUnknown = program.valuesOf(member.field("object")).length === 0;
-      return isUnknown && !isHelperCode(member) && !model.isTest(member.file);
-    });
+    program
+      .attributesNamed(name)
+      .filter((member) => isServerCode(member) && program.valuesOf(member.field("object")).length === 0);
   const readsVariable = program.modules.some(({ text }) => /\brequest_ctx\b/.test(text));
   if (readsVariable || unresolved("get_context").length > 0) writer.enable("context");
   if (readsVariable || unresolved("request_context").length > 0) writer.enable("low-level-context");
@@ -63,7 +67,13 @@ export function portUnresolvedMembers(context: StepContext): void {
     const inner = nameOf(accessOf(member) ?? member) ?? "";
     if (fateOf(`${HIGH_LEVEL}._mcp_server`, inner) === "survives" && !INNER_DECORATORS.has(inner))
       writer.replace(member.field("attribute") ?? member, "_lowlevel_server");
-    else unported(member, "If this is the SDK's server, `_mcp_server` is gone. Annotate its type.");
+    else unported(member, UNKNOWN_SERVER);
+  }
+  // A library such as importlib may hand back the project's server, or an object with a `_mcp_server` of its own.
+  const isFromLibrary = (value: Value): boolean => value.kind === "external" && !SDK_PATH.test(value.path);
+  for (const member of program.attributesNamed("_mcp_server").filter(isServerCode)) {
+    const values = program.valuesOf(member.field("object"));
+    if (values.length > 0 && values.every(isFromLibrary)) context.doubted(member, UNKNOWN_SERVER);
   }
 }
 
