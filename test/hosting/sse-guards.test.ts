@@ -20,6 +20,12 @@ app.post("/messages", async (req, res) => {
   ${messages.join("\n  ")}
 });`;
 
+const notingPaths = (note: string): string => `function note(line: string) { ${note} }
+app.use((req, _res, next) => {
+  note(\`\${req.method} \${req.path}\`);
+  next();
+});${sseRoutes('process.env.SSE_PATH ?? "/sse"', '"/messages"')}`;
+
 test.each([
   ["a check after the connection", routes({ stream: [OPEN, CONNECT, `if (${IS_ANN}) ${KEEP}`] }), "if (req.get"],
   [
@@ -71,10 +77,25 @@ test.each([
     `${GUARD}\napp.get("/mcp", guard);${sseRoutes('"/mcp"', '"/messages"')}`,
     'app.get("/mcp", guard',
   ],
+  [
+    "a path that is set at run time, and a function that tests it",
+    notingPaths('console.error(line); if (line.endsWith("e")) throw new Error("no");'),
+    "note(`",
+  ],
+  [
+    "a path that is set at run time, and a function that reads it from `arguments`",
+    notingPaths('console.error(line); if (arguments[0].endsWith("e")) throw new Error("no");'),
+    "note(`",
+  ],
   ["a parameter in the path", sseRoutes('"/sse/:key"', '"/messages"'), "app.get("],
   ["a secret in the path", sseRoutes("`/${process.env.KEY}/sse`", '"/messages"'), "app.get("],
 ])("HTTP+SSE is refused with %s", async (_name, main, line) => {
   expect(await refusalOf(project(main))).toContain(`sse-route at ${line}`);
+});
+
+test("HTTP+SSE migrates where a function of the project only logs the path", async () => {
+  const main = notingPaths("console.error(`seen: ${line}`);");
+  expect((await expectMigrated(project(main), { path: "/mcp", ssePath: "/sse" }))["index.ts"]).toContain("/mcp");
 });
 
 test("HTTP+SSE migrates with checks that concern only the stream, and a server for the caller", async () => {

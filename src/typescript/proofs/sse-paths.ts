@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isInLog } from "../model/effects/uses.ts";
+import { isInLog, isOnlyLogged } from "../model/effects/uses.ts";
 import { contains, descendants, fileOf, isAccess, memberName, methodCall } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "../model/analysis.ts";
@@ -69,5 +69,5 @@ function testsPath({ program }: Analysis, node: ts.Expression): boolean {
     return methodCall(node)?.name === "use" && !!first && !!second && program.functionsOf(first).length === 0;
   }
   const isOfParameter = isAccess(node) && ts.isParameter(program.definitionOf(node.expression)?.declaration ?? node);
-  return isOfParameter && /^(path|url|originalUrl)$/.test(memberName(node) ?? "") && !isInLog(program, node);
+  return isOfParameter && /^(path|url|originalUrl)$/.test(memberName(node) ?? "") && !isOnlyLogged(program, node);
 }

@@ -1,12 +1,15 @@
 import type { Program } from "../../program/program.ts";
 import { type Binding, bindingOf, isWritten } from "../../program/scopes.ts";
 import {
+  type CallNode,
+  contains,
   type FunctionNode,
   isAccess,
   isAssignment,
   memberName,
   outermost,
   ownDescendants,
+  parametersOf,
   unwrap,
 } from "../../program/syntax.ts";
 import { ts } from "../../program/ts.ts";
@@ -95,15 +98,34 @@ export function isInLog(program: Program, node: ts.Node): boolean {
   return ts.findAncestor(node.parent, isLogging) !== undefined;
 }
 
-/** In a log, or in a variable that only logs use. */
+function onlyComputes(node: ts.Node): boolean {
+  return ts.isTemplateSpan(node) || (ts.isExpression(node) && !isCall(node) && !ts.isTaggedTemplateExpression(node));
+}
+
+/** The parameters that take an argument. Undefined if a callee is not the project's, or may get at it another way. */
+function parametersTaking(program: Program, call: CallNode, node: ts.Node): Binding[] | undefined {
+  const given = call.arguments ?? [];
+  const index = given.findIndex((argument) => contains(argument, node));
+  const values = program.valuesOf(call.expression);
+  if (index < 0 || values.length === 0 || given.some(ts.isSpreadElement)) return undefined;
+  const parameters = values.map((value) => {
+    const isPlain = value.kind === "function" && value.bound === 0 && !/\barguments\b/.test(value.node.getText());
+    const parameter = isPlain ? parametersOf(value.node)[index] : undefined;
+    return parameter && bindingOf(parameter.name);
+  });
+  return parameters.every((parameter) => parameter !== undefined) ? parameters : undefined;
+}
+
+/** In a log, or in a variable or a parameter that only logs use. */
 export function isOnlyLogged(program: Program, node: ts.Node, depth = 0): boolean {
   if (isInLog(program, node)) return true;
-  const holder = ts.isBindingElement(node)
-    ? node
-    : ts.findAncestor(node.parent, (outer) => !ts.isExpression(outer) || isCall(outer));
+  const holder = ts.isBindingElement(node) ? node : ts.findAncestor(node.parent, (outer) => !onlyComputes(outer));
+  const isLogged = ({ references }: Binding): boolean =>
+    references.every((use) => isOnlyLogged(program, use, depth + 1));
+  if (holder && isCall(holder)) return depth < 4 && parametersTaking(program, holder, node)?.every(isLogged) === true;
   const isVariable = holder && (ts.isVariableDeclaration(holder) || ts.isBindingElement(holder));
   const binding = isVariable && depth < 4 ? program.definitionOf(holder.name) : undefined;
-  if (binding) return binding.references.every((use) => isOnlyLogged(program, use, depth + 1));
+  if (binding) return isLogged(binding);
   const isLog = (statement: ts.Node): boolean =>
     ts.isBlock(statement)
       ? statement.statements.every(isLog)
