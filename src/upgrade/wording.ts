@@ -16,6 +16,12 @@ export interface Section {
 }
 
 const MAX_DETAILS = 12;
+const MAX_DETAILS_OF_WARNING = 3;
+
+function firstOf(details: readonly string[], limit: number): string[] {
+  const omitted = details.length - limit;
+  return [...details.slice(0, limit), ...(omitted > 0 ? [`and ${omitted} more, which --format json lists`] : [])];
+}
 
 const sentences = (title: string, all: readonly string[]): Section => ({
   title,
@@ -81,7 +87,10 @@ function serverItem(server: ReportedServer): Item[] {
         `Started with ${startText(start)}`,
         ...checks
           .filter((check) => check.result === "warn" && check.name !== "sticky-routing")
-          .map(({ name, message }) => `Warning from ${name}: ${message}`),
+          .map(({ name, message, details = [] }) => {
+            const examples = firstOf(details, MAX_DETAILS_OF_WARNING).join("; ");
+            return `Warning from ${name}: ${message}${examples && ` (${examples})`}`;
+          }),
       ],
     },
   ];
@@ -116,14 +125,7 @@ export function headline(report: UpgradeReport): string {
 }
 
 function shortened({ details = [], ...item }: Item): Item {
-  const omitted = details.length - MAX_DETAILS;
-  return {
-    ...item,
-    details: [
-      ...details.slice(0, MAX_DETAILS),
-      ...(omitted > 0 ? [`and ${omitted} more, which --format json lists`] : []),
-    ],
-  };
+  return { ...item, details: firstOf(details, MAX_DETAILS) };
 }
 
 export function resultSections(report: UpgradeReport): Section[] {

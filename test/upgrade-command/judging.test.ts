@@ -3,6 +3,7 @@ import { type Observed, problemsOf } from "../../src/upgrade/checks.ts";
 import { placeholderFor } from "../../src/upgrade/starts/placeholders.ts";
 import { secondGuess } from "../../src/upgrade/starts/second-guess.ts";
 import { errorCount, failedTests, testCounts } from "../../src/upgrade/test-output.ts";
+import { resultSections } from "../../src/upgrade/wording.ts";
 
 test.each([
   [
@@ -129,4 +130,15 @@ test.each([
   const start = { command: ["tides", "--path", "/mcp", "/no/such/tides"], env: {}, placeholders: {}, source };
   const message = `the server exited with code 1. cannot open ${missed}`;
   expect(secondGuess({ start, message, earlier: [], code: "", paths: [] })?.command).toEqual(expected);
+});
+
+test("a warning of the proof says what differs", () => {
+  const checks = [{ name: "unchanged", result: "warn", message: "It differs.", details: ["a", "b", "c", "d", "e"] }];
+  const verification = { serves: { modern: true, legacy: true }, revision: "2026-07-28", checks };
+  const server = { file: "a.ts", transport: "stdio", result: "verified", start: { command: "tides" }, verification };
+  const nothing = { problems: [], checks: [], notProved: [], left: [], otherChanges: [], plan: [] };
+  const [proved] = resultSections({ ...nothing, entryPoints: [server] });
+  expect(proved.items[0].details.slice(1)).toEqual([
+    "Warning from unchanged: It differs. (a; b; c; and 2 more, which --format json lists)",
+  ]);
 });
