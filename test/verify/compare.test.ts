@@ -95,11 +95,19 @@ describe("what a server offers", () => {
     tools: [{ name: "t", inputSchema: { type: "object", properties, ...rest } }],
   });
   const prompt = (...args: object[]) => ({ prompts: [{ name: "p", arguments: args }] });
+  const described = (description: string) => ({ tools: [{ name: "t", description }] });
   const text = { type: "string" };
 
   test.each([
     ["a lost argument", tool({ a: text, b: text }), tool({ a: text }), ["changed"]],
     ["a lost description", tool({ a: { ...text, description: "x" } }), tool({ a: text }), ["changed"]],
+    [
+      "a docstring's indentation",
+      described("\n    Adds.\n\n    Twice.\n    "),
+      described("Adds.\n\nTwice."),
+      ["minor"],
+    ],
+    ["a docstring's second part", described("Adds.\n\nTwice."), described("Adds."), ["changed"]],
     ["a new limit", tool({ a: text }), tool({ a: { ...text, maxLength: 1 } }), ["changed"]],
     ["a looser limit", tool({ a: { ...text, maxLength: 1 } }), tool({ a: { ...text, maxLength: 2 } }), ["minor"]],
     ["a list that may be null", tool({ a: { type: "array" } }), tool({ a: { type: ["null", "array"] } }), ["minor"]],

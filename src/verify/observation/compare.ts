@@ -50,11 +50,17 @@ export function describe(subject: string, field: readonly string[], { before, af
   return `${what} was ${shown(before)}, and is ${shown(after)}`;
 }
 
+/** Frameworks, and versions of Python, differ in how much of a docstring's indentation they keep. */
+function isSameProse(before: unknown, after: unknown): boolean {
+  const [a, b] = [before, after].map((text) => typeof text === "string" && text.replaceAll(/^[ \t]+/gm, "").trim());
+  return a !== false && a === b;
+}
+
 function kindOf({ path, before, after }: Difference): Change["kind"] {
   const [, field] = path;
   if (field === undefined) return after === undefined ? "lost" : "minor";
   if (field === "_meta") return "minor"; // Frameworks keep their own notes there.
-  if (before !== undefined) return "changed";
+  if (before !== undefined) return field === "description" && isSameProse(before, after) ? "minor" : "changed";
   // What is new harms only if it asks more of a caller.
   if (field !== "inputSchema" && field !== "arguments") return "minor";
   const [parent, key] = path.slice(-2);
