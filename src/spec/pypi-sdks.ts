@@ -88,6 +88,8 @@ export const FASTMCP_4_2_NEEDS: Readonly<Record<string, string>> = {
 
 /** When behaviour that the port has to keep came in. */
 export const SINCE = {
+  /** Before these, a resource with no name was named by its URI, not by its function. */
+  namesResources: { mcp: "1.9", fastmcp: "2.7" },
   mcpUsesSchemas: "1.10",
   mcpIgnoresEnvironment: "1.12.3",
   mcpChecksHost: "1.23",
@@ -95,6 +97,7 @@ export const SINCE = {
   mcpLimitsSessions: "1.30",
   /** When `get_http_headers()` began to leave each out. */
   fastmcpHidesHeader: { authorization: "3.0.2", "content-type": "3", cookie: "3.4.16" },
+  fastmcpRejectsUnknownOptions: "2.8",
   fastmcpUsesSchemas: "2.10",
   fastmcpUsesThreads: "3",
   fastmcpParsesDocstrings: "3.2.4",

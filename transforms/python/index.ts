@@ -21,6 +21,7 @@ import { portServers } from "./port/servers.ts";
 import { portImports, portStrings } from "./port/imports.ts";
 import { portMembers, portReflection, portUnresolvedMembers } from "./port/members.ts";
 import { addEndpoints } from "./port/sse.ts";
+import { keepResourceNames } from "./port/resource-names.ts";
 import { portStandalone } from "./port/standalone.ts";
 import { portTypeArguments, portTypes } from "./port/types.ts";
 import { askInRounds } from "./questions.ts";
@@ -39,6 +40,7 @@ export const PORT: readonly Step[] = [
   portHighLevelServers,
   portLowLevelServers,
   portStandalone,
+  keepResourceNames,
   portMembers,
   portReflection,
   portUnresolvedMembers,

@@ -1,5 +1,5 @@
 import { MOVED_MODULES, MOVED_NAMES } from "../../spec/pypi-moves.ts";
-import { PYPI_SDKS, type SdkName } from "../../spec/pypi-sdks.ts";
+import { PYPI_SDKS, type SdkName, SINCE } from "../../spec/pypi-sdks.ts";
 import { lockedVersion } from "../manifest/locks.ts";
 import { allowsBelow, allowsFrom } from "../manifest/ranges.ts";
 import type { Manifest, Requirement } from "../manifest/requirement.ts";
@@ -32,7 +32,7 @@ export interface SdkUse {
 
 const NEW_NAMES = /^mcp_types\b|\.(mcpserver|MCPServer|MCPError|ServerRequestContext)\b|^mcp\.Client$/;
 const FASTMCP_2_OPTIONS =
-  /^(host|port|debug|log_level|dependencies|json_response|stateless_http|\w+_path|on_duplicate_\w+|(in|ex)clude_tags|tool_serializer)$/;
+  /^(host|port|debug|log_level|dependencies|description|json_response|stateless_http|\w+_path|on_duplicate_\w+|(in|ex)clude_tags|tool_serializer)$/;
 
 /** `try: import new / except ImportError: import old` runs on both. */
 export function isFallbackImport({ module, entry }: SdkImport): boolean {
@@ -92,7 +92,9 @@ export function sdkUses(
   const { twoOnly, removed } = oldFastmcpCode(program, model, hasHelper);
   const hasNewCode =
     hasHelper || spellings.some(({ path }) => NEW_NAMES.test(path)) || (lowLevel.length > 0 && !decorator);
-  const fastmcp = use("fastmcp", twoOnly[0] ?? oldName("fastmcp") ?? removed[0], hasNewCode, twoOnly[0] && "3");
+  const hasUnknownOption = twoOnly.some((node) => node.field("name")?.text === "description");
+  const ceiling = hasUnknownOption ? SINCE.fastmcpRejectsUnknownOptions : twoOnly[0] && "3";
+  const fastmcp = use("fastmcp", twoOnly[0] ?? oldName("fastmcp") ?? removed[0], hasNewCode, ceiling);
   const isOnNewFastmcp = fastmcp.requirements.length > 0 && !fastmcp.needsPort;
   const mcp = use(
     "mcp",

@@ -114,7 +114,7 @@ class FastMCP(fastmcp.FastMCP):
         # if: extra-fields
         _send_extra_fields(_unstable(self, "_mcp_server"))
 
-    # if: docstrings, threads, enabled, exclude_args
+    # if: docstrings, threads, enabled, exclude_args, no-output-schemas
     def tool(self, name_or_fn: Any = None, **options: Any) -> Any:
         if not callable(name_or_fn):
             return functools.partial(self.tool, **{"name": name_or_fn, **options})
@@ -122,6 +122,8 @@ class FastMCP(fastmcp.FastMCP):
         options["description"] = options.get("description") or description_of(name_or_fn)
         # if: threads
         options.setdefault("run_in_thread", False)  # One `def` tool at a time.
+        # if: no-output-schemas
+        options.setdefault("output_schema", None)  # Results were never checked.
         # if: enabled
         if options.pop("enabled", None) not in (None, True):
             self.disable(names={options.get("name") or name_or_fn.__name__}, components={"tool"})
@@ -131,12 +133,16 @@ class FastMCP(fastmcp.FastMCP):
             self.local_provider.add_transform(_HiddenArguments(name, hidden))
         return super().tool(name_or_fn, **options)
 
-    # if: added-tools
+    # if: added-tools, no-added-schemas
     def add_tool(self, tool: Any) -> Any:
         added: Any = super().add_tool(tool)
+        # if: added-tools
         fn = getattr(added, "fn", None)
+        # if: added-tools
         if fn and added.description == parse_docstring(fn).description:
             added.description = description_of(fn)
+        # if: no-added-schemas
+        added.output_schema = None  # Results were never checked.
         return added
 
     # if: standalone-prompts

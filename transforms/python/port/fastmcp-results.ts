@@ -8,6 +8,7 @@ import type { StepContext } from "../step.ts";
 import { noteAt } from "./note-at.ts";
 import { returnsOnly } from "./origins.ts";
 import { optionsCallOf, registered } from "./registrations.ts";
+import { excuseMismatches, mayGainSchemas } from "./results.ts";
 
 const OPEN_LIST = /^(\w+\.)?([lL]ist|[tT]uple|Sequence)(\[(\w+\.)?Any(, *\.\.\.)?\])?$/;
 const NON_FINITE = /^(math|numpy)\.(nan|inf)$/;
@@ -105,8 +106,7 @@ function noteNonFinite(context: StepContext, reached: readonly Node[]): void {
 
 /** fastmcp 4 gives no structured content for a list whose items may be anything, unless it has a schema. */
 function keepOpenLists(context: StepContext, handlers: readonly Handler[], functions: readonly Node[]): void {
-  const { sdks, writer } = context;
-  if (sdks.fastmcp.predates(SINCE.fastmcpUsesSchemas)) return;
+  const { writer } = context;
   const lost: Node[] = [];
   for (const fn of functions.filter((it) => OPEN_LIST.test(it.field("return_type")?.text ?? ""))) {
     const own = handlers.filter((handler) => handler.fn === fn);
@@ -125,12 +125,24 @@ function keepOpenLists(context: StepContext, handlers: readonly Handler[], funct
 
 /** How fastmcp 4 writes what tools return. */
 export function portToolResults(context: StepContext): void {
-  const { program, model } = context;
+  const { program, model, sdks, writer } = context;
   const { handlers, isComplete } = registered(context, STANDALONE, "tool");
   const functions = isComplete ? handlers.map(({ fn }) => fn) : model.nodes("function_definition");
   const tools = functions.filter((fn) => !returnsText(program, fn));
   const reached = [...program.reachableFrom(tools)];
   keepAliases(context, tools, reached);
-  keepOpenLists(context, handlers, tools);
   noteNonFinite(context, reached);
+  if (sdks.fastmcp.predates(SINCE.fastmcpUsesSchemas)) {
+    const isGivenTools = model.servers.some(({ call }) => argumentOf(call, "tools"));
+    if (mayGainSchemas({ handlers, isComplete })) writer.enable("no-output-schemas");
+    if (isGivenTools || model.members(STANDALONE, "add_tool").length > 0) writer.enable("no-added-schemas");
+    return;
+  }
+  const checked = sdks.fastmcp.ranBefore(SINCE.fastmcpUsesSchemas) ? excuseMismatches(context, handlers) : handlers;
+  const excused = new Set(handlers.filter((handler) => !checked.includes(handler)).map(({ fn }) => fn));
+  keepOpenLists(
+    context,
+    checked,
+    tools.filter((fn) => !excused.has(fn)),
+  );
 }

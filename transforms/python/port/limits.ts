@@ -47,4 +47,12 @@ export function noteLimits(context: StepContext): void {
     const text = `Arguments and results are checked against their schemas, as since mcp ${SINCE.mcpUsesSchemas}. The lockfile holds an earlier one.`;
     noteAt(context, own, text);
   }
+  if (sdks.fastmcp.ranBefore(SINCE.fastmcpUsesSchemas) && !sdks.fastmcp.predates(SINCE.fastmcpUsesSchemas)) {
+    const text = `Results are checked against their annotations, as since fastmcp ${SINCE.fastmcpUsesSchemas}. The lockfile holds an earlier one.`;
+    noteAt(
+      context,
+      model.servers.filter(({ kind }) => kind === STANDALONE).map(({ call }) => call),
+      text,
+    );
+  }
 }

@@ -1,4 +1,5 @@
 import type { Handler } from "../../../src/python/model/model.ts";
+import { STANDALONE } from "../../../src/python/model/sdk-facts.ts";
 import type { Node } from "../../../src/python/program/node.ts";
 import type { Program } from "../../../src/python/program/program.ts";
 import { argumentOf, decoratorsOf, unwrap } from "../../../src/python/program/syntax.ts";
@@ -63,8 +64,8 @@ function keepBlocks(context: StepContext, { handlers, isComplete }: Registered, 
   for (const call of new Set(calls)) if (call) writer.setDefault(call, "structured_output", "True");
 }
 
-/** Before 1.10 nothing checked a result, so a tool that plainly belies its annotation worked. */
-function excuseMismatches({ program, writer }: StepContext, handlers: readonly Handler[]): Handler[] {
+/** Early versions checked no result, so a tool that plainly belies its annotation worked. Returns the others. */
+export function excuseMismatches({ program, writer }: StepContext, handlers: readonly Handler[]): Handler[] {
   const kindOf = (node: Node): string | undefined => /string$|^dictionary|^list/.exec(node.type)?.[0];
   const KINDS: Readonly<Record<string, string>> = { str: "string", dict: "dictionary", list: "list" };
   return handlers.filter((handler) => {
@@ -81,18 +82,21 @@ function excuseMismatches({ program, writer }: StepContext, handlers: readonly H
       .flatMap((value) => (value ? originsOf(program, value) : []));
     const belies = origins.some((origin) => origin.type === "none" || (kindOf(origin) ?? expected) !== expected);
     if (!expected || !call || !belies) return true;
-    writer.setDefault(call, "structured_output", "False");
+    if (handler.server === STANDALONE) writer.setDefault(call, "output_schema", "None");
+    else writer.setDefault(call, "structured_output", "False");
     return false;
   });
+}
+
+/** Whether the new SDK would make an output schema for any of these tools, and check results against it. */
+export function mayGainSchemas({ handlers, isComplete }: Registered): boolean {
+  return !isComplete || handlers.some(({ fn }) => fn.field("return_type") !== undefined);
 }
 
 /** Keeps the structured content of the tools of mcp's `FastMCP`. */
 export function keepResults(context: StepContext, all: Registered): void {
   const { program, model, sdks, writer } = context;
-  if (sdks.mcp.predates(SINCE.mcpUsesSchemas)) {
-    const isAnnotated = ({ fn }: Handler): boolean => fn.field("return_type") !== undefined;
-    return !all.isComplete || all.handlers.some(isAnnotated) ? writer.enable("unstructured") : undefined;
-  }
+  if (sdks.mcp.predates(SINCE.mcpUsesSchemas)) return mayGainSchemas(all) ? writer.enable("unstructured") : undefined;
   const checked = sdks.mcp.ranBefore(SINCE.mcpUsesSchemas) ? excuseMismatches(context, all.handlers) : all.handlers;
   const handlers = checked.filter(
     (handler) => program.constantOf(argumentOf(optionsCallOf(handler) ?? handler.fn, "structured_output")) !== false,
