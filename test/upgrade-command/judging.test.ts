@@ -142,3 +142,10 @@ test("a warning of the proof says what differs", () => {
     "Warning from unchanged: It differs. (a; b; c; and 2 more, which --format json lists)",
   ]);
 });
+
+test("of two placeholders that exclude each other, one stays", () => {
+  const start = { command: ["tides"], env: {}, placeholders: { TIDES_URL: "a", TIDES_KEY: "b", TIDES_UNIT: "c" } };
+  const message = "the server exited with code 1. Set TIDES_URL or TIDES_KEY, not both";
+  const next = secondGuess({ start, message, earlier: [], code: "", paths: [] });
+  expect(next?.placeholders).toEqual({ TIDES_URL: "a", TIDES_UNIT: "c" });
+});

@@ -62,7 +62,10 @@ const rejectedPlaceholders: Remedy = ({ start, message }) => {
   const all = Object.entries(start.placeholders);
   const isNamed = ([name, value]: [string, string]): boolean =>
     message.toUpperCase().includes(name) || (value.length > 8 && message.includes(value));
-  const kept = all.some(isNamed) ? all.filter((each) => !isNamed(each)) : all.filter(([name]) => SECRET.test(name));
+  const named = all.filter(isNamed);
+  // Two that are named together may exclude each other, and the server then needs one of them.
+  const dropped = named.length === 2 ? named.slice(1) : named;
+  const kept = all.filter((each) => (named.length > 0 ? !dropped.includes(each) : SECRET.test(each[0])));
   const hasCrashed = /exited with code [1-9]/.test(message);
   return hasCrashed && kept.length < all.length ? { placeholders: Object.fromEntries(kept) } : undefined;
 };
