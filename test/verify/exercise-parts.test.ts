@@ -55,6 +55,22 @@ describe("made-up arguments", () => {
     expect(fits(madeUpInvalid(schema))).toBe(false);
   });
 
+  test("give a deadline in milliseconds time enough, and keep a wait short", () => {
+    const inMilliseconds = z.number().describe("In milliseconds");
+    const shape = {
+      timeout: inMilliseconds,
+      timeoutMs: z.number().max(500),
+      timeout_s: z.number(),
+      wait: inMilliseconds,
+    };
+    expect(madeUp(z.toJSONSchema(z.object(shape)), { seed: 1, withOptional: false })).toEqual({
+      timeout: 1000,
+      timeoutMs: 500,
+      timeout_s: 1,
+      wait: 1,
+    });
+  });
+
   test("are the required ones or all, and differ by seed", () => {
     const schema = z.toJSONSchema(z.object({ pageUrl: z.string(), type: z.string().optional() }));
     expect(madeUp(schema, { seed: 1, withOptional: false })).toEqual({ pageUrl: "https://example.test/page1" });

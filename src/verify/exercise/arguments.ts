@@ -35,10 +35,14 @@ function textFor(
   return text && !pattern && text.length >= Number(minLength) && text.length <= Number(maxLength) ? text : undefined;
 }
 
+const MILLISECONDS = /[mM]illis|(\b|_)ms\b|[a-z]Ms\b/;
+
 /** A number is often a count or a wait, so a small one keeps the call short. */
-function numberFor(schema: JsonObject, seed: number): number | undefined {
+function numberFor(schema: JsonObject, name: string, seed: number): number | undefined {
   const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum = -Infinity, exclusiveMaximum = Infinity } = schema;
-  const value = Math.min(Math.max(seed, Number(minimum)), Number(maximum));
+  // A deadline of a millisecond would race with the stand-in, and the answers would differ by chance.
+  const isDeadline = /timeout|deadline/i.test(name) && MILLISECONDS.test(`${name} ${String(schema.description)}`);
+  const value = Math.min(Math.max(isDeadline ? seed * 1000 : seed, Number(minimum)), Number(maximum));
   return !schema.multipleOf && value > Number(exclusiveMinimum) && value < Number(exclusiveMaximum) ? value : undefined;
 }
 
@@ -79,7 +83,7 @@ function plausible(node: unknown, name: string, choice: Choice): JsonObject {
     return { type, prefixItems: items, minItems: items.length, maxItems: items.length };
   }
   if (type === "boolean") return fixed(seed % 2 === 1);
-  return fixed(type === "number" || type === "integer" ? numberFor(schema, seed) : textFor(schema, name, seed));
+  return fixed(type === "number" || type === "integer" ? numberFor(schema, name, seed) : textFor(schema, name, seed));
 }
 
 /** Arguments that fit the schema, or none if it cannot be met. */
