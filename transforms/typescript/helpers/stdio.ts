@@ -39,10 +39,11 @@ export function connectStandingBy(server: sdk.McpServer | sdk.Server, io: sdk.Tr
 /** The callbacks that a transport has by now are still called once it is served, as `connect` saw to. */
 export function keepingCallbacks(io: sdk.Transport): sdk.Transport {
   const start = io.start.bind(io);
-  const own = ["onmessage", "onerror", "onclose"].map((name) => [name, Reflect.get(io, name)]);
+  const callbackOf = (name: string) => Reflect.get(io, name) as ((...args: unknown[]) => void) | undefined;
+  const own = ["onmessage", "onerror", "onclose"].map((name) => [name, callbackOf(name)] as const);
   io.start = () => {
     for (const [name, first] of own) {
-      const second = Reflect.get(io, name);
+      const second = callbackOf(name);
       Reflect.set(io, name, (...args: unknown[]) => [first, second].forEach((callback) => callback?.(...args)));
     }
     return start();
@@ -53,7 +54,7 @@ export function keepingCallbacks(io: sdk.Transport): sdk.Transport {
 /** What a server says of itself. The SDK keeps that private, so pass it by hand before you raise the SDK's version. */
 export function introductionOf(server: sdk.McpServer | sdk.Server): Serving {
   const low = "setRequestHandler" in server ? server : server.server;
-  const serverInfo = Reflect.get(low, "_serverInfo");
+  const serverInfo = Reflect.get(low, "_serverInfo") as Serving["serverInfo"] | undefined;
   if (!serverInfo) throw new Error("This version of the MCP SDK has no Server._serverInfo, which mcp-compat needs");
-  return { serverInfo, instructions: Reflect.get(low, "_instructions") };
+  return { serverInfo, instructions: Reflect.get(low, "_instructions") as string };
 }

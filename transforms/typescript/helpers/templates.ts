@@ -50,18 +50,19 @@ export function wrapMethods(owner: object, names: string, wrapper: (own: Method,
     const own: unknown = Reflect.get(owner, name);
     if (typeof own !== "function")
       throw new Error(`This version of the MCP SDK has no ${name}(), which mcp-compat needs`);
-    const wrapped = wrapper(own.bind(owner), name);
+    const wrapped = wrapper((own as Method).bind(owner), name);
     wrappers.add(wrapped);
     Reflect.set(owner, name, wrapped);
   }
 }
 
 export function callMethod(owner: object | undefined, name: string, args: unknown[]): unknown {
-  return owner && Reflect.apply(Reflect.get(owner, name), owner, args);
+  return owner && Reflect.apply(Reflect.get(owner, name) as Method, owner, args);
 }
 
 function boundTo(copy: Copy, value: unknown): unknown {
-  return typeof value === "function" ? (...args: unknown[]) => servingCopy.run(copy, () => value(...args)) : value;
+  if (typeof value !== "function") return value;
+  return (...args: unknown[]) => servingCopy.run(copy, () => (value as Method)(...args));
 }
 
 function startRecording(template: AnyServer, create: () => AnyServer): void {
@@ -130,7 +131,8 @@ function startRecording(template: AnyServer, create: () => AnyServer): void {
 /** A wrapper around registering has had its effect. Any other would be lost, and may be a guard. */
 function refusePatches(template: object, copy: object): void {
   for (const [name, value] of Object.entries(template)) {
-    const isPatch = typeof Reflect.get(Object.getPrototypeOf(copy), name, copy) === "function" && !wrappers.has(value);
+    const isPatch =
+      typeof Reflect.get(Object.getPrototypeOf(copy), name, copy) === "function" && !wrappers.has(value as Method);
     if (isPatch && !/^(register|set\w+Handler$|close$)/.test(name))
       throw new Error(`The template's ${name}() is replaced, and its copies would not be. Use onEachCopy().`);
   }

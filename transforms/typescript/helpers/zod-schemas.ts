@@ -97,9 +97,11 @@ export function listingArguments<Schema extends StandardSchemaWithJSON>(schema: 
   return { ...schema, "~standard": { ...schema["~standard"], jsonSchema: { input: json, output: json } } };
 }
 
+type Zod = { _def?: unknown; _zod?: unknown };
+
 /** Takes a schema of either major version of zod, or an object of them. */
 export function fromZod<Source extends object | undefined>(source: Source): Standard<Source> {
-  const isZod4 = [source, ...Object.values(source ?? {})].some((part) => (part as { _zod?: unknown })?._zod);
+  const isZod4 = [source, ...(Object.values(source ?? {}) as unknown[])].some((part) => (part as Zod)?._zod);
   return isZod4 ? fromZod4(source) : fromZod3(source);
 }
 
@@ -112,11 +114,11 @@ export function withSchemas<Config extends object>(
   config: Config,
   convert: (source: never) => unknown,
 ): Converted<Config> {
-  const converted = Object.create(config);
+  const converted = Object.create(config) as Record<string, unknown>;
   for (const key of ["inputSchema", "outputSchema", "argsSchema", "paramsSchema"]) {
     if (converted[key]) Object.defineProperty(converted, key, { value: convert(converted[key] as never) });
   }
-  return converted;
+  return converted as Converted<Config>;
 }
 
 type ShapeAmong<Parts> = Parts extends [infer First, ...infer Rest]
@@ -134,7 +136,7 @@ interface ToolSettings<Shape> {
 /** Sorts a tool's description, arguments and annotations, any of which may be left out. */
 export function toolSettings<Parts extends unknown[]>(...parts: Parts): ToolSettings<ShapeAmong<Parts>> {
   const objects = parts.filter((part) => typeof part === "object" && part !== null) as object[];
-  const inputSchema = objects.find((part) => Object.values(part).every((field) => field?._def ?? field?._zod));
+  const inputSchema = objects.find((part) => Object.values(part).every((field?: Zod) => field?._def ?? field?._zod));
   const description = parts.find((part) => typeof part === "string");
   const annotations = objects.find((part) => part !== inputSchema);
   return { description, inputSchema, annotations } as ToolSettings<ShapeAmong<Parts>>;
