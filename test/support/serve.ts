@@ -10,7 +10,7 @@ import {
 import { transformSync } from "esbuild";
 import { onTestFinished } from "vitest";
 import { REVISION } from "../../src/spec/revision.ts";
-import { type Child, freePorts, type Launch, startChild, untilListening } from "../../src/verify/process/child.ts";
+import { type Child, type Launch, startChild, untilListening } from "../../src/verify/process/child.ts";
 import {
   type Era,
   initializeRequest,
@@ -23,6 +23,7 @@ import { pipeTransport } from "../../src/verify/wire/pipe.ts";
 import { type Files, temporaryFolder } from "./files.ts";
 import { LOOPBACK_ENV } from "./loopback/environment.ts";
 import { linkPackages } from "./node-packages.ts";
+import { ownPort } from "./ports.ts";
 import { environmentFor, type PythonEnvironment, pythonOf } from "./python-environments.ts";
 
 export type { Era };
@@ -147,7 +148,8 @@ export async function serve(files: Files, options: ServeOptions): Promise<Served
     return child;
   }
 
-  async function listen(port: number): Promise<string> {
+  async function listen(): Promise<string> {
+    const port = await ownPort();
     const url = new URL(`http://127.0.0.1:${port}${options.path}`);
     const child = start(port);
     child.stdout.resume();
@@ -156,7 +158,7 @@ export async function serve(files: Files, options: ServeOptions): Promise<Served
   }
 
   const urls =
-    options.path === undefined ? [] : await Promise.all((await freePorts(options.instances ?? 2)).map(listen));
+    options.path === undefined ? [] : await Promise.all(Array.from({ length: options.instances ?? 2 }, listen));
 
   function transportFor(era: Era, { headers, ssePath }: ClientOptions): Transport {
     const [first] = urls;
