@@ -7,7 +7,10 @@ import axios from "axios";
 import pino from "pino";
 import { trace } from "@opentelemetry/api";
 import { db, mutex } from "some-database";
+import { MongoClient } from "mongodb";
+import { createClient } from "@supabase/supabase-js";
 const log = pino();
+const users = new MongoClient("mongodb://db").db().collection("users"), tables = createClient("https://db");
 const seen = [], memo = new Map(), carts = new Map();
 let calls = 0, token, pending;
 const sure = { message: "Sure?", requestedSchema: { type: "object", properties: {} } };
@@ -16,7 +19,7 @@ const send = (path, options) => fetch(path, { headers: {}, ...options });
 const traced = (options) => send("/a", options), retried = (options) => traced(options);
 const signed = (options) => retried(options), deep = (options) => signed(options);
 async function attempt(action) { try { return await action(); } catch (error) { throw new Error("failed"); } }
-async function lookUp(id) { if (memo.has(id)) return memo.get(id); const found = await db.findUser(id); memo.set(id, found); return found; }
+async function lookUp(id) { if (memo.has(id)) return memo.get(id); const found = await users.findOne({ id }); memo.set(id, found); return found; }
 function cartOf(id) { if (!carts.has(id)) carts.set(id, []); return carts.get(id); }
 class Draft { lines = []; add(line) { this.lines.push(line); } }
 const journal = new Draft();`;
@@ -27,7 +30,7 @@ describe("a question becomes a round", () => {
   it.each([
     ["with effects only after it", `${ASK} await db.remove(args.id); calls += 1;`],
     ["after logs", `console.error("asking"); log.info("asking"); await server.sendLoggingMessage({}); ${ASK}`],
-    ["after reads", `await fs.readFile(args.id); await db.getUser(args.id); await axios.get("/a"); ${ASK}`],
+    ["after reads", `await fs.readFile(args.id); await users.findOne({}); await axios.get("/a"); ${ASK}`],
     ["after tags that read or format", `await db.sql\`select 1\`; String.raw\`a\`; ${ASK}`],
     ["after a SELECT", `await db.query("SELECT 1"); db.prepare("select 2").all(); ${ASK}`],
     [
@@ -41,13 +44,13 @@ describe("a question becomes a round", () => {
     ["after GETs through many layers", `await deep({}); await deep({ method: "HEAD" }); ${ASK}`],
     [
       "after a read in the wrapper that later writes",
-      `await attempt(() => db.list()); ${ASK} await attempt(() => db.drop());`,
+      `await attempt(() => users.countDocuments()); ${ASK} await attempt(() => db.drop());`,
     ],
     [
       "after changes to its own data",
       `const names = []; names.push(args.id); let n = 0; n++; args.id = args.id.trim(); ${ASK}`,
     ],
-    ["after filling caches", `token ??= await db.getToken(); await lookUp(args.id); ${ASK}`],
+    ["after filling caches", `token ??= await users.findOne({}); await lookUp(args.id); ${ASK}`],
     [
       "after a branch that writes and returns",
       `if (args.id) { await db.remove(args.id); return text("gone"); } ${ASK}`,
@@ -62,7 +65,7 @@ describe("a question becomes a round", () => {
       "through the context",
       'await ctx.sendRequest({ method: "elicitation/create", params: sure }, spec.ElicitResultSchema);',
     ],
-    ["after a query that is built in steps", `await db.collection("a").where("b").limit(1).get(); ${ASK}`],
+    ["after a query that is built in steps", `await tables.from("a").select("b").eq("c", 1); ${ASK}`],
     ["after noting who the client is", `token = server.getClientVersion(); ${ASK}`],
     ["whose answer is walked", "for (const root of (await server.listRoots()).roots) seen.push(root);"],
     ["after a sleep", `await new Promise((resolve) => setTimeout(resolve, 5)); ${ASK}`],
@@ -112,14 +115,17 @@ describe("a question is refused", () => {
     ],
     [
       "after a query that is built in steps and writes",
-      `await db.from("a").delete().eq("b"); ${ASK}`,
-      'db.from("a").delete()',
+      `await tables.from("a").delete().eq("b"); ${ASK}`,
+      'tables.from("a").delete()',
     ],
     [
       "after a note of the client that would skip it next time",
       `if (token) return text("known"); token = server.getClientVersion(); ${ASK}`,
       "token = server.getClientVersion()",
     ],
+    ["after an unknown call that is named like a read", `const seat = await db.getSeat(); ${ASK}`, "db.getSeat()"],
+    ["after an unknown call that is named like a log", `db.log(args.id); ${ASK}`, "db.log(args.id)"],
+    ["after a known library's write", `await users.findOneAndDelete({}); ${ASK}`, "users.findOneAndDelete({})"],
     ["after axios.post", `await axios.post("/a"); ${ASK}`, 'axios.post("/a")'],
     ["after a write in a callback", `await Promise.all([1].map(() => db.drop())); ${ASK}`, "db.drop()"],
     ["after a write in a wrapper", `await attempt(() => db.drop()); ${ASK}`, "db.drop()"],
@@ -130,11 +136,7 @@ describe("a question is refused", () => {
     ],
     ["after a write that failed", `try { await db.drop(); return text(""); } catch { ${ASK} }`, "db.drop()"],
     ["after a timer", `setTimeout(() => db.drop(), 5); ${ASK}`, "setTimeout(() => db.drop(), 5)"],
-    [
-      "with clean-up to do",
-      `const link = await db.getConnection(); try { ${ASK} } finally { link.release(); }`,
-      "link.release()",
-    ],
+    ["with clean-up to do", `const link = db.link; try { ${ASK} } finally { link.release(); }`, "link.release()"],
     ["in a loop", `for (const _ of seen) { ${ASK} }`, "server.elicitInput(sure)"],
     ["in a race", "await Promise.race([server.elicitInput(sure), pending]);", "server.elicitInput(sure)"],
     ["whose promise is kept", "pending ??= server.elicitInput(sure); await pending;", "server.elicitInput(sure)"],

@@ -86,12 +86,13 @@ export class Analyser {
     });
     const resolveModule = moduleResolver(snapshot);
     const read = new Set(trees.map(({ fileName }) => fileName));
-    const program = new Program(trees, (specifier, from) => {
+    const resolveRead = (specifier: string, from: string): string | undefined => {
       const path = resolveModule(specifier, from);
       if (path && isHelperFile(path)) return HELPER_MODULE;
       return path && read.has(path) ? path : undefined;
-    });
+    };
     const isTest = this.#isTest;
+    const program = new Program(trees, resolveRead, isTest);
     return { snapshot, roots, options: this.#options, program, model: buildModel(program, isTest), isTest };
   }
 

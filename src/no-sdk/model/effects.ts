@@ -1,5 +1,6 @@
 import { CHECKING_METHODS, READING_METHODS, WRITING_METHODS } from "../../spec/effects/data.ts";
 import { effectIn } from "../../spec/effects/effect.ts";
+import { ADDS_REQUEST_LOG } from "../../spec/effects/npm.ts";
 import type { Flow } from "../code/flow.ts";
 import { libraryNameOf, libraryNamesOf, rootValueOf } from "../code/library.ts";
 import {
@@ -49,12 +50,21 @@ export function effectOf(call: Node, flow: Flow): Effect | undefined {
   if (isResponse(receiver, flow)) {
     if (SETS_HEADER.test(name)) return "header";
     if (SENDS.test(name)) return "reply";
-    if (name === "log_message" || receiver.name === "log") return "log";
+    if (name === "log_message" || (receiver.name === "log" && addsRequestLog(flow))) return "log";
   }
   if (!flow.valuesOf(receiver).every((value) => isData(value, flow)) || outermost(call).operator === "await")
     return undefined;
   if (WRITING_METHODS.has(name)) return "write";
   return READING_METHODS.has(name) || CHECKING_METHODS.has(name) ? "pure" : undefined;
+}
+
+function addsRequestLog({ modules }: Flow): boolean {
+  const isLoaded = (node: Node): boolean => {
+    const module =
+      calledName(node) === "require" ? positionalArguments(node)[0]?.value : node.kind === "specifier" && node.value;
+    return typeof module === "string" && ADDS_REQUEST_LOG.test(module);
+  };
+  return modules.sources.some(({ nodes }) => nodes.some(isLoaded));
 }
 
 function effectOfNamed(name: string, call: Node, flow: Flow): Effect | undefined {

@@ -4,6 +4,8 @@ export type CallEffect =
   | "pure"
   /** Writes to a log, a metric or a trace. */
   | "log"
+  /** Asks a file system, a database or a service, and changes nothing there. */
+  | "read"
   /** Sends an HTTP request, whose method tells whether it only reads. */
   | "fetch"
   /** Changes something, or runs code later. */

@@ -11,12 +11,30 @@ export const NEVER_THROWS: RegExp = anyOf(
   /util:(inspect|format)|chalk:.*|(global:crypto\.|crypto:)random(UUID|Bytes)|uuid:(v[47]|validate)|nanoid:nanoid/,
 );
 
+/** What a logger of the project's own keeps its files with. */
+export const WRITES_LINES: RegExp = anyOf(
+  /fs(\/promises)?:(promises\.)?(appendFile(Sync)?|createWriteStream(\(\)\.write)?)/,
+);
+export const MAKES_FOLDER: RegExp = anyOf(/fs(\/promises)?:(promises\.)?mkdir(Sync)?/);
+export const OPENS_LINES: RegExp = anyOf(/fs:createWriteStream/);
+export const READS_FILE: RegExp = anyOf(/fs(\/promises)?:(promises\.)?((readFile|open)(Sync)?|createReadStream)/);
+
+/** These packages give each request a logger, as its `log`. */
+export const ADDS_REQUEST_LOG: RegExp = anyOf(/fastify|pino-http|(express|koa)-(pino|bunyan)-logger|hapi-pino/);
+
+/** These call their callback once, with a span or a scope. */
+export const STARTS_SPAN: RegExp = anyOf(
+  /(@opentelemetry\/api|@sentry\/\w+|dd-trace):(.*\.)?(startActiveSpan|startSpan|with(Isolation)?Scope|trace)/,
+);
+
 export const NPM_CALLS: EffectTable<CallEffect> = [
   [
     "log",
     anyOf(
       /global:(console\.\w+|process\.std(err|out)\.write)/,
       /(pino|winston|bunyan|debug|loglevel|log4js|consola|signale|npmlog|tslog|workers-tagged-logger):.*/,
+      /(@apify\/log|@logtape\/logtape|roarr|electron-log|fancy-log|@aws-lambda-powertools\/logger|pino-http):.*/,
+      /@nestjs\/common:(Console)?Logger(Service)?\b.*|fastify:.*\blog\.\w+(\(\)\.\w+)?|firebase-functions:logger\..*/,
       /(dd-trace|prom-client|posthog-node|mixpanel|applicationinsights|newrelic):.*/,
       /@(segment|amplitude|opentelemetry|sentry)\/.*/,
     ),
@@ -26,6 +44,23 @@ export const NPM_CALLS: EffectTable<CallEffect> = [
     anyOf(
       /global:(globalThis\.)?fetch/,
       /(node-fetch|cross-fetch|undici|axios|got|ky):(|fetch|request|create\(\)(\.request)?)/,
+    ),
+  ],
+  [
+    "read",
+    anyOf(
+      /fs(\/promises)?:(promises\.)?(readFile|readdir|readlink|realpath|l?stat|exists|access)(Sync)?(\(\).*)?/,
+      /(axios|got|ky):((create|extend|Axios\w*)\(\)\.)?(get|head)/,
+      /(ioredis|redis|@redis\/client|@upstash\/redis|keyv):.*\.([hm]?[gG]et(All|all)?|exists|keys|ttl|s[mM]embers|l[rR]ange)/,
+      /@prisma\/client:.*\.(find(Many|First|Unique)(OrThrow)?|count|aggregate|groupBy)/,
+      // If such a chain writes, another of its steps says so.
+      /mongo(db|ose):.*\.(db|collection|find(One|ById)?|countDocuments|distinct|exists|list[A-Z]\w+|sort|limit|skip|lean|toArray)/,
+      /(knex|kysely|drizzle-orm[\w/-]*|@supabase\/supabase-js):.*\.(from|select\w*|where\w*|orderBy|limit|eq|first|single)/,
+      /(firebase-admin[\w/]*|@google-cloud\/firestore):.*\.(collection|doc|where|orderBy|limit|get|data)/,
+      // The clients of these services name their methods after the HTTP methods.
+      /(octokit|@octokit\/rest|@gitbeaker\/rest|azure-devops-node-api):.*\.(get|list|search)([A-Z]\w*)?/,
+      /(stripe|googleapis|@notionhq\/client|@slack\/web-api|openai|cloudflare):.*\.(get|list|retrieve|search)/,
+      /@kubernetes\/client-node:.*\.(read|list)[A-Z]\w+/,
     ),
   ],
   [
@@ -43,6 +78,10 @@ export const NPM_CALLS: EffectTable<CallEffect> = [
       /global:(process|performance|crypto|parse\w+|is\w+|\w+URI\w*|atob|btoa|structuredClone|clear\w+|require)\b.*/,
       /(path|url|os|util|crypto|buffer|querystring|assert|async_hooks|timers\/promises)[/:].*/,
       /(zod|zod-to-json-schema|ajv|chalk|semver|uuid|nanoid|minimatch|lodash|yaml|js-yaml|date-fns|dayjs|qs)[/:].*/,
+      /(joi|yup|valibot|dedent|outdent|common-tags|graphql-tag|picocolors|kleur|bson)[/:].*/,
+      /axios:isAxiosError|net:isIP\w*|graphql-request:gql/,
+      // A test's mock never runs in production.
+      /(vitest|@jest\/globals|sinon):.*|test:mock\b.*|global:(jest|vi)\..*/,
     ),
   ],
 ];

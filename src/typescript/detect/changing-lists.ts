@@ -14,7 +14,7 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { SdkValue } from "../program/values.ts";
-import { usesOf } from "../model/effects/uses.ts";
+import { usesOf } from "../model/effects/mentions.ts";
 import { writesTo } from "../model/effects/writes.ts";
 import { isBuiltWithin } from "../model/freshness.ts";
 import { isKeptFromModern } from "../model/era-guards.ts";

@@ -10,8 +10,9 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { usesArguments } from "../model/effects/caches.ts";
-import { isAwaited, kindOfCall } from "../model/effects/call-kinds.ts";
-import { usesOf } from "../model/effects/uses.ts";
+import { kindOfCall } from "../model/effects/call-kinds.ts";
+import { isAwaited } from "../model/effects/library-calls.ts";
+import { usesOf } from "../model/effects/mentions.ts";
 import { homesOf, type Write } from "../model/effects/writes.ts";
 import { isWithin } from "../program/reach.ts";
 import type { Handler } from "../model/survey.ts";

@@ -10,7 +10,8 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { effectsOf, runOf } from "../model/effects/effects.ts";
-import { isConsumed, usesOf } from "../model/effects/uses.ts";
+import { isConsumed } from "../model/effects/uses.ts";
+import { usesOf } from "../model/effects/mentions.ts";
 import { isKeptFromModern } from "../model/era-guards.ts";
 import { EVERYWHERE, type Feature, refusalAt, type Remedy } from "./feature.ts";
 import { RESOURCE_UPDATED, senderOf } from "../model/messages.ts";

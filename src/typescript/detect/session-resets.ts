@@ -14,7 +14,8 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { fillsCache, isEmptying } from "../model/effects/caches.ts";
-import { isConsumed, usesOf } from "../model/effects/uses.ts";
+import { isConsumed } from "../model/effects/uses.ts";
+import { usesOf } from "../model/effects/mentions.ts";
 import { homesOf, type Write, writesIn } from "../model/effects/writes.ts";
 import { type Feature, refusalAt } from "./feature.ts";
 import { isWithin } from "../program/reach.ts";

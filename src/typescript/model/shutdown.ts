@@ -4,7 +4,7 @@ import { dependsOn, reachOf } from "../program/reach.ts";
 import { type CallNode, descendants, enclosingStatement, fileOf, methodCall } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "./analysis.ts";
-import { isAwaited } from "./effects/call-kinds.ts";
+import { isAwaited } from "./effects/library-calls.ts";
 import type { Entry } from "./entries.ts";
 import { isInside } from "./session-code.ts";
 import { SessionValues } from "./session-values.ts";

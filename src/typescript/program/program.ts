@@ -51,12 +51,14 @@ export class Program {
   readonly registrations: readonly Registration[];
   /** The classes that a call has a container of dependencies construct. */
   readonly injected: ReadonlyMap<ts.Node, ReadonlySet<ts.ClassLikeDeclaration>>;
+  readonly isTest: (path: string) => boolean;
   readonly #flow: Flow;
   readonly #treesByPath: ReadonlyMap<string, ts.SourceFile>;
   #importedUses: Map<Binding, ts.Expression[]> | undefined;
 
-  constructor(trees: readonly ts.SourceFile[], resolveModule: ResolveModule) {
+  constructor(trees: readonly ts.SourceFile[], resolveModule: ResolveModule, isTest: Program["isTest"] = () => false) {
     this.trees = trees;
+    this.isTest = isTest;
     this.#treesByPath = new Map(trees.map((tree) => [tree.fileName, tree]));
     const indexes = trees.map(indexOf);
     this.calls = indexes.flatMap(({ calls }) => calls);

@@ -1,6 +1,7 @@
 import { NEVER_THROWS } from "../../spec/effects/npm.ts";
 import { isPartOfRequest, readsScope, tellsOfCaller } from "../model/caller.ts";
 import { kindOfCall } from "../model/effects/call-kinds.ts";
+import { effectOf } from "../model/effects/library-calls.ts";
 import { argumentFor, type Frame } from "../model/effects/frames.ts";
 import { isHeaderRead, isInitializeTest } from "../model/session-code.ts";
 import type { SessionValues } from "../model/session-values.ts";
@@ -59,7 +60,9 @@ export class Harmless {
     if (receiver && /^(get|header)$/.test(name) && isPartOfRequest(program, { node: receiver, frame }))
       return call.arguments?.length === 1;
     const givesValue = OF_VALUES.test(name) || (!!receiver && this.#isPlainData(receiver));
-    return givesValue && kindOfCall(program, call) === "pure";
+    const isOfLibrary =
+      externals.some((value) => effectOf(value) !== "pure") && !(receiver && this.#sessions.isId(receiver));
+    return givesValue && !isOfLibrary && kindOfCall(program, call) === "pure";
   }
 
   #isPlainData(node: ts.Expression): boolean {

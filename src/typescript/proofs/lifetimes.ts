@@ -5,11 +5,13 @@ import { effectIn } from "../../spec/effects/effect.ts";
 import { NPM_OBJECTS } from "../../spec/effects/npm.ts";
 import type { Analysis } from "../model/analysis.ts";
 import { isPartOfRequest, tellsOfCaller } from "../model/caller.ts";
-import { effectOf, isAwaited, kindOfCall } from "../model/effects/call-kinds.ts";
+import { kindOfCall } from "../model/effects/call-kinds.ts";
+import { effectOf, isAwaited } from "../model/effects/library-calls.ts";
 import { onlyReads } from "../model/effects/http-method.ts";
 import { handlerUseOf } from "../model/effects/passed-on.ts";
 import { homesOf } from "../model/effects/writes.ts";
 import { type Entry, receiverOf } from "../model/entries.ts";
+import { meaningOf } from "../model/meaning.ts";
 import { SessionValues } from "../model/session-values.ts";
 import { handlerFunctions } from "../model/session-code.ts";
 import { closingOf, type SetUp, setUpOf } from "../model/set-up.ts";
@@ -45,7 +47,6 @@ const OPENS =
 const HOLDS_STATE = /limit|throttl|mutex|semaphore|lock$|queue|pool|breaker|bucket$|jar$|connection$/i;
 const SIGNS_IN = /log[-_]?in|sign[-_]?in|oauth2?\/token|(create|start|open)_?session/i;
 const KEEPS_RUNNING = /^(setInterval|process\.(on|once)|watch|watchFile)$/;
-const STOPS = /\b(clear\w+|off|remove\w*Listener\w*|close|stop|dispose|unsubscribe|unwatchFile)$/;
 export const NEW_ID = /(^|\.)(randomUUID|randomBytes|randomInt|v[147]|nanoid|ulid|createId|Math\.random)$/;
 export const CLOCK = /^(Date(\.now)?|performance\.now|process\.(hrtime(\.bigint)?|uptime))$/;
 /** Awaited, these still ask nobody else. */
@@ -64,12 +65,12 @@ export function madePerSession(analysis: Analysis, entry: Entry): PerSession[] {
   const pieces = entry.transport === "sse" ? repeatedOfStream(analysis, entry) : handshakeOnly(analysis, entry);
   const setUp = setUpOf(program, pieces, entry);
   const closing = closingOf(program, entry);
-  const isCleanedUp = [...closing].flatMap(callsIn).some((call) => STOPS.test(call.expression.getText()));
+  const cleanUp = [...closing].flatMap(callsIn);
   const objects = setUp.calls.flatMap((call) => {
     const receiver = methodCall(call)?.receiver;
     const isOfRoute = receiver && (sessions.isAny(receiver) || isPartOfRequest(program, { node: receiver }));
     if (isOfRoute || entry.connects.some((one) => one === call) || entry.handles.some((one) => one === call)) return [];
-    const isLeftRunning = !isCleanedUp && keepsRunning(program, call, entry);
+    const isLeftRunning = keepsRunning(program, call, entry) && !cleanUp.some((one) => stops(program, one, call));
     const kind = isLeftRunning ? "state" : kindOf(program, call, isWithin(call, factory));
     return kind ? { node: call, kind } : [];
   });
@@ -134,6 +135,21 @@ function keepsRunning(program: Program, call: CallNode, { perRequest }: Entry): 
   if (!receiver || !/^(on|addListener|addEventListener)$/.test(name)) return false;
   const homes = homesOf(program, { node: call, target: receiver, object: receiver, stored: undefined, isKeyed: false });
   return homes.length > 0 && !homes.some((home) => isWithin(home, perRequest));
+}
+
+/** Whether a call ends the timer, watcher or listener that another has started. */
+function stops(program: Program, stop: CallNode, start: CallNode): boolean {
+  const started = program.externalsOf(start).map(({ path }) => path);
+  const isStarted = (node: ts.Node | undefined): boolean =>
+    !!node && program.externalsOf(node).some(({ path }) => started.includes(path));
+  const [stopping, starting] = [methodCall(stop), methodCall(start)];
+  const isSame = (one: ts.Node | undefined, other: ts.Node | undefined): boolean =>
+    !!one && !!other && meaningOf(program, one) === meaningOf(program, other);
+  if (program.externalsOf(stop.expression).some(({ path }) => /^clear(Interval|Timeout)$/.test(path)))
+    return isStarted(stop.arguments?.[0]);
+  if (stopping?.name === "close") return isStarted(stopping.receiver);
+  const removes = /^(off|remove\w*Listeners?|unwatchFile)$/.test(stopping?.name ?? "");
+  return removes && isSame(stopping?.receiver, starting?.receiver) && isSame(stop.arguments?.[0], start.arguments?.[0]);
 }
 
 function kindOf(program: Program, call: CallNode, isInFactory: boolean): PerSession["kind"] | undefined {

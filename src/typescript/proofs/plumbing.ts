@@ -1,5 +1,7 @@
+import { kindOfCall } from "../model/effects/call-kinds.ts";
+import { NEVER_THROWS } from "../../spec/effects/npm.ts";
 import { isPartOfRequest } from "../model/caller.ts";
-import { isActingTemplate, isAwaited, kindOfCall } from "../model/effects/call-kinds.ts";
+import { effectOf, isActingTemplate, mayRunLibrary } from "../model/effects/library-calls.ts";
 import type { Frame } from "../model/effects/frames.ts";
 import type { Entry } from "../model/entries.ts";
 import { writesIn } from "../model/effects/writes.ts";
@@ -49,7 +51,7 @@ const NO_LEEWAY: Leeway = { isExcused: () => false, allows: () => false };
 interface Place {
   readonly frame: Frame | undefined;
   readonly whole: FunctionNode | undefined;
-  /** Inside the project's logger, which may keep and write its lines as it likes. */
+  /** Inside a logger of the project's own, whose calls and writes are proved already. */
   readonly isLogger: boolean;
 }
 
@@ -100,7 +102,10 @@ export class Plumbing {
     const program = this.#program;
     const functions = isFunctionNode(callback) ? [callback] : program.functionsOf(callback);
     if (functions.length > 0) return firstOf(functions, (owner) => this.#enter(owner, place));
-    const isKnown = program.externalsOf(callback).some(({ path }) => /^console\.|randomUUID$|^v4$|^nanoid$/.test(path));
+    const externals = program.externalsOf(callback);
+    const isKnown =
+      externals.length > 0 &&
+      externals.every((one) => effectOf(one) === "log" || NEVER_THROWS.test(`${one.module}:${one.path}`));
     return isKnown || unwrap(callback as ts.Expression).getText() === "undefined" ? undefined : callback;
   }
 
@@ -114,7 +119,11 @@ export class Plumbing {
 
   #strayAt(node: ts.Node, place: Place): ts.Node | undefined {
     if (this.#leeway.allows(node, place.frame)) return undefined;
-    if (ts.isThrowStatement(node) || isActingTemplate(node) || (ts.isReturnStatement(node) && !place.whole))
+    if (
+      ts.isThrowStatement(node) ||
+      isActingTemplate(this.#program, node) ||
+      (ts.isReturnStatement(node) && !place.whole)
+    )
       return node;
     if (isCall(node)) return this.#strayInCall(node, place);
     const target = targetOf(node);
@@ -200,16 +209,19 @@ export class Plumbing {
       const isLogger = place.isLogger || kind === "log";
       const frameOf = (callee: FunctionNode): Frame => ({ call, callee, outer: place.frame });
       const stray = firstOf(callees, (callee) => this.#enter(callee, { ...place, isLogger, frame: frameOf(callee) }));
+      if (!stray && mayRunLibrary(program, call)) return call;
       return stray && (callees.some((callee) => this.#leeway.isOfRoute?.(callee)) ? stray : call);
     }
     const isCloseListener =
       LISTENS.test(name) && /^(close|finish|error)$/.test(String(program.constantOf(call.arguments?.[0] ?? call)));
-    if (isCloseListener || (RUNS_CALLBACK.test(name) && callbacks.length > 0))
+    const isOfLanguage =
+      program.externalsOf(call.expression).every((one) => one.module === "global" || effectOf(one) !== undefined) ||
+      (!!receiver && (this.isStore(receiver) || isPartOfRequest(program, { node: receiver, frame: place.frame })));
+    if (isOfLanguage && (isCloseListener || (RUNS_CALLBACK.test(name) && callbacks.length > 0)))
       return firstOf(callbacks, (callback) => this.strayInCallback(callback, place));
     if (callbacks.length > 0) return call;
     if (receiver && this.#isOnSession(call, receiver, name, place)) return undefined;
-    if (kind === "log") return this.#isReply(call, place) ? call : undefined;
-    if (place.isLogger && this.#writesLine(call, place)) return undefined;
+    if (kind === "log" || place.isLogger) return undefined;
     return this.harmless.isSafeCall(call, place.frame) && !/^(push|add|set|delete|clear|splice|shift|pop)$/.test(name)
       ? undefined
       : call;
@@ -221,25 +233,6 @@ export class Plumbing {
     if (name === "close") return program.sdkMembersOf(call.expression, "transport", "server", "protocol").length > 0;
     const isTimer = program.externalsOf(receiver).some(({ path }) => /^set(Timeout|Interval)\(\)$/.test(path));
     return isTimer || (name === "push" && this.#isScratch(receiver, place, false));
-  }
-
-  /** `res.error(401)` and `await limiter.info(key)` are only named like logs. */
-  #isReply(call: CallNode, { frame }: Place): boolean {
-    const receiver = methodCall(call)?.receiver;
-    if (!receiver || this.#program.externalsOf(call.expression).some(({ module }) => module === "global")) return false;
-    const isOfRoute = !isAccess(unwrap(receiver)) && isPartOfRequest(this.#program, { node: receiver, frame });
-    return isOfRoute || isAwaited(call);
-  }
-
-  /** What a logger does besides: it formats its line, keeps it, and appends it to a file or a stream. */
-  #writesLine(call: CallNode, { frame }: Place): boolean {
-    const program = this.#program;
-    const { receiver, name = "" } = methodCall(call) ?? {};
-    const modules = program.externalsOf(call.expression).map(({ module }) => module);
-    if (receiver && isPartOfRequest(program, { node: receiver, frame })) return false;
-    if (modules.length > 0 && modules.every((module) => /^fs(\/promises)?$/.test(module))) return true;
-    const isCheck = modules.some((module) => /^(assert|zod|ajv)/.test(module)) || name === "reject";
-    return name === "write" || (kindOfCall(program, call) === "pure" && !isCheck);
   }
 }
 

@@ -1,4 +1,5 @@
-import { isActingTemplate, isAwaited, kindOfCall } from "../model/effects/call-kinds.ts";
+import { kindOfCall } from "../model/effects/call-kinds.ts";
+import { isActingTemplate, isAwaited } from "../model/effects/library-calls.ts";
 import { homesOf, writesIn, writesTo } from "../model/effects/writes.ts";
 import { isWithin, reachOf } from "../program/reach.ts";
 import { isCall } from "../program/call-graph.ts";
@@ -54,12 +55,12 @@ function isNoteworthy(node: ts.Node): node is ts.Node {
     ts.isThrowStatement(node) ||
     ts.isPostfixUnaryExpression(node) ||
     ts.isDeleteExpression(node) ||
-    isActingTemplate(node)
+    ts.isTaggedTemplateExpression(node)
   );
 }
 
 function isObstacle(program: Program, node: ts.Node, piece: ts.Node): boolean {
-  if (ts.isTaggedTemplateExpression(node)) return true;
+  if (ts.isTaggedTemplateExpression(node)) return isActingTemplate(program, node);
   // A function that may throw is still called once at the start.
   if (ts.isThrowStatement(node)) return !isFunctionNode(piece);
   const isOwnHook = isAssignment(node) && isAccess(node.left) && isOnServer(program, node.left.expression);

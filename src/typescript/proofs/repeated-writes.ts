@@ -1,6 +1,7 @@
 import { isPartOfRequest } from "../model/caller.ts";
 import { fillsCache } from "../model/effects/caches.ts";
-import { isOnlyLogged, usesOf } from "../model/effects/uses.ts";
+import { isOnlyLogged } from "../model/effects/uses.ts";
+import { usesOf } from "../model/effects/mentions.ts";
 import { homesOf, type Write, writesIn } from "../model/effects/writes.ts";
 import type { Entry } from "../model/entries.ts";
 import { SessionValues } from "../model/session-values.ts";

@@ -17,9 +17,11 @@ import {
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "../model/analysis.ts";
 import { callTaking, dependsOn, rootDeclaration } from "../program/reach.ts";
-import { isAwaited, kindOfCall } from "../model/effects/call-kinds.ts";
+import { kindOfCall } from "../model/effects/call-kinds.ts";
+import { isAwaited } from "../model/effects/library-calls.ts";
 import { type Effect, effectsOf, type Run } from "../model/effects/effects.ts";
-import { isConsumed, usesOf } from "../model/effects/uses.ts";
+import { isConsumed } from "../model/effects/uses.ts";
+import { usesOf } from "../model/effects/mentions.ts";
 
 /** Why a handler cannot stop at a question and start again. */
 export interface Obstacle {

@@ -1,7 +1,7 @@
 import { Refused } from "../../core/refusal.ts";
 import { APPS_EXTENSION } from "../../spec/npm-sdks.ts";
 import { SERVER_MEMBERS } from "../../spec/npm-surface.ts";
-import { effectOf } from "../model/effects/call-kinds.ts";
+import { effectOf } from "../model/effects/library-calls.ts";
 import type { Entry } from "../model/entries.ts";
 import type { Program } from "../program/program.ts";
 import { isWritten } from "../program/scopes.ts";

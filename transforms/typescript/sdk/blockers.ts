@@ -11,7 +11,7 @@ import {
   mayHaveV1Before,
   zodMajorOf,
 } from "../../../src/typescript/manifest/dependencies.ts";
-import { effectOf } from "../../../src/typescript/model/effects/call-kinds.ts";
+import { effectOf } from "../../../src/typescript/model/effects/library-calls.ts";
 import { CORE_PACKAGE } from "../../../src/typescript/model/sdk-exports.ts";
 import { optionOf } from "../../../src/typescript/model/options.ts";
 import { functionsRunBy } from "../../../src/typescript/program/call-graph.ts";

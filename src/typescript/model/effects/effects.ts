@@ -4,7 +4,8 @@ import { type CallNode, enclosingFunction, type FunctionNode, isFunctionNode, wa
 import type { ts } from "../../program/ts.ts";
 import { calledParameter, functionsStartedBy } from "../../program/reach.ts";
 import { fillsCache, isCacheCall } from "./caches.ts";
-import { isActingTemplate, isWorthFollowing, kindOfCall, signalsOutside } from "./call-kinds.ts";
+import { isWorthFollowing, kindOfCall } from "./call-kinds.ts";
+import { isActingTemplate, signalsOutside } from "./library-calls.ts";
 import { argumentFor, type Frame } from "./frames.ts";
 import { onlyReads } from "./http-method.ts";
 import { type Write, writesTo } from "./writes.ts";
@@ -57,7 +58,7 @@ export function effectsOf(run: Run, pieces: readonly ts.Node[], skipped: Readonl
     walk(piece, (node) => {
       if (isFunctionNode(node) || (!frame && skipped.has(node))) return false;
       const write = lastingWrites.get(node);
-      if (write || isActingTemplate(node)) effects.set(node, { node, write });
+      if (write || isActingTemplate(program, node)) effects.set(node, { node, write });
       if (write || !isCall(node) || (run.caches === "ignored" && isCacheCall(program, node))) return true;
       const kind = kindOfCall(program, node);
       const isSignal = run.caches === "counted" && signalsOutside(program, node, run.functions);
