@@ -50,6 +50,11 @@ describe("a function of the project is no logger", () => {
 
   it.each([
     ["if others read what it keeps", { ...logging("seen.add(key);", "const seen = new Set();"), says: "seen.size" }],
+    [
+      "if others ask what it counts with",
+      { ...logging("isBusy(key);", "let count = 0;\nconst isBusy = () => ++count > 9;"), says: "isBusy()" },
+    ],
+    ["if it answers", logging("req.res.json({});")],
     ["if it changes what it is given", logging("req.user = key;")],
     ["if it parses what it is given", logging("JSON.parse(key);")],
     ["if it makes a folder for others", logging('fs.mkdirSync("work");', FILES)],

@@ -24,8 +24,9 @@ import { LOG_MESSAGE, messageAt, QUESTIONS } from "../messages.ts";
 const SDK_READ =
   /(^|\.)(get\w+|isConnected|throwIfAborted|requestState|ping|_oninitialize)$|^(requestInfo|http|authInfo|signal)\./;
 
-/** Of promises, responses and functions. */
-const PROMISE_METHOD = /^(then|catch|finally|json|text|arrayBuffer|blob|clone|bind)$/;
+const PROMISE_METHOD = /^(then|catch|finally|bind)$/;
+/** With an argument, these send a reply. */
+const READS_BODY = /^(json|text|arrayBuffer|blob|clone)$/;
 const VALUE_METHODS: ReadonlySet<string> = new Set(
   [String, Array, Number, RegExp, Date, Map, Set, Object].flatMap(({ prototype }) =>
     Object.getOwnPropertyNames(prototype),
@@ -60,11 +61,12 @@ export function kindOfLibraryCall(program: Program, call: CallNode): CallEffect 
 /** A method that texts, lists or promises have. On what a library gave, only the way of calling it can tell. */
 export function isMethodOfValue(program: Program, call: CallNode): boolean {
   const name = methodCall(call)?.name ?? "";
-  if (!PROMISE_METHOD.test(name) && !VALUE_METHODS.has(name)) return false;
+  const isOfPromise = PROMISE_METHOD.test(name) || (READS_BODY.test(name) && !call.arguments?.length);
+  if (!isOfPromise && !VALUE_METHODS.has(name)) return false;
   const foreign = program.externalsOf(call.expression).filter((value) => !isPure(value));
   // What is imported is the library itself, and no value that it has returned.
   if (foreign.some(({ path }) => !/\(\)|\*/.test(path))) return false;
-  if (PROMISE_METHOD.test(name)) return true;
+  if (isOfPromise) return true;
   // `await page.fill(...)` and `redis.set(...)` are not the methods of an array or a map.
   const isForValue =
     !ts.isExpressionStatement(outermost(call).parent) && !/^(set\w*|add|delete|clear|push|exec)$/.test(name);

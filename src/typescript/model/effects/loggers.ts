@@ -3,6 +3,7 @@ import { callsIn } from "../../program/call-graph.ts";
 import type { Program } from "../../program/program.ts";
 import { functionsStartedBy, isWithin, rootDeclaration } from "../../program/reach.ts";
 import { perProgram, remembered } from "../../program/remembered.ts";
+import { isWritten } from "../../program/scopes.ts";
 import {
   type CallNode,
   descendants,
@@ -46,21 +47,25 @@ export const callsLogger = remembered((program, call: CallNode): boolean => {
 const conductOf = remembered((program, root: FunctionNode): Conduct => {
   if (givesValue(program, root, new Set())) return "acts";
   const functions = new Set([root]);
-  const writes: Write[] = [];
+  const conducts = conductsOfAll(program, functions);
+  if (conducts.has("acts") || (conducts.has("makes-folder") && !conducts.has("appends"))) return "acts";
+  if (!conducts.has("logs") && !conducts.has("appends"))
+    return lastingWritesOf(program, functions).length > 0 ? "acts" : "quiet";
+  return keepsStateToItself(program, functions) ? "logs" : "acts";
+});
+
+/** Adds to the functions all that they run, until one acts. */
+function conductsOfAll(program: Program, functions: Set<FunctionNode>): Set<Conduct> {
   const conducts = new Set<Conduct>();
   // The loop also meets the functions that are added while it runs.
   for (const owner of functions) {
     for (const conduct of ownConductOf(program, owner)) conducts.add(conduct);
-    if (conducts.has("acts")) return "acts";
-    writes.push(...writesIn(program, owner));
+    if (conducts.has("acts")) break;
     for (const next of callsIn(owner).flatMap((call) => functionsStartedBy(program, call)))
       if (runsInProduction(program, next)) functions.add(next);
   }
-  if (conducts.has("makes-folder") && !conducts.has("appends")) return "acts";
-  const lasting = writes.filter((write) => !homesOf(program, write).every((home) => isMadeIn(home, write, functions)));
-  if (!conducts.has("logs") && !conducts.has("appends")) return lasting.length > 0 ? "acts" : "quiet";
-  return lasting.every((write) => onlyFeedsLogs(program, write, functions)) ? "logs" : "acts";
-});
+  return conducts;
+}
 
 const ownConductOf = remembered((program, owner: FunctionNode): Conduct[] => {
   const leaves = (node: ts.Node): node is ts.Node =>
@@ -138,11 +143,16 @@ function givesValue(program: Program, owner: FunctionNode, seen: Set<FunctionNod
   return owner.asteriskToken !== undefined || returnedExpressions(owner).some(isValue);
 }
 
+function lastingWritesOf(program: Program, functions: ReadonlySet<FunctionNode>): Write[] {
+  return [...functions]
+    .flatMap((owner) => writesIn(program, owner))
+    .filter((write) => homesOf(program, write).some((home) => isGiven(home, write) || !isWithin(home, functions)));
+}
+
 /** What a parameter holds is the caller's, but for the list of a rest parameter. */
-function isMadeIn(home: ts.Node, { object }: Write, functions: ReadonlySet<FunctionNode>): boolean {
+function isGiven(home: ts.Node, { object }: Write): boolean {
   const declaration = rootDeclaration(home);
-  const isGiven = !!object && ts.isParameter(declaration) && !declaration.dotDotDotToken;
-  return !isGiven && isWithin(home, functions);
+  return !!object && ts.isParameter(declaration) && !declaration.dotDotDotToken;
 }
 
 const functionsIn = perNode((tree: ts.SourceFile) => descendants(tree, isFunctionNode));
@@ -150,16 +160,27 @@ const allFunctionsOf = perProgram((program) =>
   program.trees.filter(({ fileName }) => !program.isTest(fileName)).flatMap(functionsIn),
 );
 
-/** A buffer of lines or a count of them, which only the logger reads, and what empties it into a log. */
-function onlyFeedsLogs(program: Program, write: Write, logger: ReadonlySet<FunctionNode>): boolean {
-  const isOwnState = (home: ts.Node): boolean => !ts.isSourceFile(home) && !ts.isParameter(rootDeclaration(home));
-  const isPartOfLogger = (owner: FunctionNode): boolean =>
-    logger.has(owner) ||
-    (!givesValue(program, owner, new Set()) &&
-      !ownConductOf(program, owner).includes("acts") &&
-      callsIn(owner).every((call) => program.calleesOf(call).every((callee) => logger.has(callee))) &&
-      writesIn(program, owner).every(({ target }) => uses.includes(target) || ts.isConstructorDeclaration(owner)));
-  if (!homesOf(program, write).every(isOwnState)) return false;
-  const uses = usesOf(program, write, allFunctionsOf(program));
-  return uses.flatMap((use) => enclosingFunction(use) ?? []).every(isPartOfLogger);
+/** A buffer of lines or a count of them may last, if all the code that learns of it does no more than log. */
+function keepsStateToItself(program: Program, functions: Set<FunctionNode>): boolean {
+  const judged = new Set<Write>();
+  const readers = new Set<FunctionNode>();
+  for (let write; (write = lastingWritesOf(program, functions).find((one) => !judged.has(one)));) {
+    judged.add(write);
+    const isForeign = (home: ts.Node): boolean => ts.isSourceFile(home) || ts.isParameter(rootDeclaration(home));
+    if (homesOf(program, write).some(isForeign)) return false;
+    for (const use of usesOf(program, write, allFunctionsOf(program))) {
+      const reader = enclosingFunction(use);
+      if (reader && !(ts.isConstructorDeclaration(reader) && isWritten(use))) readers.add(reader);
+    }
+    for (const reader of readers) {
+      functions.add(reader);
+      if (!givesValue(program, reader, new Set())) continue;
+      const callers = program.callersOf(reader).filter((call) => !program.isTest(fileOf(call)));
+      // Only a library, or a program that imports this one, can be asking.
+      if (callers.length === 0) return false;
+      for (const caller of callers.flatMap((call) => enclosingFunction(call) ?? [])) readers.add(caller);
+    }
+    if (conductsOfAll(program, functions).has("acts")) return false;
+  }
+  return true;
 }
