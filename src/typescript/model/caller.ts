@@ -4,7 +4,7 @@ import { localSourcesOf, rootDeclaration } from "../program/reach.ts";
 import { bindingOf } from "../program/scopes.ts";
 import { isAccess, isFunctionNode, memberName, methodCall, parametersOf, unwrap, walk } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
-import { argumentFor, type Frame } from "./effects/frames.ts";
+import { argumentFor, type Frame } from "../program/frames.ts";
 
 /** An expression, as it is reached by some calls. */
 export interface Reached {

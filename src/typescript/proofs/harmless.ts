@@ -2,7 +2,7 @@ import { NEVER_THROWS } from "../../spec/effects/npm.ts";
 import { isPartOfRequest, readsScope, tellsOfCaller } from "../model/caller.ts";
 import { kindOfCall } from "../model/effects/call-kinds.ts";
 import { effectOf } from "../model/effects/library-calls.ts";
-import { argumentFor, type Frame } from "../model/effects/frames.ts";
+import { argumentFor, type Frame } from "../program/frames.ts";
 import { isHeaderRead, isInitializeTest } from "../model/session-code.ts";
 import type { SessionValues } from "../model/session-values.ts";
 import { soleValueOf } from "../program/definitions.ts";

@@ -2,7 +2,7 @@ import { kindOfCall } from "../model/effects/call-kinds.ts";
 import { NEVER_THROWS } from "../../spec/effects/npm.ts";
 import { isPartOfRequest } from "../model/caller.ts";
 import { effectOf, isActingTemplate, mayRunLibrary } from "../model/effects/library-calls.ts";
-import type { Frame } from "../model/effects/frames.ts";
+import type { Frame } from "../program/frames.ts";
 import type { Entry } from "../model/entries.ts";
 import { writesIn } from "../model/effects/writes.ts";
 import { meaningOf } from "../model/meaning.ts";

@@ -6,7 +6,7 @@ import { calledParameter, functionsStartedBy } from "../../program/reach.ts";
 import { fillsCache, isCacheCall } from "./caches.ts";
 import { isWorthFollowing, kindOfCall } from "./call-kinds.ts";
 import { isActingTemplate, signalsOutside } from "./library-calls.ts";
-import { argumentFor, type Frame } from "./frames.ts";
+import { argumentFor, type Frame } from "../../program/frames.ts";
 import { onlyReads } from "./http-method.ts";
 import { type Write, writesTo } from "./writes.ts";
 

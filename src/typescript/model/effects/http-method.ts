@@ -3,7 +3,7 @@ import type { Program } from "../../program/program.ts";
 import { bindingOf, writesOf } from "../../program/scopes.ts";
 import { type CallNode, isAccess, memberName, unwrap } from "../../program/syntax.ts";
 import { ts } from "../../program/ts.ts";
-import { argumentFor, type Frame } from "./frames.ts";
+import { argumentFor, type Frame } from "../../program/frames.ts";
 
 const SAFE_METHOD = /^(get|head|options)$/i;
 const MAX_DEPTH = 64;

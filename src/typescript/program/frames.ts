@@ -1,5 +1,5 @@
-import { type CallNode, type FunctionNode, parametersOf } from "../../program/syntax.ts";
-import { ts } from "../../program/ts.ts";
+import { type CallNode, type FunctionNode, parametersOf } from "./syntax.ts";
+import { ts } from "./ts.ts";
 
 /** How a function was reached, innermost call first. One `request(method, path)` serves both reads and writes. */
 export interface Frame {
