@@ -77,6 +77,8 @@ export const FORMS: Record<string, (key: string, deny: Host["deny"]) => string[]
   ],
   "a read that throws": (key) => [`const { name } = users[${key}];`, `const users = { blue: { name: "Ann" } };`],
   "a log that throws": (key) => [`console.error(users[${key}].name);`, `const users = { blue: { name: "Ann" } };`],
+  "a test that throws": (key) => [`console.error("name" in users[${key}]);`, `const users = { blue: {} };`],
+  "a call of what is not there": (key) => [`greet[${key}]();`, `const greet = { blue: () => console.error("hi") };`],
   "a method named like a log": (key) => [
     `audit.info(${key});`,
     `const audit = { info(key) { if (key !== "blue") throw new Error("Unknown"); } };`,

@@ -42,6 +42,27 @@ describe("a name makes no call of a library harmless", () => {
   });
 });
 
+describe("a log that may throw stays", () => {
+  it.each([
+    ["a conversion", "const caller = { toJSON: () => process.exit(1) };", "console.error(JSON.stringify(caller));"],
+    ["a promise that is picked by the caller", "const ready = {};", "console.error(await ready[key]);"],
+    ["a library's map", `${QUOTA}\nconst seen = new quota.Map();`, "seen.set(id, { key });"],
+  ])("%s", async (_, top, code) => {
+    expect(await refusedAt({ top, route: `if (id) {\n${code}\nconsole.error(id.length);\n}` })).toEqual([code]);
+  });
+
+  const NOTE = "function note(id) {\nconsole.error(id.length);\n}";
+  it.each([
+    ["console.error(extra.sessionId.slice(0, 8));", ["console.error(extra.sessionId.slice(0, 8));"]],
+    ["const { sessionId } = extra;\nnote(sessionId);", ["console.error(id.length);"]],
+    ["console.error(extra.sessionId?.slice(0, 8));", []],
+    ['note(extra.sessionId ?? "none");', []],
+    ["console.error(extra.sessionId && extra.sessionId.length);", []],
+  ])("in a tool: %s", async (tool, refused) => {
+    expect(await refusedAt({ top: NOTE, tool })).toEqual(refused);
+  });
+});
+
 describe("a function of the project is no logger", () => {
   const logging = (body: string, top = "") => ({
     top: `${top}\nconst audit = {\ninfo(key, req) {\n${body}\nconsole.error(key);\n},\n};`,
@@ -53,6 +74,10 @@ describe("a function of the project is no logger", () => {
     [
       "if others ask what it counts with",
       { ...logging("isBusy(key);", "let count = 0;\nconst isBusy = () => ++count > 9;"), says: "isBusy()" },
+    ],
+    [
+      "if it runs a setter",
+      logging("state.last = key;", "const state = { set last(key) { process.env.LAST = key; } };"),
     ],
     ["if it answers", logging("req.res.json({});")],
     ["if it changes what it is given", logging("req.user = key;")],

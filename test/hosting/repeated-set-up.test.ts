@@ -48,7 +48,7 @@ const REFUSED: [name: string, parts: Parts, refusal: string][] = [
   [
     "hands its handlers a serial number",
     { top: "let visitors = 0;", handshake: "const given = await Promise.resolve(++visitors);", says: "given" },
-    "session-state at const given",
+    "session-resource at const given",
   ],
   [
     "hands them a random id, in a field",
@@ -92,6 +92,22 @@ const REFUSED: [name: string, parts: Parts, refusal: string][] = [
 
 test.each(REFUSED)("a set-up that %s is refused", async (_name, parts, refusal) => {
   expect(await refusalOf(sessionRoute(parts))).toContain(refusal);
+});
+
+test("what an unknown library gives a session's handlers is a warning", async () => {
+  const parts = { top: 'import { seats } from "some-seats";', factory: "const seat = seats.get(key);" };
+  const [used, logged] = [{ says: "seat" }, { tool: "console.error(seat);" }];
+  const findingsOf = async (use) => (await migrate(sessionRoute({ ...parts, ...use }))).apply.findings;
+  expect(await findingsOf(used)).toMatchObject([{ rule: "session-store", severity: "warning" }]);
+  expect(await findingsOf(logged)).toEqual([]);
+});
+
+test("a timer is stopped only by what clears that timer", async () => {
+  const factory = (cleared) => `const timer = setInterval(() => {}, 9);\nserver.server.onclose = () => ${cleared};`;
+  expect(await refusalOf(sessionRoute({ factory: factory("server.close()") }))).toContain(
+    "session-resource at const timer",
+  );
+  expect((await migrate(sessionRoute({ factory: factory("clearInterval(timer)") }))).apply.findings).toEqual([]);
 });
 
 test("the time at which a session began is a warning, and 2025 clients keep it", async () => {

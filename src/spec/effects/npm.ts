@@ -19,6 +19,9 @@ export const MAKES_FOLDER: RegExp = anyOf(/fs(\/promises)?:(promises\.)?mkdir(Sy
 export const OPENS_LINES: RegExp = anyOf(/fs:createWriteStream/);
 export const READS_FILE: RegExp = anyOf(/fs(\/promises)?:(promises\.)?((readFile|open)(Sync)?|createReadStream)/);
 
+/** The maps of these packages keep what they are given, and check nothing. */
+export const KEEPS_ENTRIES: RegExp = anyOf(/global|lru-cache|quick-lru|tiny-lru|node-cache|@isaacs\/ttlcache/);
+
 /** These packages give each request a logger, as its `log`. */
 export const ADDS_REQUEST_LOG: RegExp = anyOf(/fastify|pino-http|(express|koa)-(pino|bunyan)-logger|hapi-pino/);
 

@@ -3,6 +3,7 @@ import type { Program } from "../program/program.ts";
 import { bindingOf } from "../program/scopes.ts";
 import { hasRole } from "../program/sdk-roles.ts";
 import {
+  type AccessNode,
   descendants,
   enclosingFunction,
   fileOf,
@@ -22,7 +23,8 @@ import { holderOf, isMade, writesIn } from "../model/effects/writes.ts";
 import { isKeptFromModern } from "../model/era-guards.ts";
 import type { Entry } from "../model/entries.ts";
 import { type CallerCache, isOnlyLookedUp, proveCallerCache } from "../proofs/caller-caches.ts";
-import type { Feature } from "./feature.ts";
+import { isMissingWith } from "../model/presence.ts";
+import { type Feature, refusalAt } from "./feature.ts";
 import { keyAt, lookupsIn } from "./lookups.ts";
 import { isWithin, reachOf } from "../program/reach.ts";
 import { handlesFor } from "./state-handles.ts";
@@ -43,6 +45,7 @@ interface Use {
 }
 
 const NESTING_OF_RESULTS = 3;
+const UNDEFINED_NOW = "2026-07-28 has no sessions, so this is undefined for all of its clients.";
 
 /** The session's id as handlers read it, and the stores that they key by it. */
 export function findSessionIds(survey: Survey): Feature[] {
@@ -51,6 +54,15 @@ export function findSessionIds(survey: Survey): Feature[] {
     const servers = users.length > 0 ? [...new Set(users.flatMap((user) => user.servers))] : serversOf(survey, []);
     const uses = usesOfId(survey, read, source);
     const found = { rule: "session-id", node: read, servers, breaks: [], needsSession: false } as const;
+    const entries = entriesOf(survey, servers);
+    // On stdio, and on a transport without sessions, it has always been undefined.
+    const hadNone =
+      entries.length > 0 && !entries.some((entry) => isHttp(entry) && (entry.hasSessions || entry.isModern));
+    const needed = uses.length === 0 && !hadNone ? memberReadOf(survey, read, source) : undefined;
+    if (needed) {
+      const refusal = refusalAt("session-state", needed, "This throws without an id. Read it with `?.`.");
+      return [{ ...found, breaks: ["http"], needsSession: true, refusal, message: UNDEFINED_NOW }];
+    }
     if (uses.length === 0)
       return [
         {
@@ -59,9 +71,7 @@ export function findSessionIds(survey: Survey): Feature[] {
           message: "2026-07-28 has no session id, so it will be missing from these logs.",
         },
       ];
-    const entries = entriesOf(survey, servers);
-    // On stdio, and on a transport without sessions, it has always been undefined.
-    if (entries.length > 0 && !entries.some((entry) => isHttp(entry) && (entry.hasSessions || entry.isModern))) {
+    if (hadNone) {
       return [
         {
           ...found,
@@ -74,8 +84,7 @@ export function findSessionIds(survey: Survey): Feature[] {
     const stores = uses.flatMap(({ store }) => store ?? []);
     const mayBeCached = stores.length > 0 && isOnContext(survey.program, source) && uses.every(isKeyOrNullCheck);
     const missing = mayBeCached ? stores.filter((store) => !isCachedPerRequest(survey, store)) : undefined;
-    const message = "2026-07-28 has no sessions, so this is undefined for all of its clients.";
-    if (missing?.length === 0) return [{ ...found, needsSession: true, message }];
+    if (missing?.length === 0) return [{ ...found, needsSession: true, message: UNDEFINED_NOW }];
     const caches = missing && callerCachesOf(survey, entries, missing);
     const obstacle = obstacleToHandles(survey, source, stores);
     const broken = {
@@ -87,7 +96,7 @@ export function findSessionIds(survey: Survey): Feature[] {
         : handlesFor(survey, { node: read, users, isInServer: false, obstacle })),
     } as const;
     return [
-      { ...found, ...broken, message },
+      { ...found, ...broken, message: UNDEFINED_NOW },
       ...stores.map((store): Feature => ({
         ...broken,
         rule: "session-store",
@@ -99,6 +108,14 @@ export function findSessionIds(survey: Survey): Feature[] {
   return features.filter(
     (feature) => features.find(({ rule, node }) => rule === feature.rule && node === feature.node) === feature,
   );
+}
+
+/** `id.slice(0, 8)`, which fails the handler though its result is only logged. */
+function memberReadOf({ program, isTest }: Survey, read: ts.Node, source: ts.Node): ts.Node | undefined {
+  const holds = (node: ts.Node): boolean => program.sdkValuesOf(node, "session-id").some(({ site }) => site === source);
+  const needsId = (access: AccessNode): boolean =>
+    !access.questionDotToken && !isTest(fileOf(access)) && isMissingWith(program, access.expression, holds);
+  return read === source ? program.accesses.find(needsId) : undefined;
 }
 
 function isKeyOrNullCheck({ node, store }: Use): boolean {

@@ -19,7 +19,7 @@ import {
 } from "./syntax.ts";
 import { ts } from "./ts.ts";
 import type { Value } from "./values.ts";
-import { remembered } from "./remembered.ts";
+import { perProgram, remembered } from "./remembered.ts";
 
 /** The project's functions that a call may run, now or later: its callees, and the callbacks that it is given. */
 export const functionsStartedBy = remembered((program, call: CallNode): FunctionNode[] => {
@@ -71,9 +71,11 @@ export function reachOf(
 
 const accessorsIn = perNode((tree: ts.SourceFile) => descendants(tree, ts.isAccessor));
 
+const accessorNamesOf = perProgram((program) => new Set(program.trees.flatMap(accessorsIn).map(memberName)));
+
 /** The accessors that some functions use, and the listeners of the emitters that they emit on. */
 export function runWithoutCall(program: Program, functions: ReadonlySet<FunctionNode>): FunctionNode[] {
-  const names = new Set(program.trees.flatMap(accessorsIn).map(memberName));
+  const names = accessorNamesOf(program);
   const isOfAccessor = (node: ts.Node): node is ts.Node => isAccess(node) && names.has(memberName(node));
   const accessors = [...(names.size > 0 ? functions : [])]
     .flatMap((owner) => ownDescendants(owner, isOfAccessor))
@@ -87,6 +89,18 @@ export function runWithoutCall(program: Program, functions: ReadonlySet<Function
     .filter((call) => emittersOf(call, /^(on|once|addListener)$/).some((emitter) => emitters.has(emitter)))
     .flatMap((call) => functionsStartedBy(program, call));
   return [...accessors, ...listeners].filter(isFunctionNode);
+}
+
+/** The project's functions that run when a node is read, or is made into text by a template or a library. */
+export function runToRead(program: Program, node: ts.Node): FunctionNode[] {
+  const getters = isAccess(node) ? program.sourcesOf(node).filter(ts.isGetAccessor) : [];
+  const isGiven = isCall(node) && program.calleesOf(node).length === 0;
+  const printed = ts.isTemplateSpan(node) ? [node.expression] : isGiven ? (node.arguments ?? []) : [];
+  const conversions = printed
+    .flatMap((one) => program.valuesOf(one))
+    .flatMap((value) => ["toJSON", "toString"].flatMap((name) => program.valuesIn(value, name)))
+    .flatMap((value) => (value.kind === "function" ? value.node : []));
+  return [...getters, ...conversions].filter(isFunctionNode);
 }
 
 /** The call that a function expression is written into as an argument. */

@@ -3,13 +3,15 @@ import { isPartOfRequest, readsScope, tellsOfCaller } from "../model/caller.ts";
 import { kindOfCall } from "../model/effects/call-kinds.ts";
 import { effectOf } from "../model/effects/library-calls.ts";
 import { argumentFor, type Frame } from "../program/frames.ts";
+import { isTestedAbove } from "../model/presence.ts";
 import { isHeaderRead, isInitializeTest } from "../model/session-code.ts";
 import type { SessionValues } from "../model/session-values.ts";
 import { soleValueOf } from "../program/definitions.ts";
 import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
+import { calledParameter } from "../program/reach.ts";
 import { bindingOf } from "../program/scopes.ts";
-import { type CallNode, descendants, isAccess, isFunctionNode, methodCall, unwrap } from "../program/syntax.ts";
+import { type CallNode, isAccess, isFunctionNode, methodCall, unwrap } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 
 /** The methods of texts, lists and numbers that only give a value. */
@@ -39,11 +41,12 @@ export class Harmless {
     return tellsOfCaller(program, node, isExempt, frame);
   }
 
-  /** For `req.user.name`, `const { name } = req.user` and `...req.user.roles`, which throw without a user. */
+  /** For what throws without a user: `req.user.name`, `...req.user.roles`, `"name" in req.user`, `checks[req.user]()`. */
   isSafeRead(node: ts.Node, frame: Frame | undefined): boolean {
-    const isPattern = ts.isVariableDeclaration(node) && !ts.isIdentifier(node.name);
-    const isRead = (isAccess(node) && !node.questionDotToken) || ts.isSpreadElement(node) || ts.isForOfStatement(node);
-    const subject = isPattern ? node.initializer : isRead ? node.expression : undefined;
+    // A promise that was picked for the caller may be a rejected one.
+    if (ts.isAwaitExpression(node) && !isCall(unwrap(node.expression)))
+      return !this.tellsOfCaller(node.expression, frame);
+    const subject = subjectOf(node);
     return !subject || ts.isOptionalChain(subject) || this.#isThere(subject, frame);
   }
 
@@ -88,24 +91,19 @@ export class Harmless {
   }
 }
 
-function isOfValue(call: CallNode): boolean {
-  return OF_VALUES.test(methodCall(call)?.name ?? "");
+/** What must be there for a node not to throw. */
+function subjectOf(node: ts.Node): ts.Expression | undefined {
+  if (ts.isVariableDeclaration(node)) return ts.isIdentifier(node.name) ? undefined : node.initializer;
+  if (ts.isBinaryExpression(node))
+    return /^(in|instanceof)$/.test(node.operatorToken.getText()) ? node.right : undefined;
+  if (isCall(node)) {
+    const isPicked = !ts.isOptionalChain(node) && !methodCall(node) && !calledParameter(node);
+    return isPicked ? node.expression : undefined;
+  }
+  const isRead = (isAccess(node) && !node.questionDotToken) || ts.isSpreadElement(node) || ts.isForOfStatement(node);
+  return isRead ? node.expression : undefined;
 }
 
-/** `req.user && req.user.name`, and the same with `if` or `?`. */
-function isTestedAbove(node: ts.Expression): boolean {
-  const testOver = (inner: ts.Node): ts.Node | undefined => {
-    const { parent } = inner;
-    if (ts.isIfStatement(parent) && inner === parent.thenStatement) return parent.expression;
-    if (ts.isConditionalExpression(parent) && inner === parent.whenTrue) return parent.condition;
-    return ts.isBinaryExpression(parent) && inner === parent.right && parent.operatorToken.getText() === "&&"
-      ? parent.left
-      : undefined;
-  };
-  const isUnderTest = (inner: ts.Node): boolean | "quit" => {
-    if (isFunctionNode(inner) || !inner.parent) return "quit";
-    const test = testOver(inner);
-    return !!test && descendants(test, ts.isExpression).some((part) => part.getText() === node.getText());
-  };
-  return ts.findAncestor(node, isUnderTest) !== undefined;
+function isOfValue(call: CallNode): boolean {
+  return OF_VALUES.test(methodCall(call)?.name ?? "");
 }

@@ -173,6 +173,11 @@ function kindOf(program: Program, call: CallNode, isInFactory: boolean): PerSess
     !externals.some(isLocal) && !ts.isNewExpression(call) && /^(action|read)$/.test(effect) && isWaitedFor(call);
   if (effect === "fetch" || (isSent && call.expression.kind !== ts.SyntaxKind.ImportKeyword))
     return kindOfRemoteCall(program, call, isInFactory);
+  // `seats.take()` of an unknown library may give each request what it gave each session once.
+  const isOnForeign = !!methodCall(call) && effect === "action" && externals.length > 0 && !externals.some(isLocal);
+  const isListed = ({ module, path }: ExternalValue): boolean => !!effectIn(NPM_OBJECTS, `${module}:${path}`);
+  if (isOnForeign && !externals.some(isListed) && handlerUseOf(program, call, handlerFunctions(program)))
+    return "unknown";
   const unknown = makers.filter((maker, index) => !known[index] && !isLocal(maker));
   const isKept = !ts.isExpressionStatement(outermost(call).parent);
   const isObject = ts.isNewExpression(call) || unknown.some((maker) => isCalledLater(program, maker));

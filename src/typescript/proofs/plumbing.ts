@@ -1,5 +1,5 @@
 import { kindOfCall } from "../model/effects/call-kinds.ts";
-import { NEVER_THROWS } from "../../spec/effects/npm.ts";
+import { KEEPS_ENTRIES, NEVER_THROWS } from "../../spec/effects/npm.ts";
 import { isPartOfRequest } from "../model/caller.ts";
 import { effectOf, isActingTemplate, mayRunLibrary } from "../model/effects/library-calls.ts";
 import type { Frame } from "../program/frames.ts";
@@ -9,7 +9,7 @@ import { meaningOf } from "../model/meaning.ts";
 import { SessionValues } from "../model/session-values.ts";
 import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { dependsOn } from "../program/reach.ts";
+import { dependsOn, runToRead } from "../program/reach.ts";
 import { bindingOf, isWritten } from "../program/scopes.ts";
 import {
   type CallNode,
@@ -125,12 +125,11 @@ export class Plumbing {
       (ts.isReturnStatement(node) && !place.whole)
     )
       return node;
-    if (isCall(node)) return this.#strayInCall(node, place);
     const target = targetOf(node);
     if (target) return this.#strayInWrite(node, target, place);
     if (!this.harmless.isSafeRead(node, place.frame)) return node;
-    const getters = isAccess(node) ? this.#program.sourcesOf(node).filter(isFunctionNode) : [];
-    if (getters.some((getter) => ts.isGetAccessor(getter) && this.#enter(getter, place))) return node;
+    if (runToRead(this.#program, node).some((owner) => this.#enter(owner, place))) return node;
+    if (isCall(node)) return this.#strayInCall(node, place);
     return this.#choiceOfSessions(node, place.frame) ?? this.#leeway.forbids?.(node);
   }
 
@@ -229,7 +228,10 @@ export class Plumbing {
 
   #isOnSession(call: CallNode, receiver: ts.Expression, name: string, place: Place): boolean {
     const program = this.#program;
-    if (this.isStore(receiver)) return OF_MAPS.test(name);
+    if (this.isStore(receiver))
+      return (
+        OF_MAPS.test(name) && program.externalsOf(call.expression).every(({ module }) => KEEPS_ENTRIES.test(module))
+      );
     if (name === "close") return program.sdkMembersOf(call.expression, "transport", "server", "protocol").length > 0;
     const isTimer = program.externalsOf(receiver).some(({ path }) => /^set(Timeout|Interval)\(\)$/.test(path));
     return isTimer || (name === "push" && this.#isScratch(receiver, place, false));

@@ -1,7 +1,7 @@
 import { isPartOfRequest } from "../model/caller.ts";
 import { kindOfCall } from "../model/effects/call-kinds.ts";
 import type { Frame } from "../program/frames.ts";
-import { isConsumed } from "../model/effects/uses.ts";
+import { isConsumed, isOnlyLogged } from "../model/effects/uses.ts";
 import { meaningOf } from "../model/meaning.ts";
 import { messageAt } from "../model/messages.ts";
 import { optionOf } from "../model/options.ts";
@@ -117,7 +117,10 @@ export function isOnlyCounted({ program }: { program: Program }, write: ts.Node)
       !!receiver && isPartOfRequest(program, { node: receiver }) && !(owner && handlerFunctions(program).has(owner))
     );
   };
-  return mentions.length > 0 && mentions.every((use) => !isConsumed(program, use) || isReported(use));
+  return (
+    mentions.length > 0 &&
+    mentions.every((use) => !isConsumed(program, use) || isOnlyLogged(program, use) || isReported(use))
+  );
 }
 
 /** An open test after which some requests are handed on and others are not, though nothing answers them. */

@@ -1,7 +1,7 @@
 import { MAKES_FOLDER, NEVER_THROWS, OPENS_LINES, READS_FILE, WRITES_LINES } from "../../../spec/effects/npm.ts";
 import { callsIn } from "../../program/call-graph.ts";
 import type { Program } from "../../program/program.ts";
-import { functionsStartedBy, isWithin, rootDeclaration } from "../../program/reach.ts";
+import { functionsStartedBy, isWithin, rootDeclaration, runWithoutCall } from "../../program/reach.ts";
 import { perProgram, remembered } from "../../program/remembered.ts";
 import { isWritten } from "../../program/scopes.ts";
 import {
@@ -61,7 +61,8 @@ function conductsOfAll(program: Program, functions: Set<FunctionNode>): Set<Cond
   for (const owner of functions) {
     for (const conduct of ownConductOf(program, owner)) conducts.add(conduct);
     if (conducts.has("acts")) break;
-    for (const next of callsIn(owner).flatMap((call) => functionsStartedBy(program, call)))
+    const started = callsIn(owner).flatMap((call) => functionsStartedBy(program, call));
+    for (const next of [...started, ...runWithoutCall(program, new Set([owner]))])
       if (runsInProduction(program, next)) functions.add(next);
   }
   return conducts;
