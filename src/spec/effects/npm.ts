@@ -11,6 +11,12 @@ export const NEVER_THROWS: RegExp = anyOf(
   /util:(inspect|format)|chalk:.*|(global:crypto\.|crypto:)random(UUID|Bytes)|uuid:(v[47]|validate)|nanoid:nanoid/,
 );
 
+/** These throw if they are given `undefined`. */
+export const NEEDS_ARGUMENTS: RegExp = anyOf(
+  /global:(Object\.(keys|values|entries)|Array\.from|JSON\.parse|Buffer\.(from|byteLength)|URL|BigInt)/,
+  /path:(join|resolve|basename)|crypto:(create(Hash|Hmac)\(\)\.update|timingSafeEqual)|fs(\/promises)?:.*/,
+);
+
 /** What a logger of the project's own keeps its files with. */
 export const WRITES_LINES: RegExp = anyOf(
   /fs(\/promises)?:(promises\.)?(appendFile(Sync)?|createWriteStream(\(\)\.write)?)/,

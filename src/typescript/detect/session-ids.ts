@@ -3,7 +3,6 @@ import type { Program } from "../program/program.ts";
 import { bindingOf } from "../program/scopes.ts";
 import { hasRole } from "../program/sdk-roles.ts";
 import {
-  type AccessNode,
   descendants,
   enclosingFunction,
   fileOf,
@@ -23,7 +22,7 @@ import { holderOf, isMade, writesIn } from "../model/effects/writes.ts";
 import { isKeptFromModern } from "../model/era-guards.ts";
 import type { Entry } from "../model/entries.ts";
 import { type CallerCache, isOnlyLookedUp, proveCallerCache } from "../proofs/caller-caches.ts";
-import { isMissingWith } from "../model/presence.ts";
+import { failsWithout, isMissingWith } from "../model/presence.ts";
 import { type Feature, refusalAt } from "./feature.ts";
 import { keyAt, lookupsIn } from "./lookups.ts";
 import { isWithin, reachOf } from "../program/reach.ts";
@@ -60,7 +59,11 @@ export function findSessionIds(survey: Survey): Feature[] {
       entries.length > 0 && !entries.some((entry) => isHttp(entry) && (entry.hasSessions || entry.isModern));
     const needed = uses.length === 0 && !hadNone ? memberReadOf(survey, read, source) : undefined;
     if (needed) {
-      const refusal = refusalAt("session-state", needed, "This throws without an id. Read it with `?.`.");
+      const refusal = refusalAt(
+        "session-state",
+        needed,
+        "This throws without a session id. Read it with `?.`, or test for it first.",
+      );
       return [{ ...found, breaks: ["http"], needsSession: true, refusal, message: UNDEFINED_NOW }];
     }
     if (uses.length === 0)
@@ -113,9 +116,9 @@ export function findSessionIds(survey: Survey): Feature[] {
 /** `id.slice(0, 8)`, which fails the handler though its result is only logged. */
 function memberReadOf({ program, isTest }: Survey, read: ts.Node, source: ts.Node): ts.Node | undefined {
   const holds = (node: ts.Node): boolean => program.sdkValuesOf(node, "session-id").some(({ site }) => site === source);
-  const needsId = (access: AccessNode): boolean =>
-    !access.questionDotToken && !isTest(fileOf(access)) && isMissingWith(program, access.expression, holds);
-  return read === source ? program.accesses.find(needsId) : undefined;
+  const needsId = (node: ts.Node): boolean =>
+    failsWithout(program, node, (value) => isMissingWith(program, value, holds)) && !isTest(fileOf(node));
+  return read === source ? [...program.accesses, ...program.calls].find(needsId) : undefined;
 }
 
 function isKeyOrNullCheck({ node, store }: Use): boolean {

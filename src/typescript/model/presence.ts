@@ -1,7 +1,43 @@
+import { NEEDS_ARGUMENTS } from "../../spec/effects/npm.ts";
+import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
+import { calledParameter } from "../program/reach.ts";
 import { bindingOf } from "../program/scopes.ts";
-import { descendants, enclosingFunction, isAccess, isFunctionNode, parametersOf } from "../program/syntax.ts";
+import {
+  descendants,
+  enclosingFunction,
+  isAccess,
+  isFunctionNode,
+  methodCall,
+  parametersOf,
+} from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
+import type { ExternalValue } from "../program/values.ts";
+
+/** What must be there for a node not to throw. */
+export function subjectOf(node: ts.Node): ts.Expression | undefined {
+  if (ts.isVariableDeclaration(node)) return ts.isIdentifier(node.name) ? undefined : node.initializer;
+  if (ts.isBinaryExpression(node))
+    return /^(in|instanceof)$/.test(node.operatorToken.getText()) ? node.right : undefined;
+  if (isCall(node)) {
+    const isPicked = !ts.isOptionalChain(node) && !methodCall(node) && !calledParameter(node);
+    return isPicked ? node.expression : undefined;
+  }
+  const isRead = (isAccess(node) && !node.questionDotToken) || ts.isSpreadElement(node) || ts.isForOfStatement(node);
+  return isRead ? node.expression : undefined;
+}
+
+/** Whether a node throws because its subject is missed, or an argument of a function that takes no `undefined`. */
+export function failsWithout(program: Program, node: ts.Node, isMissed: (value: ts.Expression) => boolean): boolean {
+  const isCutShort = (part: ts.Expression): boolean =>
+    ts.isOptionalChain(part) &&
+    ((!ts.isNonNullChain(part) && !!part.questionDotToken && isMissed(part.expression)) || isCutShort(part.expression));
+  const subject = subjectOf(node);
+  if (subject && isMissed(subject) && !isCutShort(subject)) return true;
+  if (!isCall(node) || !node.arguments?.some(isMissed)) return false;
+  const isStrict = ({ module, path }: ExternalValue): boolean => NEEDS_ARGUMENTS.test(`${module}:${path}`);
+  return methodCall(node)?.name === "setHeader" || program.externalsOf(node.expression).some(isStrict);
+}
 
 /** `req.user && req.user.name`, and the same with `if`, `?` or an earlier `if (!req.user) return`. */
 export function isTestedAbove(node: ts.Expression): boolean {
@@ -41,8 +77,10 @@ export function isMissingWith(
 ): boolean {
   if (!holds(node) || isTestedAbove(node) || depth > 8) return false;
   const origin = program.resolve(node);
+  if (ts.isBinaryExpression(origin))
+    return /^(undefined|null)$/.test(origin.right.getText()) && isMissingWith(program, origin.left, holds, depth + 1);
   const declaration = bindingOf(origin)?.declaration;
-  if (!declaration) return isAccess(origin);
+  if (!declaration) return isAccess(origin) || (isCall(origin) && program.sessionIdSites.has(origin));
   if ("initializer" in declaration && declaration.initializer && !ts.isVariableDeclaration(declaration)) return false;
   const owner = ts.isParameter(declaration) ? enclosingFunction(declaration) : undefined;
   if (!owner) return true;

@@ -106,3 +106,9 @@ const registrationsIn = perProgram((program) => {
   }
   return methods;
 });
+
+/** The routes of an entry point that may get a POST. */
+export function routesOf(program: Program, { handles }: { handles: readonly ts.CallExpression[] }): FunctionNode[] {
+  const around = [...functionsAround(program, handles)];
+  return around.filter((owner) => program.callersOf(owner).length === 0 && !neverSeesPost(program, owner));
+}

@@ -1,15 +1,14 @@
 import { NEVER_THROWS } from "../../spec/effects/npm.ts";
 import { isPartOfRequest, readsScope, tellsOfCaller } from "../model/caller.ts";
 import { kindOfCall } from "../model/effects/call-kinds.ts";
-import { effectOf } from "../model/effects/library-calls.ts";
+import { choosesLevel, effectOf } from "../model/effects/library-calls.ts";
 import { argumentFor, type Frame } from "../program/frames.ts";
-import { isTestedAbove } from "../model/presence.ts";
+import { isTestedAbove, subjectOf } from "../model/presence.ts";
 import { isHeaderRead, isInitializeTest } from "../model/session-code.ts";
 import type { SessionValues } from "../model/session-values.ts";
 import { soleValueOf } from "../program/definitions.ts";
 import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { calledParameter } from "../program/reach.ts";
 import { bindingOf } from "../program/scopes.ts";
 import { type CallNode, isAccess, isFunctionNode, methodCall, unwrap } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
@@ -46,6 +45,7 @@ export class Harmless {
     // A promise that was picked for the caller may be a rejected one.
     if (ts.isAwaitExpression(node) && !isCall(unwrap(node.expression)))
       return !this.tellsOfCaller(node.expression, frame);
+    if (isCall(node) && choosesLevel(this.#program, node)) return true;
     const subject = subjectOf(node);
     return !subject || ts.isOptionalChain(subject) || this.#isThere(subject, frame);
   }
@@ -89,19 +89,6 @@ export class Harmless {
     const value = soleValueOf(binding);
     return value !== undefined && this.#isThere(value, frame);
   }
-}
-
-/** What must be there for a node not to throw. */
-function subjectOf(node: ts.Node): ts.Expression | undefined {
-  if (ts.isVariableDeclaration(node)) return ts.isIdentifier(node.name) ? undefined : node.initializer;
-  if (ts.isBinaryExpression(node))
-    return /^(in|instanceof)$/.test(node.operatorToken.getText()) ? node.right : undefined;
-  if (isCall(node)) {
-    const isPicked = !ts.isOptionalChain(node) && !methodCall(node) && !calledParameter(node);
-    return isPicked ? node.expression : undefined;
-  }
-  const isRead = (isAccess(node) && !node.questionDotToken) || ts.isSpreadElement(node) || ts.isForOfStatement(node);
-  return isRead ? node.expression : undefined;
 }
 
 function isOfValue(call: CallNode): boolean {

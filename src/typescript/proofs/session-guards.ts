@@ -6,7 +6,7 @@ import { isInLog, isOnlyLogged } from "../model/effects/uses.ts";
 import { writesIn } from "../model/effects/writes.ts";
 import type { Entry } from "../model/entries.ts";
 import { RequestPath } from "../model/request-path.ts";
-import { functionsAround, neverSeesPost } from "../model/route.ts";
+import { routesOf } from "../model/route.ts";
 import { handlerFunctions, headerReads, holdsSessionId, initializeTests, isInside } from "../model/session-code.ts";
 import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
@@ -14,8 +14,6 @@ import {
   contains,
   descendants,
   enclosingFunction,
-  isAccess,
-  memberName,
   methodCall,
   ownDescendants,
   spanOf,
@@ -24,6 +22,7 @@ import {
 import { ts } from "../program/ts.ts";
 import { Comparison } from "./comparison.ts";
 import { leapIn, middlewareObstacle, middlewareOf, passesAsHandshake, refusalOfSessionless } from "./middleware.ts";
+import { checkHandshakeUnread, readOfParams, unmetNeedsOf } from "./missing-values.ts";
 import { choiceAt, firstOf, Plumbing } from "./plumbing.ts";
 import { proveSkippedCode, type SkipProof } from "./skipped-code.ts";
 
@@ -32,12 +31,13 @@ export function modernPath(program: Program, entry: Entry, isModern = false): Re
   return new RequestPath(program, { isInitialize: entry.hasSessions && !entry.sharesTransport, isModern });
 }
 
-/** The routes of an entry point that may get a POST. */
 export function compareRoutes(analysis: Analysis, entry: Entry): Comparison {
-  const { program } = analysis;
-  const around = [...functionsAround(program, entry.handles)];
-  const roots = around.filter((owner) => program.callersOf(owner).length === 0 && !neverSeesPost(program, owner));
-  return new Comparison(analysis, entry, roots, entry.hasSessions && !entry.sharesTransport);
+  return new Comparison(
+    analysis,
+    entry,
+    routesOf(analysis.program, entry),
+    entry.hasSessions && !entry.sharesTransport,
+  );
 }
 
 /** What a transform must hold before it leads a modern request past any code of a route. */
@@ -79,7 +79,14 @@ export function checkSessionless(analysis: Analysis, entry: Entry): void {
       "Each session has its own key here. All 2026-07-28 requests would share one.",
     );
   checkHandlersNeedNoId(program, entry);
-  checkHandshakeUnread(program, comparison, everywhere);
+  checkHandshakeUnread(comparison, everywhere.functions);
+  const [need] = unmetNeedsOf(analysis, entry);
+  if (need)
+    throw new Refused(
+      "session-guard",
+      spanOf(need),
+      "A 2026-07-28 request has no such value, so this would throw. Read it with `?.`, or test for it first.",
+    );
 }
 
 /** Throws if a route whose sessions were removed still tells a handshake from other requests, or asks for an id. */
@@ -89,7 +96,7 @@ export function checkSessionsGone(analysis: Analysis, entry: Entry): void {
   const path = new RequestPath(program, { isInitialize: false, isModern: false });
   const rest =
     initializeTests(program, entry.perRequest).find((test) => !isOnlyLogged(program, test) && !path.isDead(test)) ??
-    firstOf(functions, (owner) => refusalOfSessionless(program, path, owner));
+    firstOf(functions, (owner) => refusalOfSessionless(program, path, owner) ?? readOfParams(program, path, owner));
   if (rest) throw new Refused("session-bookkeeping", spanOf(rest), "This test could not be taken out of the route.");
 }
 
@@ -176,25 +183,4 @@ function checkHandlersNeedNoId(program: Program, entry: Entry): void {
         "The route gives this handler the session's id, and 2026-07-28 has none.",
       );
   }
-}
-
-function checkHandshakeUnread(program: Program, { modern }: Comparison, { functions }: Comparison): void {
-  const isOfHandshake = (node: ts.Node): node is ts.Node => {
-    const holder = ts.isBindingElement(node) ? node.parent.parent : node;
-    const source = ts.isVariableDeclaration(holder)
-      ? holder.initializer
-      : isAccess(holder)
-        ? holder.expression
-        : undefined;
-    const params =
-      source && /^(clientInfo|capabilities|protocolVersion)$/.test(memberName(node) ?? "") && program.resolve(source);
-    return !!params && /\bparams\b/.test(params.getText()) && !modern.isDead(node) && !isOnlyLogged(program, node);
-  };
-  const read = firstOf(functions, (owner) => ownDescendants(owner, isOfHandshake)[0]);
-  if (read)
-    throw new Refused(
-      "handshake-hook",
-      spanOf(read),
-      "This is read from the body of `initialize`, which 2026-07-28 clients never send.",
-    );
 }

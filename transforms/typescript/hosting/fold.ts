@@ -79,6 +79,11 @@ export class Folder {
     if (ts.isIfStatement(statement) && path.truthOf(statement.expression) !== undefined) {
       return this.#survivorsIn(this.#branchTaken(statement)).length === 0;
     }
+    if (ts.isIfStatement(statement) && !statement.elseStatement) {
+      const { expression, thenStatement } = statement;
+      const isEmptied = this.#mentionsSession(thenStatement) && this.#survivorsIn(thenStatement).length === 0;
+      return isEmptied && this.#plumbing.covers(expression);
+    }
     if (ts.isVariableStatement(statement)) {
       return statement.declarationList.declarations.every(({ name, initializer }) => {
         const binding = bindingOf(name);

@@ -15,6 +15,7 @@ import { rejectLegacy, removeLegacyServer } from "./drop.ts";
 import { buildOnEachConnect, copyInFactory, copyOnEachConnect } from "./fresh-servers.ts";
 import { httpStrategies, type Strategy } from "./http-strategies.ts";
 import { removeSessions } from "./remove-sessions.ts";
+import { readOptionallyInLogs } from "./optional-logs.ts";
 import { removeSseRoutes } from "./remove-sse.ts";
 import { addModernRoute } from "./sse.ts";
 import { keepShutdownEffect } from "./shutdown.ts";
@@ -99,7 +100,7 @@ function stagesFor(analysis: Analysis, entry: Entry): Strategy[][] {
       [isDropping ? [addModernRoute, removeSseRoutes] : [addModernRoute]],
     ];
   return [
-    [[checkUnpatched, widenAllowLists, checkSessionless, keepShutdownEffect]],
+    [[checkUnpatched, widenAllowLists, readOptionallyInLogs, checkSessionless, keepShutdownEffect]],
     ...freshServers,
     httpStrategies(analysis, entry),
   ];

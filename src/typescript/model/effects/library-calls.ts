@@ -107,7 +107,7 @@ const addsRequestLog = perProgram((program) =>
 );
 
 /** `logger[level](line)`, on the console or a known logger. */
-function choosesLevel(program: Program, { expression }: CallNode): boolean {
+export function choosesLevel(program: Program, { expression }: CallNode): boolean {
   const callee = unwrap(expression);
   const loggers = ts.isElementAccessExpression(callee) ? program.externalsOf(callee.expression) : [];
   return loggers.length > 0 && loggers.every((logger) => isLog({ ...logger, path: extendPath(logger.path, "info") }));

@@ -1,0 +1,75 @@
+import { expect, test } from "vitest";
+import { migrate } from "../support/index.ts";
+import { refusalOf } from "./project.ts";
+import { expectSameAnswers, type Parts, sessionRoute } from "./session-route.ts";
+
+const onCalls = (code: string) => `app.use((req, res, next) => {
+  const id = req.get("mcp-session-id");
+  if (req.body.method === "tools/call") ${code}
+  next();
+});`;
+
+test("a log of what only 2025 requests bring fails no request", () =>
+  expectSameAnswers({
+    "the client's name": { handshake: "console.error(req.body.params.clientInfo.name);" },
+    "the client, given to a logger": {
+      top: "const greet = (client) => console.error(client.name.trim());",
+      handshake: "greet(req.body.params.clientInfo);",
+    },
+    "the version, which a notification has no params for": {
+      handshake: "console.error(req.body.params.protocolVersion);",
+    },
+    "a part of the id, in middleware": { middleware: onCalls("console.error(id.slice(0, 8));") },
+    "a part of the id, where 2025 clients keep theirs": {
+      middleware: onCalls("console.error(id.slice(0, 8));"),
+      tool: "extra.signal.throwIfAborted();",
+    },
+  }));
+
+const REFUSED: [name: string, parts: Parts, refusal: string][] = [
+  [
+    "the keys of the client's capabilities",
+    { handshake: "console.error(Object.keys(req.body.params.capabilities));" },
+    "session-guard at console.error(Object.keys",
+  ],
+  [
+    "a count in the session's record",
+    {
+      top: "const calls = new Map();",
+      opened: "calls.set(made, { count: 0 });",
+      middleware: onCalls("calls.get(id).count++;"),
+    },
+    "session-guard at if (req.body.method",
+  ],
+  [
+    "the id as a header",
+    { middleware: onCalls('res.setHeader("x-session", id);') },
+    "session-guard at if (req.body.method",
+  ],
+  [
+    "the id's bytes, in a tool",
+    { tool: "console.error(Buffer.from(extra.sessionId));" },
+    "session-state at console.error",
+  ],
+  [
+    "the id from a tool's headers",
+    { tool: 'console.error(extra.requestInfo.headers["mcp-session-id"].length);' },
+    "session-state at console.error",
+  ],
+];
+
+test.each(REFUSED)("%s would throw, and is refused", async (_name, parts, refusal) => {
+  expect(await refusalOf(sessionRoute(parts))).toContain(refusal);
+});
+
+test("a read that is optional already stays as it is, and the sessions go", async () => {
+  const handshake = "console.error(req.body.params?.clientInfo?.name.trim());";
+  const { files } = await migrate(sessionRoute({ handshake }));
+  expect(files["index.js"]).toContain(handshake);
+  expect(files["index.js"]).not.toContain("sessionIdGenerator");
+});
+
+test("a test goes with the only log that it guarded", async () => {
+  const { files } = await migrate(sessionRoute({ middleware: onCalls("console.error(id);") }));
+  expect(files["index.js"]).not.toContain("tools/call");
+});
