@@ -19,7 +19,7 @@ const QUICK = [
   "test/integrations/built-package.test.ts",
   "test/no-sdk/refusals.test.ts",
   "test/properties/edits.test.ts",
-  "test/python/{conventions,manifests,refusals,rewrites}.test.ts",
+  "test/python/{conventions,distant-tests,manifests,refusals,rewrites}.test.ts",
   "test/rules/pages.test.ts",
   "test/upgrade/{dead-code,dependents,manifest,rewrites,surface}.test.ts",
   "test/upgrade-command/{judging,plan}.test.ts",

@@ -4,18 +4,16 @@ import { OverBudget } from "../../src/analysis/budget.ts";
 import { reportOnly } from "../../src/core/report-only.ts";
 import type { Snapshot } from "../../src/core/snapshot.ts";
 import { analyse } from "../../src/python/detect/analyse.ts";
+import { movingSdk } from "../../src/python/detect/requirements.ts";
+import type { Analysis } from "../../src/python/model/analysis.ts";
+import { requiresNewSdk, withoutDistantTests } from "../../src/python/model/distant-tests.ts";
 import { findPackages, type Package } from "../../src/python/model/packages.ts";
 import { planSdkServers } from "./plan-sdk.ts";
 import { hostedPlans } from "../../src/python/frameworks/hosts.ts";
 import { Layout } from "../../src/python/program/layout.ts";
 import { loadParser } from "../../src/python/program/parser.ts";
 import { sdkSourceFolders, sdkSourcePlan } from "../../src/python/detect/sdk-source.ts";
-import { mayDispatch, mayUseSdk, Workspace } from "../../src/python/model/workspace.ts";
-
-function needsLook(snapshot: Snapshot, file: string): boolean {
-  const text = snapshot.read(file);
-  return text === undefined || mayUseSdk(text) || mayDispatch(text);
-}
+import { needsLook, Workspace } from "../../src/python/model/workspace.ts";
 
 export async function planPython(request: PlanRequest): Promise<PackagePlan[]> {
   const { snapshot, isWanted, onProgress } = request;
@@ -43,8 +41,19 @@ export async function planPython(request: PlanRequest): Promise<PackagePlan[]> {
   return [...plans, ...sdkPlans];
 }
 
+/** Tests are often half of a project, and those that do not name the SDK matter only to a rewrite. */
 function planPackage(workspace: Workspace, pkg: Package, { snapshot, options }: PlanRequest): PackagePlan {
-  const analysis = analyse(workspace, snapshot, pkg, options);
+  const lean = requiresNewSdk(workspace, snapshot, pkg) ? withoutDistantTests(workspace, snapshot, pkg) : pkg;
+  if (lean !== pkg) {
+    const analysis = analyse(workspace, snapshot, lean, options);
+    const mayMove = analysis.sdks.mcp.needsPort || movingSdk(analysis) !== undefined;
+    const plan = mayMove ? undefined : planAnalysed(workspace, lean, analysis);
+    if (plan?.result === snapshot) return plan;
+  }
+  return planAnalysed(workspace, pkg, analyse(workspace, snapshot, pkg, options));
+}
+
+function planAnalysed(workspace: Workspace, pkg: Package, analysis: Analysis): PackagePlan {
   const name = analysis.manifests.find((manifest) => manifest.name)?.name;
   const sdk = planSdkServers(workspace, pkg, analysis);
   return { root: pkg.root, members: pkg.members, language: "python", ...(name && { name }), ...sdk };

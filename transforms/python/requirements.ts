@@ -70,6 +70,7 @@ function raisePins(context: StepContext): void {
 function declareLost(context: StepContext, upgraded: readonly SdkName[]): void {
   const { program, model, files, manifests, sdks, writer, note } = context;
   const lost = new Map(upgraded.flatMap((name) => Object.entries(PYPI_SDKS[name].noLongerBrings)));
+  if (lost.size === 0) return;
   const stillBrought = sdks.fastmcp.requirements.length > 0 ? ["certifi", "pydantic-settings", "python-dotenv"] : [];
   const importedBy = (sources: readonly string[]): string[] => {
     const names = sources.flatMap((file) => importedModules(program, file)).flatMap((name) => lost.get(name) ?? []);

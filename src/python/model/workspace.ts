@@ -19,6 +19,11 @@ export function mayDispatch(text: string): boolean {
   return PROTOCOL_METHOD.test(text);
 }
 
+export function needsLook(snapshot: Snapshot, file: string): boolean {
+  const text = snapshot.read(file);
+  return text === undefined || mayUseSdk(text) || mayDispatch(text);
+}
+
 /** Parses each version of a file once, and only when it is asked for. */
 export class Workspace {
   readonly parse: Parse;
@@ -35,7 +40,13 @@ export class Workspace {
   }
 
   /** The files that an MCP value can reach: those that name the SDK, all that import them, and all that these import. */
-  connected(snapshot: Snapshot, files: readonly string[], layout: Layout, isSeed = mayUseSdk): string[] {
+  connected(
+    snapshot: Snapshot,
+    files: readonly string[],
+    layout: Layout,
+    isSeed = mayUseSdk,
+    isOnlyReadIfImported: (file: string) => boolean = () => false,
+  ): string[] {
     const own = new Set(files);
     const imported = new Map(files.map((file) => [file, importedFiles(snapshot.read(file) ?? "", file, layout)]));
     const importers = new Map<string, string[]>();
@@ -48,6 +59,7 @@ export class Workspace {
     }
     const reached = new Set(files.filter((file) => isSeed(snapshot.read(file) ?? "")));
     for (const file of reached) for (const importer of importers.get(file) ?? []) reached.add(importer);
+    for (const file of reached) if (isOnlyReadIfImported(file)) reached.delete(file);
     for (const file of reached) for (const target of imported.get(file) ?? []) if (own.has(target)) reached.add(target);
     return files.filter((file) => reached.has(file));
   }
