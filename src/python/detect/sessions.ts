@@ -36,13 +36,13 @@ export interface SessionKey {
 
 /** The reads of an HTTP header of the request, by subscript or `get`. */
 export function headerReads({ program, model }: Analysis, header: string, constant: RegExp): Node[] {
-  const names = (node: Node): boolean => {
-    const literal = stringOf(node)?.toLowerCase() === header;
-    return literal || (node.type !== "string" && program.is(node, constant));
-  };
-  return model.nodes("string", "identifier").flatMap((name) => {
-    if (name.role === "attribute" || (name.type === "identifier" && !name.text.endsWith("_HEADER")) || !names(name))
-      return [];
+  const names = (node: Node): boolean =>
+    node.type === "string"
+      ? stringOf(node)?.toLowerCase() === header
+      : node.role !== "attribute" && node.text.endsWith("_HEADER") && program.is(node, constant);
+  const mayName = new RegExp(`${header}|_HEADER`, "i");
+  const modules = program.modules.filter(({ text }) => mayName.test(text));
+  return model.nodesIn(modules, "string", "identifier").filter(names).flatMap((name) => {
     return finalUsesOf(program, name).flatMap((key) => {
       const headers = containerKeyedBy(key);
       const read =
@@ -175,15 +175,14 @@ function sessionAttachments({ program, model }: Analysis): Node[] {
   const set = model
     .nodes("call")
     .filter(
-      (call) => program.is(argumentsOf(call).positional[0], SESSION) && keepsArgument(call) && !isInLog(program, call),
+      (call) => keepsArgument(call) && program.is(argumentsOf(call).positional[0], SESSION) && !isInLog(program, call),
     );
   const saved = model.nodes("assignment").filter((assignment) => {
     const [target, value] = [assignment.field("left"), assignment.field("right")];
-    if (!target || !program.is(value, SESSION) || accessOf(target)) return false;
+    if (!target || accessOf(target)) return false;
     const container = target.type === "subscript" ? target.field("value") : undefined;
-    return container
-      ? isShared(program, container)
-      : target.type === "identifier" && program.bindingOf(target)?.scope.type === "module";
+    const isGlobal = target.type === "identifier" && program.bindingOf(target)?.scope.type === "module";
+    return (container || isGlobal) && program.is(value, SESSION) && (!container || isShared(program, container));
   });
   const compared = model
     .nodes("comparison_operator")

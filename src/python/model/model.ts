@@ -1,5 +1,7 @@
+import { flatMap } from "../../core/flat-map.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { isTestFile } from "../../core/test-files.ts";
+import type { Module } from "../program/module.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import { argumentOf, argumentsOf, callOf, decoratorsOf, functionOf, nameOf } from "../program/syntax.ts";
@@ -86,16 +88,17 @@ export class Model {
 
   /** The nodes of these types in the server's own code. */
   nodes(...types: string[]): Node[] {
-    const found =
-      this.#nodes.get(types.join()) ??
-      this.#program.modules
-        .filter(({ file }) => !this.isTest(file))
-        .flatMap((module) => {
-          const nodes = module.nodes(...types);
-          return helperSectionOf(module.root) ? nodes.filter((node) => !isHelperCode(node)) : nodes;
-        });
+    const found = this.#nodes.get(types.join()) ?? this.nodesIn(this.#program.modules, ...types);
     this.#nodes.set(types.join(), found);
     return found.slice();
+  }
+
+  /** The same, in some modules only. */
+  nodesIn(modules: readonly Module[], ...types: string[]): Node[] {
+    return flatMap(modules, (module) => {
+      const nodes = this.isTest(module.file) ? [] : module.nodes(...types);
+      return helperSectionOf(module.root) ? nodes.filter((node) => !isHelperCode(node)) : nodes;
+    });
   }
 
   /** Every `x.name` in the server's own code where x may be one of these library objects. */

@@ -34,11 +34,12 @@ export class Graph {
 
   /** The cell for one aspect of a node or binding. `fill` wires it up, once. */
   cell(owner: object, aspect: string, fill?: (cell: Cell) => void): Cell {
-    const cells = this.#cells.get(aspect) ?? new Map<object, Cell>();
+    let cells = this.#cells.get(aspect);
+    if (!cells) this.#cells.set(aspect, (cells = new Map()));
     const known = cells.get(owner);
     if (known) return known;
     const cell = new Cell(this.solver);
-    this.#cells.set(aspect, cells.set(owner, cell));
+    cells.set(owner, cell);
     if (fill) this.solver.defer(() => fill(cell));
     return cell;
   }

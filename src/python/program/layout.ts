@@ -26,7 +26,7 @@ export function foldersUp(folder: string): string[] {
 export class Layout {
   readonly #files: ReadonlySet<string>;
   readonly #folders = new Set<string>();
-  /** The name of every module and folder, to turn most libraries away at once. */
+  /** The name of every module and folder, to turn most libraries and imported members away at once. */
   readonly #names: ReadonlySet<string>;
   /** For each top-level name, the folders that could be on `sys.path` to offer it. */
   readonly #homes = new Map<string, string[]>();
@@ -66,8 +66,7 @@ export class Layout {
 
   /** Undefined for a module from outside the project. `name` is dotted, with leading dots if it is relative. */
   resolve(name: string, importer: string): ModulePath | undefined {
-    const [top] = name.split(".", 1);
-    if (top && !this.#hasName(top)) return undefined;
+    if (name.split(".").some((part) => part && !this.#hasName(part))) return undefined;
     const key = `${name} ${importer}`;
     if (!this.#resolved.has(key)) this.#resolved.set(key, this.#search(name, importer));
     return this.#resolved.get(key);
@@ -92,7 +91,7 @@ export class Layout {
       const found = home === undefined ? undefined : under(home);
       return found?.file === importer ? undefined : found;
     }
-    if (!this.#hasName(top)) return undefined;
+    if (!top) return undefined;
     // A script inside a package sees its siblings, and a test may see any folder that its runner adds.
     const homes = this.#homes.get(top) ?? (this.#base && this.#base.#homes.get(top)) ?? [];
     const far = [...above, ...(homes.length === 1 ? homes : [])];

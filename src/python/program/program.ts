@@ -1,3 +1,4 @@
+import { flatMap } from "../../core/flat-map.ts";
 import { groupBy } from "../../core/group-by.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { flowOf } from "./flow.ts";
@@ -48,7 +49,7 @@ export class Program {
 
   /** Every node of these types, in every module. */
   nodes(...types: string[]): Node[] {
-    const found = this.#nodes.get(types.join()) ?? this.modules.flatMap((module) => module.nodes(...types));
+    const found = this.#nodes.get(types.join()) ?? flatMap(this.modules, (module) => module.nodes(...types));
     this.#nodes.set(types.join(), found);
     return found.slice();
   }
@@ -80,7 +81,7 @@ export class Program {
 
   /** The library values that an expression may be. An instance of a subclass counts as one of its library base. */
   externalsOf(node: Node | undefined): External[] {
-    return this.valuesOf(node).flatMap((value): External[] => {
+    return flatMap(this.valuesOf(node), (value): External[] => {
       if (value.kind !== "instance") return value.kind === "external" ? [value] : [];
       const bases = this.ancestryOf(value.node).filter((base) => base.kind === "external");
       return bases.map(({ path }) => ({ kind: "external", path: `${path}()` }));

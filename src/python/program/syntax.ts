@@ -1,4 +1,5 @@
 import type { Span } from "../../core/edits.ts";
+import { flatMap } from "../../core/flat-map.ts";
 import type { Node } from "./node.ts";
 
 export const FUNCTION_TYPES = ["function_definition", "lambda"];
@@ -137,7 +138,7 @@ export interface Parameter {
 
 export function parametersOf(fn: Node): Parameter[] {
   let keywordOnly = false;
-  return (fn.field("parameters")?.children ?? []).flatMap((node) => {
+  return flatMap(fn.field("parameters")?.children ?? [], (node): Parameter[] => {
     const head = node.field("name") ?? (node.type === "typed_parameter" ? node.children[0] : node) ?? node;
     const star = head.type === "list_splat_pattern" ? "*" : head.type === "dictionary_splat_pattern" ? "**" : undefined;
     const kind = star ?? (keywordOnly ? "keyword" : "positional");
