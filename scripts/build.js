@@ -3,9 +3,11 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } f
 import { createRequire } from "node:module";
 import { join, relative, sep } from "node:path";
 import { build, transform } from "esbuild";
-import { PARSER_SOURCE, trimParser } from "./trim-parser.js";
+import { kindInliner, PARSER_SOURCE, trimParser } from "./trim-parser.js";
 
 const require = createRequire(import.meta.url);
+
+const inlineKinds = kindInliner();
 
 const COPIED = {
   "src/verify/sandbox/door.mjs": "src/verify/sandbox/door.mjs",
@@ -27,7 +29,7 @@ const moduleUrls = {
         /\bimport\.meta\.url(?=[).,;])/g,
         `new URL(${own}, $&).href`,
       );
-      return { contents, loader: "ts" };
+      return { contents: inlineKinds(contents), loader: "ts" };
     });
   },
 };

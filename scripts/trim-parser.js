@@ -35,6 +35,24 @@ export async function trimParser(sources, outfile) {
   });
 }
 
+/** Such as `function isBlock(node) { return node.kind === 242; }`. */
+const KIND_TEST = /^function (is\w+)\(node\) \{\s+return node\.kind === (\d+) \/\* \w+ \*\/;\s+\}/gm;
+const KIND = /^ {2}SyntaxKind\d*\[SyntaxKind\d*\["(\w+)"\] = (\d+)/gm;
+
+/** Most of a scan runs before V8 optimises it. So `ts.isBlock(node)` becomes `node.kind === 242`, and a kind its number. */
+export function kindInliner() {
+  const compiler = readFileSync(PARSER_SOURCE, "utf8");
+  const [tests, kinds] = [KIND_TEST, KIND].map(
+    (pattern) => new Map([...compiler.matchAll(pattern)].map(([, name, kind]) => [name, kind])),
+  );
+  return (source) =>
+    source
+      .replaceAll(/\bts\.(is\w+)\(([\w.]+)\)/g, (call, name, node) =>
+        tests.has(name) ? `(${node}.kind === ${tests.get(name)})` : call,
+      )
+      .replaceAll(/\b(?:ts\.)?SyntaxKind\.(\w+)/g, (member, name) => kinds.get(name) ?? member);
+}
+
 /** `ts.name`, and `const { name } = ts`. */
 function namesUsedIn(text) {
   return [...text.matchAll(/\bts\.(\w+)|\{([\w, ]+)\} = ts\b/g)].flatMap(([, one, some]) => one ?? some.match(/\w+/g));
