@@ -28,7 +28,9 @@ export class Solver {
 
   solve(): void {
     while (this.#pending.length > 0) {
-      for (const task of this.#pending.splice(0)) {
+      const tasks = this.#pending.splice(0);
+      for (let index = 0; index < tasks.length; index += 1) {
+        const task = tasks[index] as Task;
         if (typeof task === "function") task();
         else task.deliver();
       }
@@ -61,7 +63,9 @@ export class Cell<Value, Owner extends Solver = Solver> {
   }
 
   has(value: Value): boolean {
-    return this.#members?.has(value) ?? this.#values.includes(value);
+    const values = this.#values;
+    if (values.length <= 1) return values.length === 1 && values[0] === value;
+    return this.#members?.has(value) ?? values.includes(value);
   }
 
   /** Values are told apart by identity. A language overrides this to merge or bound them. */

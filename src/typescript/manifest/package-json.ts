@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { findNodeAtLocation, getNodeValue, type JSONPath, type Node, parseTree } from "jsonc-parser";
+import { parsingOnce } from "../../analysis/parse-once.ts";
 import type { Span } from "../../core/edits.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 
@@ -13,9 +14,17 @@ export interface JsonFile {
 /** Undefined unless the file holds an object. Comments and trailing commas pass, as they do in a tsconfig. */
 export function readJson(snapshot: Snapshot, file: string): JsonFile | undefined {
   const text = snapshot.read(file);
-  const tree = text === undefined ? undefined : parseTree(text, [], { allowTrailingComma: true });
-  if (text === undefined || tree?.type !== "object") return undefined;
-  return { file, text, tree, data: getNodeValue(tree) as JsonFile["data"] };
+  if (text === undefined) return undefined;
+  const parse = parsers.get(snapshot) ?? parsingOnce(parseJson);
+  parsers.set(snapshot, parse);
+  return parse(file, text);
+}
+
+const parsers = new WeakMap<Snapshot, typeof parseJson>();
+
+function parseJson(file: string, text: string): JsonFile | undefined {
+  const tree = parseTree(text, [], { allowTrailingComma: true });
+  return tree?.type === "object" ? { file, text, tree, data: getNodeValue(tree) as JsonFile["data"] } : undefined;
 }
 
 export function readManifest(snapshot: Snapshot, root: string): JsonFile | undefined {

@@ -44,7 +44,8 @@ function isPlaceholder(source: ts.Node): boolean {
 
 /** All the code that may give a value to the member which a node reads. */
 export function memberSources(flow: Flow, node: ts.Node): ts.Node[] {
-  const { owners = [], name } = memberRead(flow, node) ?? {};
+  const { owners, name } = memberRead(flow, node) ?? {};
+  if (!owners?.length) return [];
   const found = owners.flatMap((owner) => {
     const fields = flow.membersOf(owner);
     if (!fields || name === undefined) return [];

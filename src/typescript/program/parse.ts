@@ -32,11 +32,11 @@ export function parseSource(path: string, text: string): Parsed {
     return { failure: { cause: "it is a bundle with its own copy of the SDK", offset: inlined, isBundle: true } };
   const tooDeep = { failure: { cause: `it nests more than ${MAX_NESTING} levels deep`, offset: 0 } };
   // JSDoc is read only for its types, and in TypeScript it holds none.
-  const hasDocTypes = !isTypeScriptPath(path) && DOC_TYPE.test(text);
-  const jsDocParsingMode = hasDocTypes ? ts.JSDocParsingMode.ParseAll : ts.JSDocParsingMode.ParseNone;
+  const readsDocs = !isTypeScriptPath(path) && DOC_TYPE.test(text);
+  const jsDocParsingMode = readsDocs ? ts.JSDocParsingMode.ParseAll : ts.JSDocParsingMode.ParseNone;
   let tree: ts.SourceFile & { readonly parseDiagnostics?: readonly ts.DiagnosticWithLocation[] };
   try {
-    tree = ts.createSourceFile(path, text, { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode }, hasDocTypes);
+    tree = ts.createSourceFile(path, text, { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode }, readsDocs);
   } catch (error) {
     if (error instanceof RangeError) return tooDeep;
     throw error;
@@ -48,10 +48,21 @@ export function parseSource(path: string, text: string): Parsed {
   }
   const { depth, nodes } = linkAndMeasure(tree);
   if (depth > MAX_NESTING) return tooDeep;
-  if (text.length > MINIFIED_MIN_LENGTH && nodes / tree.getLineStarts().length > MINIFIED_NODES_PER_LINE) {
+  if (text.length > MINIFIED_MIN_LENGTH && nodes / lineCountOf(text) > MINIFIED_NODES_PER_LINE) {
     return { failure: { cause: "it is minified", offset: 0, isBundle: true } };
   }
+  if (readsDocs) withDocTypes.add(tree);
   return { tree };
+}
+
+const withDocTypes = new WeakSet<ts.SourceFile>();
+
+export function hasDocTypes(tree: ts.SourceFile): boolean {
+  return withDocTypes.has(tree);
+}
+
+function lineCountOf(text: string): number {
+  return text.split(/\r\n?|[\n\u2028\u2029]/).length;
 }
 
 /** Gives each node its parent on the way, which spares the parser a walk of its own. */

@@ -1,6 +1,7 @@
 import { Budget } from "../../analysis/budget.ts";
+import { flatMap } from "../../core/flat-map.ts";
 import { type Constant, constantOf, definitionOf, memberSources, resolve } from "./definitions.ts";
-import { followStatement } from "./flow/declarations.ts";
+import { followFile } from "./flow/declarations.ts";
 import { Flow, type ResolveModule } from "./flow/flow.ts";
 import { Injection } from "./injection.ts";
 import { type Registration, registrationAt } from "./registrations.ts";
@@ -61,15 +62,15 @@ export class Program {
     this.isTest = isTest;
     this.#treesByPath = new Map(trees.map((tree) => [tree.fileName, tree]));
     const indexes = trees.map(indexOf);
-    this.calls = indexes.flatMap(({ calls }) => calls);
-    this.constructions = indexes.flatMap(({ constructions }) => constructions);
-    this.accesses = indexes.flatMap(({ accesses }) => accesses);
-    this.assignments = indexes.flatMap(({ assignments }) => assignments);
+    this.calls = flatMap(indexes, ({ calls }) => calls);
+    this.constructions = flatMap(indexes, ({ constructions }) => constructions);
+    this.accesses = flatMap(indexes, ({ accesses }) => accesses);
+    this.assignments = flatMap(indexes, ({ assignments }) => assignments);
     const budget = new Budget(trees);
     this.#flow = new Flow(resolveModule, budget);
     for (const tree of trees) {
       budget.chargeTo(tree.fileName);
-      followStatement(this.#flow, tree);
+      followFile(this.#flow, tree);
     }
     this.#flow.solve();
     const hasContainer = trees.some(({ text }) => text.includes("tsyringe"));
@@ -101,7 +102,8 @@ export class Program {
 
   /** The servers, contexts, session ids and so on that a node may be. */
   sdkValuesOf(node: ts.Node, ...roles: readonly SdkRole[]): SdkValue[] {
-    return this.#held(node).filter((value): value is SdkValue => value.kind === "sdk" && hasRole(value, ...roles));
+    const values = this.#heldOf(node, "sdk");
+    return values.length === 0 ? values : values.filter((value) => hasRole(value, ...roles));
   }
 
   /** The expressions and patterns that session ids come from. */
@@ -111,13 +113,12 @@ export class Program {
 
   /** The members of such things that a node may be. For a callee, `path` is the method. */
   sdkMembersOf(node: ts.Node, ...roles: readonly SdkRole[]): SdkValue[] {
-    const isMember = (value: Value): value is SdkValue =>
-      value.kind === "sdk" && value.path !== "" && roles.includes(value.role);
-    return this.#held(node).filter(isMember);
+    const values = this.#heldOf(node, "sdk");
+    return values.length === 0 ? values : values.filter(({ path, role }) => path !== "" && roles.includes(role));
   }
 
   externalsOf(node: ts.Node): ExternalValue[] {
-    return this.#held(node).filter((value) => value.kind === "external");
+    return this.#heldOf(node, "external");
   }
 
   /** The export of an SDK package, v1 or v2, that a node is: "McpServer", "ErrorCode.InvalidParams". */
@@ -126,9 +127,7 @@ export class Program {
   }
 
   functionsOf(node: ts.Node): FunctionNode[] {
-    const functions = this.#held(node)
-      .filter((value) => value.kind === "function")
-      .map((value) => value.node);
+    const functions = this.#heldOf(node, "function").map((value) => value.node);
     return functions.length > 1 ? [...new Set(functions)] : functions;
   }
 
@@ -196,6 +195,17 @@ export class Program {
     const cell = this.#flow.expressions.get(node);
     const binding = cell ? undefined : bindingOf(node);
     return (binding ? this.#flow.place(binding) : cell)?.values ?? [];
+  }
+
+  /** The detectors ask this of most expressions, and most hold nothing of the kind. */
+  #heldOf<Kind extends Value["kind"]>(node: ts.Node, kind: Kind): (Value & { kind: Kind })[] {
+    const values = this.#held(node);
+    const found: Value[] = [];
+    for (let index = 0; index < values.length; index += 1) {
+      const value = values[index] as Value;
+      if (value.kind === kind) found.push(value);
+    }
+    return found as (Value & { kind: Kind })[];
   }
 
   /** In `const id = randomUUID()` with `sessionIdGenerator: () => id`, the variable is the session's id. */

@@ -26,13 +26,20 @@ const FUNCTIONS: ReadonlySet<ts.SyntaxKind> = new Set([
   ts.SyntaxKind.SetAccessor,
 ]);
 
+/** Half the work of `getSourceFile`. */
+export function treeOf(node: ts.Node): ts.SourceFile {
+  let top = node;
+  for (let above: ts.Node | undefined = node.parent; above; above = above.parent) top = above;
+  return top as ts.SourceFile;
+}
+
 export function spanOf(node: ts.Node): Span {
-  const tree = node.getSourceFile();
+  const tree = treeOf(node);
   return { file: tree.fileName, start: node.getStart(tree), end: node.end };
 }
 
 export function fileOf(node: ts.Node): string {
-  return node.getSourceFile().fileName;
+  return treeOf(node).fileName;
 }
 
 export function isFunctionNode(node: ts.Node): node is FunctionNode {
@@ -83,6 +90,7 @@ export function outermost(expression: ts.Expression): ts.Expression {
 export function memberName(node: ts.Node): string | undefined {
   if (ts.isPropertyAccessExpression(node)) return node.name.text;
   if (ts.isElementAccessExpression(node)) return literalName(node.argumentExpression);
+  if (ts.isPropertyAssignment(node)) return nameText(node.name);
   if (ts.isBindingElement(node) && node.propertyName) return nameText(node.propertyName);
   const name = ts.getNameOfDeclaration(node as ts.Declaration);
   return name && nameText(name);
@@ -143,7 +151,7 @@ const WORTH_REMEMBERING = 300;
 const resultsByTree = new WeakMap<ts.Node, Map<unknown, ts.Node[]>>();
 
 export function descendants<Found extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is Found): Found[] {
-  const search = (): Found[] => nodesIn(root).filter((node) => test(node));
+  const search = (): Found[] => passing(nodesIn(root), test);
   if (root.end - root.pos < WORTH_REMEMBERING || !SYNTAX_TESTS.has(test)) return search();
   const results = resultsByTree.get(root) ?? new Map<unknown, ts.Node[]>();
   const found = results.get(test) ?? search();
@@ -153,7 +161,28 @@ export function descendants<Found extends ts.Node>(root: ts.Node, test: (node: t
 
 /** Like `descendants`, but without the bodies of nested functions, which do not run when `root` does. */
 export function ownDescendants<Found extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is Found): Found[] {
-  return listed(ownNodes, root).filter((node) => test(node));
+  return passing(listed(ownNodes, root), test);
+}
+
+/** `filter` would hand the compiler's tests an index, which some take for an option. */
+function passing<Found extends ts.Node>(nodes: readonly ts.Node[], test: (node: ts.Node) => node is Found): Found[] {
+  const found: Found[] = [];
+  for (let index = 0; index < nodes.length; index += 1) {
+    const node = nodes[index] as ts.Node;
+    if (test(node)) found.push(node);
+  }
+  return found;
+}
+
+const kindsIn = perNode((root: ts.Node) => Uint16Array.from(nodesIn(root).map(({ kind }) => kind)));
+
+/** The nodes of some kinds, in source order. It spares a costly test the rest of a file. */
+export function nodesOfKind(root: ts.Node, ...wanted: readonly ts.SyntaxKind[]): ts.Node[] {
+  const kinds = kindsIn(root);
+  const places: number[] = [];
+  for (const kind of wanted) for (let at = kinds.indexOf(kind); at >= 0; at = kinds.indexOf(kind, at + 1)) places.push(at);
+  const nodes = nodesIn(root);
+  return Array.from(Uint32Array.from(places).sort(), (at) => nodes[at] as ts.Node);
 }
 
 /** Remembers what follows from a node's syntax alone. */
@@ -171,11 +200,13 @@ export function perNode<Key extends ts.Node, Answer extends object>(
 }
 
 export function contains(outer: ts.Node, inner: ts.Node): boolean {
-  return outer.pos <= inner.pos && inner.end <= outer.end && outer.getSourceFile() === inner.getSourceFile();
+  return outer.pos <= inner.pos && inner.end <= outer.end && treeOf(outer) === treeOf(inner);
 }
 
 export function enclosingFunction(node: ts.Node): FunctionNode | undefined {
-  return ts.findAncestor(node.parent, isFunctionNode);
+  let owner: ts.Node | undefined = node.parent;
+  while (owner && !isFunctionNode(owner)) owner = owner.parent;
+  return owner;
 }
 
 /** The statement that holds a node and stands in a list of statements, or is the bare branch of another. */
@@ -198,7 +229,7 @@ export function hasModifier(node: ts.Node, kind: ts.SyntaxKind): boolean {
 
 /** Without TypeScript's `this` parameter, which takes no argument. */
 export function parametersOf({ parameters }: FunctionNode): readonly ts.ParameterDeclaration[] {
-  const [first] = parameters;
+  const first = parameters[0];
   return first && ts.isIdentifier(first.name) && first.name.text === "this" ? parameters.slice(1) : parameters;
 }
 

@@ -93,6 +93,16 @@ export class ValuePool {
   // Few variants and many owners, so that most values need no map of their own.
   readonly #byVariant = new Map<string | number, Map<unknown, Value>>();
   readonly #byModule = new Map<string | number, Map<unknown, Value>>();
+  readonly #extended = new Map<ExternalValue, Map<string, ExternalValue>>();
+
+  /** What ".name" or "()" leads to. Most calls in a program repeat a few, such as `console.log()`. */
+  extend(value: ExternalValue, step: string): ExternalValue {
+    let steps = this.#extended.get(value);
+    if (!steps) this.#extended.set(value, (steps = new Map()));
+    let next = steps.get(step);
+    if (!next) steps.set(step, (next = this.intern({ ...value, path: extendPath(value.path, step) })));
+    return next;
+  }
 
   intern<Made extends Value>(value: Made): Made {
     const variant = variantOf(value);

@@ -19,6 +19,7 @@ const STORES = /^(push|unshift|add|set|run|enterWith)$/;
 const GIVES_ELEMENT = /^(get|at|pop|shift|find|findLast|getStore)$/;
 const GIVES_RECEIVER = /^(values|entries|filter|slice|splice|concat|sort|toSorted|reverse|flat)$/;
 const VISITS_ELEMENTS = /^(forEach|map|flatMap|filter|find|findLast|findIndex|some|every)$/;
+const OF_COLLECTION = new RegExp([STORES, GIVES_ELEMENT, GIVES_RECEIVER, VISITS_ELEMENTS].map(({ source }) => source).join("|"));
 
 /** A call of a global function. False if nothing is known of it. */
 export function followBuiltIn(
@@ -28,7 +29,7 @@ export function followBuiltIn(
   passed: readonly Cell[],
   result: Cell,
 ): boolean {
-  const [first = flow.nothing, ...others] = passed;
+  const first = passed[0] ?? flow.nothing;
   if (GIVES_FIRST_ARGUMENT.test(path)) first.flowTo(result);
   else if (MAKES_TEXT.test(path)) sessionIdsIn(flow, [first]).flowTo(result);
   else if (path === "Promise.race") flow.elementsOf(first).flowTo(result);
@@ -38,7 +39,7 @@ export function followBuiltIn(
     first.flowTo(result);
     first.each((target) =>
       flow
-        .union(others)
+        .union(passed.slice(1))
         .each((source) => flow.membersOf(source) && flow.membersOf(target)?.copy(flow.fieldsOf(source))),
     );
   } else return false;
@@ -64,7 +65,7 @@ export function followBuiltInMethod(flow: Flow, method: MethodCall): void {
   if (name === "then") return flow.callBack(passed[0], [receivers], call).flowTo(result);
   if (name === "join") return sessionIdsIn(flow, [flow.elementsOf(receivers), ...passed]).flowTo(result);
   if (name === "catch" || name === "finally") return receivers.flowTo(result);
-  if (![STORES, GIVES_ELEMENT, GIVES_RECEIVER, VISITS_ELEMENTS].some((names) => names.test(name))) return;
+  if (!OF_COLLECTION.test(name)) return;
 
   const collections = flow.derive(receivers, (value, found) => {
     const isCollection = value.kind === "object" && !isTypeShape(value.node) && !flow.fieldsOf(value).sources.has(name);

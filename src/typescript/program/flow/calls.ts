@@ -3,7 +3,7 @@ import { instrumenterOf } from "../../../spec/npm-sdks.ts";
 import { hasRole, HELPER_MODULE, sdkCallResult, sdkInstance } from "../sdk-roles.ts";
 import { type CallNode, methodCall } from "../syntax.ts";
 import { ts } from "../ts.ts";
-import { extendPath, type Value } from "../values.ts";
+import type { Value } from "../values.ts";
 import { followBuiltIn, followBuiltInMethod } from "./built-ins.ts";
 import type { Cell } from "./cells.ts";
 import { followSuperCall, instantiate } from "./classes.ts";
@@ -50,7 +50,7 @@ export function followConstruction(flow: Flow, call: ts.NewExpression): Cell {
     if (type.kind !== "external") return;
     if (type.module === "global" && type.path === "Proxy") return passed[0]?.flowTo(result);
     flow.put(result, { kind: "object", node: call });
-    flow.put(result, { ...type, path: extendPath(type.path, "()") });
+    result.add(flow.pool.extend(type, "()"));
     if (type.module === "global" && type.path === "Set") {
       flow.elementsOf(passed[0] ?? flow.nothing).escapeTo(flow.fieldsOf({ kind: "object", node: call }).elements);
     } else if (type.module === "global" && type.path === "Map") {
@@ -61,9 +61,12 @@ export function followConstruction(flow: Flow, call: ts.NewExpression): Cell {
 }
 
 function argumentsOf(flow: Flow, call: CallNode): Cell[] {
-  return (call.arguments ?? []).flatMap((argument: ts.Expression) =>
-    ts.isSpreadElement(argument) ? spread(flow, follow(flow, argument.expression), argument) : follow(flow, argument),
-  );
+  const passed: Cell[] = [];
+  for (const argument of call.arguments ?? []) {
+    if (ts.isSpreadElement(argument)) passed.push(...spread(flow, follow(flow, argument.expression), argument));
+    else passed.push(follow(flow, argument));
+  }
+  return passed;
 }
 
 function spread(flow: Flow, lists: Cell, site: ts.Node): Cell[] {
@@ -95,7 +98,7 @@ function invoke(flow: Flow, callees: Cell, passed: readonly Cell[], call: ts.Cal
     if (callee.kind === "external" && isRouteFactory(callee)) {
       flow.callBack(passed[0], [flow.cell({ kind: "sdk", role: "server", path: "", site: undefined })]);
     }
-    if (callee.kind === "external" && RUNS_THUNK.test(`${callee.module}:${callee.path}`)) {
+    if (callee.kind === "external" && callee.module.startsWith("effect") && RUNS_THUNK.test(`${callee.module}:${callee.path}`)) {
       const [given = flow.nothing] = passed;
       return flow.callBack(flow.union([given, flow.read(given, "try", call)]), [], call).flowTo(result);
     }
@@ -113,7 +116,7 @@ function invoke(flow: Flow, callees: Cell, passed: readonly Cell[], call: ts.Cal
       (callee.module === "global" && followBuiltIn(flow, callee.path, call, passed, result))
     )
       return;
-    flow.put(result, { ...callee, path: extendPath(callee.path, "()") });
+    result.add(flow.pool.extend(callee, "()"));
   });
 }
 

@@ -52,7 +52,7 @@ export class Fields {
     if (known) return known;
     const cell = this.#solver.cell();
     this.#cells.set(name, cell);
-    for (const watch of this.#watchers.slice()) watch(name, cell);
+    if (this.#watchers.length > 0) for (const watch of this.#watchers.slice()) watch(name, cell);
     return cell;
   }
 
@@ -101,9 +101,9 @@ export class Solver extends shared.Solver {
     this.nothing = new Cell(this);
   }
 
-  cell(...values: Value[]): Cell {
+  cell(value?: Value): Cell {
     const cell = new Cell(this);
-    for (const value of values) cell.add(this.pool.intern(value));
+    if (value) cell.add(this.pool.intern(value));
     return cell;
   }
 

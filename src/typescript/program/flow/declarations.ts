@@ -8,6 +8,7 @@ import {
   isFunctionNode,
   memberName,
   parametersOf,
+  perNode,
   unwrap,
 } from "../syntax.ts";
 import { ts } from "../ts.ts";
@@ -29,11 +30,44 @@ export function followStatement(flow: Flow, node: ts.Node): void {
   else if (ts.isInterfaceDeclaration(node) || ts.isTypeAliasDeclaration(node)) followTypeDeclaration(flow, node);
   else if (ts.isReturnStatement(node)) followReturn(flow, node);
   else if (ts.isExpression(node)) follow(flow, node);
-  else if (!ts.isTypeNode(node) && !ts.isExportDeclaration(node)) {
-    ts.forEachChild(node, (child) => followStatement(flow, child));
-  }
-  if (node.parent && ts.isSourceFile(node.parent)) followExports(flow, node);
+  else if (isStructure(node)) followParts(flow, node);
 }
+
+export function followFile(flow: Flow, tree: ts.SourceFile): void {
+  for (const statement of tree.statements) {
+    followStatement(flow, statement);
+    followExports(flow, statement);
+  }
+}
+
+export function followParts(flow: Flow, node: ts.Node): void {
+  for (const part of partsOf(node)) followStatement(flow, part);
+}
+
+const FOLLOWED: ReadonlySet<ts.SyntaxKind> = new Set([
+  ts.SyntaxKind.ImportDeclaration,
+  ts.SyntaxKind.ImportEqualsDeclaration,
+  ts.SyntaxKind.VariableDeclaration,
+  ts.SyntaxKind.FunctionDeclaration,
+  ts.SyntaxKind.ClassDeclaration,
+  ts.SyntaxKind.EnumDeclaration,
+  ts.SyntaxKind.InterfaceDeclaration,
+  ts.SyntaxKind.TypeAliasDeclaration,
+  ts.SyntaxKind.ReturnStatement,
+]);
+
+const isStructure = (node: ts.Node): boolean => !ts.isTypeNode(node) && !ts.isExportDeclaration(node);
+
+/** What lies under the blocks, branches and loops, which mean nothing to the flow. Each step follows a file again. */
+const partsOf = perNode((root: ts.Node): ts.Node[] => {
+  const parts: ts.Node[] = [];
+  const add = (node: ts.Node): void => {
+    if (FOLLOWED.has(node.kind) || ts.isExpression(node)) parts.push(node);
+    else if (isStructure(node)) ts.forEachChild(node, add);
+  };
+  ts.forEachChild(root, add);
+  return parts;
+});
 
 function followVariable(flow: Flow, node: ts.VariableDeclaration): void {
   const loop = node.parent.parent;
@@ -74,7 +108,7 @@ export function followFunction(flow: Flow, node: FunctionNode): Cell {
     valuesOfType(flow, declaredType(parameter)).flowTo(value);
     declare(flow, parameter.name, value);
   });
-  if (ts.isBlock(node.body)) followStatement(flow, node.body);
+  if (ts.isBlock(node.body)) followParts(flow, node.body);
   else follow(flow, node.body).flowTo(returned);
   valuesOfType(flow, node.type).flowTo(returned);
   return self;

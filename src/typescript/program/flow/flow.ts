@@ -12,7 +12,7 @@ import {
   unwrap,
 } from "../syntax.ts";
 import { ts } from "../ts.ts";
-import { extendPath, type FunctionValue, type Value } from "../values.ts";
+import type { FunctionValue, Value } from "../values.ts";
 
 /** How values enter and leave one function. */
 export interface Signature {
@@ -63,7 +63,9 @@ export class Flow extends Solver {
       parameters.length + (parameters.at(-1)?.dotDotDotToken ? REST_POSITIONS - 1 : 0),
       loweredBodyOf(node)?.parameters.length ?? 0,
     );
-    const signature = { passed: Array.from({ length }, () => this.cell()), returned: this.cell() };
+    const passed: Cell[] = [];
+    while (passed.length < length) passed.push(this.cell());
+    const signature = { passed, returned: this.cell() };
     this.#signatures.set(node, signature);
     return signature;
   }
@@ -88,14 +90,15 @@ export class Flow extends Solver {
   }
 
   read(owners: Cell, name: string, site: ts.Node): Cell {
-    return this.derive(owners, (owner, result) => {
+    if (owners === this.nothing) return owners;
+    const result = this.cell();
+    owners.each((owner) => {
+      if (owner.kind === "external")
+        return result.add(name === "default" && owner.path === "" ? owner : this.pool.extend(owner, name));
       this.membersOf(owner)?.named(name).flowTo(result);
       if (owner.kind === "sdk") this.put(result, sdkMember(owner, name, site));
-      if (owner.kind === "external") {
-        const isDefault = name === "default" && owner.path === "";
-        this.put(result, isDefault ? owner : { ...owner, path: extendPath(owner.path, name) });
-      }
     });
+    return result;
   }
 
   /** What a computed key or a loop finds. */

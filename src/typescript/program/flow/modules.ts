@@ -32,7 +32,7 @@ export function moduleCell(flow: Flow, specifier: ts.StringLiteralLike): Cell {
 /** The specifier of `require("x")` or `import("x")`, with `require` made by `createRequire` too. */
 export function loadedSpecifier(node: ts.Node): ts.StringLiteralLike | undefined {
   if (!ts.isCallExpression(node)) return undefined;
-  const [specifier] = node.arguments;
+  const specifier = node.arguments[0];
   return specifier && ts.isStringLiteralLike(specifier) && isLoader(node.expression) ? specifier : undefined;
 }
 
@@ -126,8 +126,9 @@ export function replaceExports(flow: Flow, file: string, value: Cell, source: ts
 export function followInterop(flow: Flow, call: ts.CallExpression, passed: readonly Cell[]): Cell | undefined {
   const callee = unwrap(call.expression);
   const name = ts.isIdentifier(callee) ? callee.text : memberName(callee);
+  if (!name?.startsWith("_")) return undefined;
   const [first = flow.nothing, second = flow.nothing] = passed;
-  if (/^(__importStar|__importDefault|__toESM|__toCommonJS|_interop\w+)$/.test(name ?? "")) {
+  if (/^(__importStar|__importDefault|__toESM|__toCommonJS|_interop\w+)$/.test(name)) {
     const wrapper = { kind: "object", node: call } as const;
     if (name !== "__importDefault") return first;
     first.flowTo(flow.fieldsOf(wrapper).named("default"));

@@ -1,7 +1,7 @@
-import { isTypeScriptPath } from "../parse.ts";
+import { hasDocTypes } from "../parse.ts";
 import { bindingOf, scopesOf } from "../scopes.ts";
 import { HELPER_MODULE, isSdkExport, sdkInstance, sdkValue } from "../sdk-roles.ts";
-import { fileOf, memberName } from "../syntax.ts";
+import { memberName, treeOf } from "../syntax.ts";
 import { ts } from "../ts.ts";
 import type { Cell } from "./cells.ts";
 import { follow } from "./expressions.ts";
@@ -15,7 +15,7 @@ const TRANSPARENT_TYPES = /^(Promise|Awaited|Readonly|Partial|Required|NonNullab
 export function declaredType(
   node: ts.VariableDeclaration | ts.ParameterDeclaration | ts.PropertyDeclaration,
 ): ts.TypeNode | undefined {
-  return node.type ?? (isTypeScriptPath(fileOf(node)) ? undefined : ts.getJSDocType(node));
+  return node.type ?? (hasDocTypes(treeOf(node)) ? ts.getJSDocType(node) : undefined);
 }
 
 /** What a type alone says of a value. That is all there is to know where the caller is in another package. */
