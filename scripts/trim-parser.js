@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 export const PARSER_SOURCE = "node_modules/@ts-morph/common/dist/typescript.js";
@@ -10,6 +10,8 @@ const EDITOR_MODULES =
   /^\/\/ src\/(?:services\/(?:refactors\/|codefixes\/|formatting\/|findAllReferences|documentHighlights)|compiler\/builderState).*?(?=^\/\/ src\/)/gms;
 /** Statements that only list exports. */
 const EXPORT_LISTS = /^(?=__export\()/gm;
+/** Such as `Identifier_expected:diag(1003,1,"Identifier_expected_1003","Identifier expected."),`. */
+const MESSAGE = /\b(\w+):diag\((?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`|[^"'`)])*\),?/g;
 
 /** Writes the part of TypeScript's 9 MB that some sources use, which loads in a fraction of the time. */
 export async function trimParser(sources, outfile) {
@@ -20,7 +22,7 @@ export async function trimParser(sources, outfile) {
   const exports = [...head.matchAll(/^ {2}(\w+): \(\) => (\w+)/gm)]
     .filter(([, name]) => used.has(name))
     .map(([, name, local]) => `${local} as ${name}`);
-  await build({
+  const { outputFiles } = await build({
     stdin: {
       contents: `${(head + rest).replaceAll(EDITOR_MODULES, "").replaceAll(EXPORT_LISTS, "/* @__PURE__ */ ")}\nexport { ${exports.join(", ")} };`,
     },
@@ -32,7 +34,15 @@ export async function trimParser(sources, outfile) {
     external: ["source-map-support"],
     minifyWhitespace: true,
     logLevel: "error",
+    write: false,
   });
+  writeFileSync(outfile, withoutUnusedMessages(outputFiles[0].text));
+}
+
+/** They are members of one object, which tree shaking keeps whole. Most are the type checker's. */
+function withoutUnusedMessages(code) {
+  const used = new Set(code.match(/(?<=\bDiagnostics\.)\w+/g));
+  return code.replaceAll(MESSAGE, (entry, name) => (used.has(name) ? entry : ""));
 }
 
 /** Such as `function isBlock(node) { return node.kind === 242; }`. */

@@ -2,7 +2,6 @@ import { planHandWritten } from "./no-sdk/index.ts";
 import type { PackagePlan, PlanRequest } from "../../src/core/plan.ts";
 import { OverBudget } from "../../src/analysis/budget.ts";
 import { reportOnly } from "../../src/core/report-only.ts";
-import type { Snapshot } from "../../src/core/snapshot.ts";
 import { analyse } from "../../src/python/detect/analyse.ts";
 import { movingSdk } from "../../src/python/detect/requirements.ts";
 import type { Analysis } from "../../src/python/model/analysis.ts";

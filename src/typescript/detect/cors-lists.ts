@@ -6,7 +6,7 @@ import { routeHandlersOf } from "../frameworks/route-handlers.ts";
 import { functionsLeadingTo } from "../program/call-graph.ts";
 import { optionOf } from "../model/options.ts";
 import type { Program } from "../program/program.ts";
-import { descendants, fileOf, memberName, methodCall, spanOf } from "../program/syntax.ts";
+import { descendants, fileOf, memberName, methodCall, nodesOfKind, spanOf } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Analysis, Detector } from "../model/analysis.ts";
 
@@ -112,7 +112,8 @@ function headerValues(program: Program, tree: ts.Node, { header }: ListKind): ts
       ? node.right
       : undefined;
   };
-  return descendants(tree, (node): node is ts.Node => valueAfter(node) !== undefined).flatMap(
+  const { ArrayLiteralExpression, BinaryExpression, CallExpression, PropertyAssignment } = ts.SyntaxKind;
+  return nodesOfKind(tree, CallExpression, ArrayLiteralExpression, PropertyAssignment, BinaryExpression).flatMap(
     (node) => valueAfter(node) ?? [],
   );
 }

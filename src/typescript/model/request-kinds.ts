@@ -28,6 +28,12 @@ import { lookupShapeOf, type SessionValues } from "./session-values.ts";
 const VERB = /^(GET|POST|DELETE|OPTIONS|HEAD|PUT|PATCH)$/;
 export const CALL = "tools/call";
 const LENGTH_OF_ID = 36;
+const TESTS_AND_LOOKUPS: ReadonlySet<ts.SyntaxKind> = new Set([
+  ts.SyntaxKind.BinaryExpression,
+  ts.SyntaxKind.CallExpression,
+  ts.SyntaxKind.CaseClause,
+  ts.SyntaxKind.ElementAccessExpression,
+]);
 
 const isOnlyOf2025 = (method: string): boolean => /^(initialize|notifications\/initialized)$/.test(method);
 
@@ -169,6 +175,7 @@ function hasVerb(program: Program, subject: ts.Expression, text: string, verb: s
 
 /** Whether a node may be part of a test for the handshake, or for another method that only 2025 clients send. */
 export function namesHandshake(program: Program, node: ts.Node): boolean {
+  if (!TESTS_AND_LOOKUPS.has(node.kind)) return false;
   const isSearch = ts.isCallExpression(node) && /^(includes|has)$/.test(methodCall(node)?.name ?? "");
   const list = isSearch ? listOf(program, methodCall(node)?.receiver ?? node) : undefined;
   const compared = ts.isCaseClause(node)

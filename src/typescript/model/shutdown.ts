@@ -1,7 +1,7 @@
 import { functionsRunBy, isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { dependsOn, reachOf } from "../program/reach.ts";
-import { type CallNode, descendants, enclosingStatement, fileOf, methodCall } from "../program/syntax.ts";
+import { type CallNode, descendants, enclosingStatement, fileOf, methodCall, nodesOfKind } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "./analysis.ts";
 import { isAwaited } from "./effects/library-calls.ts";
@@ -27,16 +27,17 @@ export function endingsOfCalls({ program, isTest }: Analysis, entry: Entry): ts.
     program.sdkMembersOf(call.expression, "transport", "server", "protocol").some(({ path }) => path === "close");
   const closesIn = (code: ts.Node): boolean =>
     [code, ...functionsRunBy(program, [code])].some((part) => descendants(part, isCall).some(isClose));
-  const isOverAll = (node: ts.Node): node is ts.Node => {
+  const isOverAll = (node: ts.Node): boolean => {
     const isLoop = ts.isForOfStatement(node) || ts.isForInStatement(node);
     const { receiver, name = "" } = (isCall(node) && methodCall(node)) || {};
     if (name === "close") return entry.sharesTransport && !!receiver && sessions.isTransport(receiver);
     const items = isLoop ? node.expression : /^(forEach|map)$/.test(name) ? receiver : undefined;
     return !!items && dependsOn(items, (part) => sessions.isStore(part)) && closesIn(node);
   };
+  const { CallExpression, ForInStatement, ForOfStatement, NewExpression } = ts.SyntaxKind;
   const endings = program.trees
     .filter(({ fileName }) => !isTest(fileName))
-    .flatMap((tree) => descendants(tree, isOverAll))
+    .flatMap((tree) => nodesOfKind(tree, ForOfStatement, ForInStatement, CallExpression, NewExpression).filter(isOverAll))
     .filter((node) => !isInside(node, entry.perRequest) && !isInside(node, sweeping));
   return [...new Set(endings.flatMap((node) => enclosingStatement(node) ?? []))];
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { isInLog, isOnlyLogged } from "../model/effects/uses.ts";
-import { contains, descendants, fileOf, isAccess, memberName, methodCall } from "../program/syntax.ts";
+import { contains, descendants, isAccess, memberName, methodCall, nodesOfKind, treeOf } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { Analysis } from "../model/analysis.ts";
 import { refuseRoute, type SseRoute } from "./sse-routes.ts";
@@ -24,17 +24,20 @@ export function scopedMiddleware(analysis: Analysis, routes: readonly SseRoute[]
   const paths = routes.flatMap(({ path }) => path ?? []);
   const refuse = (node: ts.Node, detail = `Something depends on this path, and would not apply to ${added}.`): never =>
     refuseRoute(node, detail);
-  const expressions = program.trees
-    .filter(({ fileName }) => !isTest(fileName))
-    .flatMap((tree) => descendants(tree, ts.isExpression))
-    .filter((node) => !routes.some(({ statement }) => contains(statement, node)));
+  const isOutside = (node: ts.Node): boolean => !routes.some(({ statement }) => contains(statement, node));
 
   const unknown = routes.find(({ path }) => path === undefined);
   const test =
-    unknown && expressions.find((node) => fileOf(node) === fileOf(unknown.statement) && testsPath(analysis, node));
+    unknown && descendants(treeOf(unknown.statement), ts.isExpression).find((node) => isOutside(node) && testsPath(analysis, node));
   if (test) refuse(test, "The routes' paths are set at run time, and this may depend on them.");
 
-  return expressions.flatMap((node) => {
+  const { Identifier, NoSubstitutionTemplateLiteral, RegularExpressionLiteral, StringLiteral } = ts.SyntaxKind;
+  const mayBePath = (node: ts.Node): boolean =>
+    ts.isRegularExpressionLiteral(node) || program.constantOf(node)?.toString()[0] === "/";
+  const texts = program.trees
+    .filter(({ fileName }) => !isTest(fileName))
+    .flatMap((tree) => nodesOfKind(tree, Identifier, StringLiteral, NoSubstitutionTemplateLiteral, RegularExpressionLiteral).filter(mayBePath));
+  return texts.filter(isOutside).flatMap((node) => {
     if (ts.isRegularExpressionLiteral(node))
       return paths.some((path) => path !== "/" && node.text.includes(posix.basename(path))) && node.text.includes("\\/")
         ? refuse(node)
@@ -43,7 +46,7 @@ export function scopedMiddleware(analysis: Analysis, routes: readonly SseRoute[]
       ts.isIdentifier(node) && !ts.isVariableDeclaration(node.parent) && !ts.isImportSpecifier(node.parent);
     const isLiteral = ts.isStringLiteralLike(node) && !ts.isVariableDeclaration(node.parent);
     const text = (isName || isLiteral) && program.constantOf(node);
-    if (typeof text !== "string" || !text.startsWith("/") || isInLog(program, node)) return [];
+    if (typeof text !== "string" || isInLog(program, node)) return [];
 
     const call = ts.isArrayLiteralExpression(node.parent) ? node.parent.parent : node.parent;
     const isMount = ts.isCallExpression(call) && methodCall(call)?.name === "use";

@@ -2,15 +2,7 @@ import type { Program } from "../../../src/typescript/program/program.ts";
 import type { Registration } from "../../../src/typescript/program/registrations.ts";
 import { type Binding, isWritten, scopesOf } from "../../../src/typescript/program/scopes.ts";
 import { hasRole } from "../../../src/typescript/program/sdk-roles.ts";
-import {
-  descendants,
-  type FunctionNode,
-  isAccess,
-  isFunctionNode,
-  memberName,
-  outermost,
-  parametersOf,
-} from "../../../src/typescript/program/syntax.ts";
+import { descendants, type FunctionNode, isAccess, isFunctionNode, memberName, nodesOfKind, outermost, parametersOf } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
 
@@ -62,13 +54,13 @@ export function contextIsTraceable(analysis: Analysis, registrations: readonly R
 
 /** `Extra["signal"]` and `Pick<Extra, "signal">` name the old fields. */
 function picksFromContextType(program: Program): boolean {
-  const picks = (node: ts.Node): node is ts.Node => {
+  const picks = (node: ts.Node): boolean => {
     const isPick = ts.isTypeReferenceNode(node) && /^(Pick|Omit)$/.test(node.typeName.getText());
     const whole = ts.isIndexedAccessTypeNode(node) ? node.objectType : isPick && node.typeArguments?.[0];
     const [key] = /(?<=["'])\w+(?=["'])/.exec(whole ? node.getText() : "") ?? [];
     return !!whole && MOVED_FIELDS.has(key ?? "") && namesSdkContext(program, whole);
   };
-  return program.trees.some((tree) => descendants(tree, picks).length > 0);
+  return program.trees.some((tree) => nodesOfKind(tree, ts.SyntaxKind.TypeReference, ts.SyntaxKind.IndexedAccessType).some(picks));
 }
 
 function isInSight({ program, snapshot }: Analysis, { handler, functions, contextIndex }: Registration): boolean {

@@ -1,16 +1,7 @@
 import { Refused } from "../../../src/core/refusal.ts";
 import type { Program } from "../../../src/typescript/program/program.ts";
 import { isWritten } from "../../../src/typescript/program/scopes.ts";
-import {
-  type AccessNode,
-  type CallNode,
-  descendants,
-  fileOf,
-  memberName,
-  methodCall,
-  outermost,
-  spanOf,
-} from "../../../src/typescript/program/syntax.ts";
+import { type AccessNode, type CallNode, descendants, fileOf, memberName, methodCall, nodesOfKind, outermost, spanOf } from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { routeHandlersOf } from "../../../src/typescript/frameworks/route-handlers.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
@@ -61,7 +52,9 @@ function mentionsInTypes(program: Program): (ts.Identifier | ts.StringLiteral)[]
     if (user && ts.isIndexedAccessTypeNode(user)) return isServer(user.objectType);
     return !!user && ts.isTypeReferenceNode(user) && isServer(user.typeArguments?.[0]);
   };
-  return program.trees.flatMap((tree) => descendants(tree, isMention));
+  const hasTypes = (tree: ts.SourceFile): boolean =>
+    nodesOfKind(tree, ts.SyntaxKind.QualifiedName, ts.SyntaxKind.LiteralType).length > 0;
+  return program.trees.filter(hasTypes).flatMap((tree) => descendants(tree, isMention));
 }
 
 /** The new method is a member too and returns the same, but takes other parameters. */
