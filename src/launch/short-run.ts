@@ -3,7 +3,10 @@ import { setFlagsFromString } from "node:v8";
 /** Other versions of V8 name these otherwise, and would print an error. */
 const FLAGS = process.versions.v8.startsWith("11.3.")
   ? [
-      "--interrupt-budget=1500000",
+      "--interrupt-budget=1000000",
+      // Inlining only small functions makes each optimisation far cheaper.
+      "--max-inlined-bytecode-size=60",
+      "--max-inlined-bytecode-size-cumulative=100",
       "--wasm-tiering-budget=1000000000",
       // Trees and cells live to the end, so collecting often and on several threads only copies them.
       "--semi-space-growth-factor=16",

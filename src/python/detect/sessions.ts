@@ -42,18 +42,21 @@ export function headerReads({ program, model }: Analysis, header: string, consta
       : node.role !== "attribute" && node.text.endsWith("_HEADER") && program.is(node, constant);
   const mayName = new RegExp(`${header}|_HEADER`, "i");
   const modules = program.modules.filter(({ text }) => mayName.test(text));
-  return model.nodesIn(modules, "string", "identifier").filter(names).flatMap((name) => {
-    return finalUsesOf(program, name).flatMap((key) => {
-      const headers = containerKeyedBy(key);
-      const read =
-        key.role === "subscript" || key.parent?.type === "comparison_operator" ? key.parent : callTaking(key);
-      // `name == b"mcp-session-id"`, in a loop over ASGI's pairs.
-      const isSought =
-        key.parent?.type === "comparison_operator" && operatorOf(key.parent) === "==" && /^b/i.test(name.text);
-      const isOwn = (headers || isSought) && read && !program.is(headers, HTTP_CLIENTS) && !model.isTest(read.file);
-      return isOwn && !isBehindEraCheck(program, read) ? [read] : [];
+  return model
+    .nodesIn(modules, "string", "identifier")
+    .filter(names)
+    .flatMap((name) => {
+      return finalUsesOf(program, name).flatMap((key) => {
+        const headers = containerKeyedBy(key);
+        const read =
+          key.role === "subscript" || key.parent?.type === "comparison_operator" ? key.parent : callTaking(key);
+        // `name == b"mcp-session-id"`, in a loop over ASGI's pairs.
+        const isSought =
+          key.parent?.type === "comparison_operator" && operatorOf(key.parent) === "==" && /^b/i.test(name.text);
+        const isOwn = (headers || isSought) && read && !program.is(headers, HTTP_CLIENTS) && !model.isTest(read.file);
+        return isOwn && !isBehindEraCheck(program, read) ? [read] : [];
+      });
     });
-  });
 }
 
 function isInLog(program: Program, node: Node): boolean {

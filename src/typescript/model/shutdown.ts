@@ -37,7 +37,9 @@ export function endingsOfCalls({ program, isTest }: Analysis, entry: Entry): ts.
   const { CallExpression, ForInStatement, ForOfStatement, NewExpression } = ts.SyntaxKind;
   const endings = program.trees
     .filter(({ fileName }) => !isTest(fileName))
-    .flatMap((tree) => nodesOfKind(tree, ForOfStatement, ForInStatement, CallExpression, NewExpression).filter(isOverAll))
+    .flatMap((tree) =>
+      nodesOfKind(tree, ForOfStatement, ForInStatement, CallExpression, NewExpression).filter(isOverAll),
+    )
     .filter((node) => !isInside(node, entry.perRequest) && !isInside(node, sweeping));
   return [...new Set(endings.flatMap((node) => enclosingStatement(node) ?? []))];
 }

@@ -180,7 +180,8 @@ const kindsIn = perNode((root: ts.Node) => Uint16Array.from(nodesIn(root).map(({
 export function nodesOfKind(root: ts.Node, ...wanted: readonly ts.SyntaxKind[]): ts.Node[] {
   const kinds = kindsIn(root);
   const places: number[] = [];
-  for (const kind of wanted) for (let at = kinds.indexOf(kind); at >= 0; at = kinds.indexOf(kind, at + 1)) places.push(at);
+  for (const kind of wanted)
+    for (let at = kinds.indexOf(kind); at >= 0; at = kinds.indexOf(kind, at + 1)) places.push(at);
   const nodes = nodesIn(root);
   return Array.from(Uint32Array.from(places).sort(), (at) => nodes[at] as ts.Node);
 }

@@ -28,7 +28,10 @@ export function scopedMiddleware(analysis: Analysis, routes: readonly SseRoute[]
 
   const unknown = routes.find(({ path }) => path === undefined);
   const test =
-    unknown && descendants(treeOf(unknown.statement), ts.isExpression).find((node) => isOutside(node) && testsPath(analysis, node));
+    unknown &&
+    descendants(treeOf(unknown.statement), ts.isExpression).find(
+      (node) => isOutside(node) && testsPath(analysis, node),
+    );
   if (test) refuse(test, "The routes' paths are set at run time, and this may depend on them.");
 
   const { Identifier, NoSubstitutionTemplateLiteral, RegularExpressionLiteral, StringLiteral } = ts.SyntaxKind;
@@ -36,7 +39,11 @@ export function scopedMiddleware(analysis: Analysis, routes: readonly SseRoute[]
     ts.isRegularExpressionLiteral(node) || program.constantOf(node)?.toString()[0] === "/";
   const texts = program.trees
     .filter(({ fileName }) => !isTest(fileName))
-    .flatMap((tree) => nodesOfKind(tree, Identifier, StringLiteral, NoSubstitutionTemplateLiteral, RegularExpressionLiteral).filter(mayBePath));
+    .flatMap((tree) =>
+      nodesOfKind(tree, Identifier, StringLiteral, NoSubstitutionTemplateLiteral, RegularExpressionLiteral).filter(
+        mayBePath,
+      ),
+    );
   return texts.filter(isOutside).flatMap((node) => {
     if (ts.isRegularExpressionLiteral(node))
       return paths.some((path) => path !== "/" && node.text.includes(posix.basename(path))) && node.text.includes("\\/")

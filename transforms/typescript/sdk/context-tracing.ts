@@ -2,7 +2,16 @@ import type { Program } from "../../../src/typescript/program/program.ts";
 import type { Registration } from "../../../src/typescript/program/registrations.ts";
 import { type Binding, isWritten, scopesOf } from "../../../src/typescript/program/scopes.ts";
 import { hasRole } from "../../../src/typescript/program/sdk-roles.ts";
-import { descendants, type FunctionNode, isAccess, isFunctionNode, memberName, nodesOfKind, outermost, parametersOf } from "../../../src/typescript/program/syntax.ts";
+import {
+  descendants,
+  type FunctionNode,
+  isAccess,
+  isFunctionNode,
+  memberName,
+  nodesOfKind,
+  outermost,
+  parametersOf,
+} from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";
 
@@ -60,7 +69,9 @@ function picksFromContextType(program: Program): boolean {
     const [key] = /(?<=["'])\w+(?=["'])/.exec(whole ? node.getText() : "") ?? [];
     return !!whole && MOVED_FIELDS.has(key ?? "") && namesSdkContext(program, whole);
   };
-  return program.trees.some((tree) => nodesOfKind(tree, ts.SyntaxKind.TypeReference, ts.SyntaxKind.IndexedAccessType).some(picks));
+  return program.trees.some((tree) =>
+    nodesOfKind(tree, ts.SyntaxKind.TypeReference, ts.SyntaxKind.IndexedAccessType).some(picks),
+  );
 }
 
 function isInSight({ program, snapshot }: Analysis, { handler, functions, contextIndex }: Registration): boolean {

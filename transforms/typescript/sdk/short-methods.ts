@@ -1,7 +1,17 @@
 import { Refused } from "../../../src/core/refusal.ts";
 import type { Program } from "../../../src/typescript/program/program.ts";
 import { isWritten } from "../../../src/typescript/program/scopes.ts";
-import { type AccessNode, type CallNode, descendants, fileOf, memberName, methodCall, nodesOfKind, outermost, spanOf } from "../../../src/typescript/program/syntax.ts";
+import {
+  type AccessNode,
+  type CallNode,
+  descendants,
+  fileOf,
+  memberName,
+  methodCall,
+  nodesOfKind,
+  outermost,
+  spanOf,
+} from "../../../src/typescript/program/syntax.ts";
 import { ts } from "../../../src/typescript/program/ts.ts";
 import { routeHandlersOf } from "../../../src/typescript/frameworks/route-handlers.ts";
 import type { Analysis } from "../../../src/typescript/model/analysis.ts";

@@ -19,7 +19,9 @@ const STORES = /^(push|unshift|add|set|run|enterWith)$/;
 const GIVES_ELEMENT = /^(get|at|pop|shift|find|findLast|getStore)$/;
 const GIVES_RECEIVER = /^(values|entries|filter|slice|splice|concat|sort|toSorted|reverse|flat)$/;
 const VISITS_ELEMENTS = /^(forEach|map|flatMap|filter|find|findLast|findIndex|some|every)$/;
-const OF_COLLECTION = new RegExp([STORES, GIVES_ELEMENT, GIVES_RECEIVER, VISITS_ELEMENTS].map(({ source }) => source).join("|"));
+const OF_COLLECTION = new RegExp(
+  [STORES, GIVES_ELEMENT, GIVES_RECEIVER, VISITS_ELEMENTS].map(({ source }) => source).join("|"),
+);
 
 /** A call of a global function. False if nothing is known of it. */
 export function followBuiltIn(

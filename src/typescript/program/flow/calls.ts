@@ -98,7 +98,11 @@ function invoke(flow: Flow, callees: Cell, passed: readonly Cell[], call: ts.Cal
     if (callee.kind === "external" && isRouteFactory(callee)) {
       flow.callBack(passed[0], [flow.cell({ kind: "sdk", role: "server", path: "", site: undefined })]);
     }
-    if (callee.kind === "external" && callee.module.startsWith("effect") && RUNS_THUNK.test(`${callee.module}:${callee.path}`)) {
+    if (
+      callee.kind === "external" &&
+      callee.module.startsWith("effect") &&
+      RUNS_THUNK.test(`${callee.module}:${callee.path}`)
+    ) {
       const [given = flow.nothing] = passed;
       return flow.callBack(flow.union([given, flow.read(given, "try", call)]), [], call).flowTo(result);
     }
