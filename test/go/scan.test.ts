@@ -57,6 +57,12 @@ describe("mcp-go", () => {
       },
       "migrates",
     ],
+    ["a logged part of the id", { tool: `slog.Info(${ID}[:8])` }, "session-state"],
+    [
+      "a logged part of an id that is long enough",
+      { tool: `if id := ${ID}; len(id) > 8 { slog.Info(id[:8]) }` },
+      "migrates",
+    ],
     [
       "a logger by name only",
       {

@@ -317,3 +317,18 @@ test("another use of the sessions blocks only --legacy drop", async () => {
   expect(await outcome(files, { legacy: "keep" })).toBe("migrates");
   expect(await outcome(files, { legacy: "drop" })).toBe("session-leftover");
 });
+
+describe("a log that needs the session id", () => {
+  const CALL = 'if (method === "tools/call")';
+  const ID = 'req.headers["mcp-session-id"]';
+
+  test("is left out for modern requests", async () => {
+    const { files } = await migrate(node({ first: `${CALL} {\n    console.error(${ID}.slice(0, 8));\n  }` }));
+    expect(files["server.js"]).toMatch(/if \(!.*\) (\{\s+)?console\.error\(/);
+  });
+
+  test("is refused where it is a part of the answer", async () => {
+    expect(await outcome(node({ text: `console.error(${ID}.slice(0, 8)) ?? "ok"` }))).toBe("session-state");
+    expect(await outcome(node({ text: `console.error(${ID}?.slice(0, 8)) ?? "ok"` }))).toBe("migrates");
+  });
+});

@@ -36,6 +36,7 @@ const either = (fallback: string): string =>
   `try:\n    from fastmcp import FastMCP\nexcept ImportError:\n    from ${fallback} import FastMCP\nFastMCP("shop").run()\n`;
 const PEEK = "from mcp.shared.session import RequestResponder\nprint(RequestResponder)\n";
 const ASK = `await ctx.elicit("Sure?", Confirm)`;
+const HEADERS = "ctx.request_context.request.headers";
 const HTTP_RUN = `\nmcp.run("streamable-http")\n`;
 
 /** Each kind of refusal, with code that gets it and a near miss that migrates. */
@@ -57,6 +58,18 @@ const CASES = [
     reason: "session-state",
     hit: standalone(`carts = {}\n${tool("return carts[ctx.session_id]")}`),
     miss: standalone(`carts = {}\nuser = load()\n${tool("return carts[user.session_id]")}`),
+  },
+  {
+    kind: "a log of the session header that raises without it",
+    reason: "session-state",
+    hit: high(tool(`print(${HEADERS}["mcp-session-id"])`)),
+    miss: high(tool(`if "mcp-session-id" in ${HEADERS}:\n    print(${HEADERS}["mcp-session-id"])`)),
+  },
+  {
+    kind: "a log of a part of the session header",
+    reason: "session-state",
+    hit: high(tool(`sid = ${HEADERS}.get("mcp-session-id")\nprint("in " + sid)`)),
+    miss: high(tool(`sid = ${HEADERS}.get("mcp-session-id")\nprint(f"in {sid}", (sid or "")[:8])`)),
   },
   {
     kind: "state that fastmcp 3 keeps for the session",

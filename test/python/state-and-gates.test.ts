@@ -174,6 +174,14 @@ describe("is refused", () => {
       "handshake-hook",
     ],
     [
+      "a log of the client, for requests without the header",
+      behind(
+        "False",
+        'if "mcp-session-id" not in request.headers:\n        print((await request.json())["params"]["clientInfo"])',
+      ),
+      "handshake-hook",
+    ],
+    [
       "a check of requests that have the header",
       behind('any(name == b"mcp-session-id" for name, _ in request.scope["headers"]) and bad(request)'),
       "session-state",

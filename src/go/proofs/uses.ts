@@ -86,9 +86,17 @@ export function unloggedUse(
     return effectsIn(analysis, branchesOf(test), holdsValue).length === 0;
   };
   const unlogged = holders.filter(
-    (holder) => useOf(analysis, holder) !== "followed" && !decidesOnlyLogs(holder) && !isHarmless(holder),
+    (holder) =>
+      isCutBlindly(holder) ||
+      (useOf(analysis, holder) !== "followed" && !decidesOnlyLogs(holder) && !isHarmless(holder)),
   );
   return unlogged.find((holder) => useOf(analysis, holder) === "kept") ?? unlogged[0];
+}
+
+/** `id[:8]` panics if the text is empty, unless its length was asked first. */
+function isCutBlindly({ parent, role, text }: Node): boolean {
+  const isCut = role === "operand" && parent?.type === "slice_expression" && parent.children.length > 1;
+  return isCut && !functionAround(parent)?.text.includes(`len(${text})`);
 }
 
 /** The other side of `==` or `!=`, or the values of the cases of a switch. */

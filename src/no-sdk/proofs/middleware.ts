@@ -1,9 +1,9 @@
-import type { Refusal } from "../../core/refusal.ts";
+import { type Refusal, refuse } from "../../core/refusal.ts";
 import type { Flow } from "../code/flow.ts";
-import { calledName, child, type Node, nodesIn, ownerOf, positionalArguments } from "../code/tree.ts";
+import { ancestorsOf, calledName, child, type Node, nodesIn, ownerOf, positionalArguments } from "../code/tree.ts";
 import type { Value } from "../code/values.ts";
 import { type Dispatch, findInspection } from "../model/dispatch.ts";
-import { effectOf } from "../model/effects.ts";
+import { effectOf, quote } from "../model/effects.ts";
 import { isHandshakeAnswer } from "../model/handshake.ts";
 import { INITIALIZE, INITIALIZED } from "../model/methods.ts";
 import { findSessionIds, type SessionIds } from "../model/session-ids.ts";
@@ -54,8 +54,11 @@ export class Middleware {
       const modern = (passing.length > 0 ? passing : this.#served).map(request);
       const isAcknowledged = dispatch.branches.some(({ method }) => method === INITIALIZED);
       const opening = [INITIALIZE, ...(isAcknowledged ? [INITIALIZED] : [])].map(request);
-      const refusals = findSkippedWork({ dispatch, ids, roots: [root], opening, modern });
       const later = this.#served.map(reach);
+      const refusals = [
+        ...findSkippedWork({ dispatch, ids, roots: [root], opening, modern }),
+        ...this.#failingLookups(later.flatMap((reached) => [...reached])),
+      ];
       const isApart = refusals.length > 0 || opened.some((node) => later.every((reached) => !reached.has(node)));
       return [{ divergences: isApart ? [{ at, refusals }] : [], closed: findClosedTests(dispatch, [root], request) }];
     });
@@ -63,6 +66,18 @@ export class Middleware {
       divergences: found.flatMap(({ divergences }) => divergences),
       closed: found.flatMap(({ closed }) => closed),
     };
+  }
+
+  /** `params["clientInfo"]` raises for a modern request, which a test for a missing session id lets in. */
+  #failingLookups(reached: readonly Node[]): Refusal[] {
+    const { flow } = this.#dispatch;
+    const fails = (node: Node): boolean =>
+      node.kind === "member" &&
+      child(node, "key") !== undefined &&
+      flow.valuesOf(node).some(isOfHandshake) &&
+      !ancestorsOf(node).some(({ operator }) => operator === "try");
+    const lookup = reached.find(fails);
+    return lookup ? [refuse("handshake-hook", lookup, `A 2026-07-28 request has no ${quote(lookup)}.`)] : [];
   }
 
   /** The outermost functions that tell requests apart, each with its first test that does. */

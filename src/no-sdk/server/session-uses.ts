@@ -259,6 +259,12 @@ class Search {
     const untraced = parent?.kind === "assign" && role === "value" && this.#untracedRead(child(parent, "target"));
     if (untraced)
       return blocked(untraced, `${quote(untraced)} may be the session id, which could not be followed here.`);
+    if (needsValue(outermost(node), flow) && isInLog(node, flow)) {
+      const statement = statementOf(node);
+      return statement.kind === "statement" && isLog(unwrap(child(statement, "value") ?? statement), flow)
+        ? [{ kind: "skip", node: statement }]
+        : blocked(node, `${quote(parent ?? node)} fails without a session id.`);
+    }
     const isHeld = !parent || isTarget(node) || ids.isId(parent) || ids.isId(parent.parent) || role === "test";
     if (isHeld || isInLog(node, flow)) return [];
     const user = ancestorsOf(node).find(
@@ -295,6 +301,12 @@ class Search {
       ? blocked(node, `${quote(node)} is set at the handshake and changed by later requests.`)
       : [{ kind: "slot", node, slot }];
   }
+}
+
+/** `id.slice(0, 8)`, and in Python `"in " + sid`. */
+function needsValue({ role, parent, end }: Node, { modules }: Flow): boolean {
+  if (role === "object") return !/^[\s)]*\?\./.test(parent?.source.text.slice(end, parent.end) ?? "");
+  return modules.libraries.subscriptsThrow && parent?.kind === "other" && parent.operator === undefined;
 }
 
 function sendAt(node: Node): SessionUse[] {

@@ -3,7 +3,15 @@ import { doubt, type Refusal, refuse } from "../../core/refusal.ts";
 import { SESSION_HEADER } from "../../spec/revision.ts";
 import { type Analysis, finding } from "../model/analysis.ts";
 import { CONTEXT, REQUEST_CONTEXT, SESSION, STANDALONE_CONTEXT } from "../model/sdk-facts.ts";
-import { callTaking, containerKeyedBy, finalUsesOf, HTTP_CLIENTS, isBehindEraCheck, isLogging } from "../model/uses.ts";
+import {
+  callTaking,
+  containerKeyedBy,
+  failureWithout,
+  finalUsesOf,
+  HTTP_CLIENTS,
+  isBehindEraCheck,
+  isLogging,
+} from "../model/uses.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import { isTarget } from "../program/scopes.ts";
@@ -220,10 +228,24 @@ export function handleObstacle(
   return { ...blocked("A 2026-07-28 request has no session to look this up by."), flag: "--state handles" };
 }
 
+/** fastmcp's `session_id`, and the identity of a session object, are there for every request. */
+function readsHeader(source: Node): boolean {
+  return source.type === "subscript" || nameOf(source.field("function") ?? source) === "get";
+}
+
 export function detectSessions(analysis: Analysis): Finding[] {
   const { program, model } = analysis;
   const lost = "2026-07-28 requests have no session, so this state is lost between them, or goes to the wrong caller.";
   const keys = sessionKeysOf(analysis).flatMap(({ source, stores, isOnlyLogged, isOnlyKey }) => {
+    const failure = isOnlyLogged && readsHeader(source) && !isTarget(source) && failureWithout(program, source);
+    if (failure) {
+      const refusal = refuse(
+        "session-state",
+        failure,
+        'This raises without a session id. Read it with `.get(name, "")`.',
+      );
+      return [finding("session-id", "error", source, "2026-07-28 requests have no such header.", refusal)];
+    }
     if (isOnlyLogged && !isTarget(source)) {
       return [
         finding(

@@ -2,7 +2,7 @@ import { effectIn } from "../../spec/effects/effect.ts";
 import { PYPI_CALLS } from "../../spec/effects/pypi.ts";
 import type { Node } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
-import { argumentsOf, functionOf, nameOf, parametersOf } from "../program/syntax.ts";
+import { argumentsOf, functionOf, nameOf, operatorOf, parametersOf } from "../program/syntax.ts";
 
 const CARRIERS = new Set([
   "await",
@@ -100,4 +100,40 @@ export function takesRequest(fn: Node | undefined): boolean {
       /^(req|request|scope|conn|connection|http_\w+|call_next|receive|send)$/.test(name.text) ||
       /Request|Scope|Connection/.test(annotation?.text ?? ""),
   );
+}
+
+/** Where the read of a header, or what is done with its value, raises if the request has no such header. */
+export function failureWithout(program: Program, read: Node): Node | undefined {
+  if (read.type === "subscript") return isGuarded(read, read.field("subscript")) ? undefined : read;
+  const mayBeNone = read.type === "call" && argumentsOf(read).positional.length === 1;
+  const holders = new Set(mayBeNone ? [read] : []);
+  // The loop also meets the holders that are added while it runs.
+  for (const holder of holders) {
+    const { role, parent } = holder;
+    const isNeeded =
+      role === "object" ||
+      (role === "value" && parent?.type === "subscript") ||
+      (parent?.type === "binary_operator" && operatorOf(parent) === "+");
+    if (isGuarded(holder, holder)) continue;
+    if (isNeeded) return parent;
+    const isText = (next: Node): boolean =>
+      /^(interpolation|boolean_operator|binary_operator)$/.test(next.type) ||
+      program.is(next.field("function"), CONVERSIONS);
+    for (const next of nextHolders(program, holder) ?? []) if (!isText(next)) holders.add(next);
+  }
+  return undefined;
+}
+
+/** In a `try`, or behind a test that names the subject. */
+function isGuarded(node: Node, subject: Node | undefined): boolean {
+  for (let inner = node; inner.parent && inner.type !== "function_definition"; inner = inner.parent) {
+    const { parent } = inner;
+    if (parent.type === "try_statement" && inner.role === "body") return true;
+    const test =
+      parent.type === "conditional_expression"
+        ? parent.children[1]
+        : (parent.field("condition") ?? (parent.type === "boolean_operator" ? parent.field("left") : undefined));
+    if (subject && test && test !== inner && test.text.includes(subject.text)) return true;
+  }
+  return false;
 }
