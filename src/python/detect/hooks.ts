@@ -57,7 +57,7 @@ export function detectRemovedMethods({ program, model, sdks }: Analysis): Findin
   });
   const pings = [
     ...model.calls(SESSION, "send_ping").filter((call) => !isBehindEraCheck(program, call)),
-    ...model.nodes("call").filter((call) => program.is(call.field("function"), /^fastmcp\..*\.PingMiddleware$/)),
+    ...model.callsOf(/^fastmcp\..*\.PingMiddleware$/),
   ];
   const refusal = (call: Node): Refusal =>
     refuse("unported-api", call, "Remove the ping, or send it to 2025 clients only.");

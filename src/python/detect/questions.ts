@@ -29,11 +29,7 @@ export function questionsOf(analysis: Analysis): Question[] {
     ...standalone,
     ...model.calls(CONTEXT, "elicit", "elicit_url"),
     ...model.calls(SESSION, "elicit", "elicit_form", "elicit_url", "create_message", "list_roots", "send_request"),
-    ...model
-      .nodes("call")
-      .filter((call) =>
-        program.is(call.field("function"), /^mcp_compat\.(elicit|sample)$|^mcp\.server\.elicitation\.elicit_\w+$/),
-      ),
+    ...model.callsOf(/^mcp_compat\.(elicit|sample)$|^mcp\.server\.elicitation\.elicit_\w+$/),
   ]);
   const effects = new Effects(program, calls);
   return [...calls]

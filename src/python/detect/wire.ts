@@ -66,10 +66,8 @@ export function detectCors(analysis: Analysis): Finding[] {
 
 /** The codes in errors that the server raises, and that the revision retired. */
 export function retiredCodes({ program, model }: Analysis): { code: Node; meansMissing: boolean }[] {
-  return model.nodes("call").flatMap((call) => {
-    const isError =
-      program.is(call.field("function"), MCP_ERROR) || program.is(call.field("function"), "mcp.types.ErrorData");
-    const code = isError ? argumentOf(call, "code", 0) : undefined;
+  return model.callsOf(MCP_ERROR, "mcp.types.ErrorData").flatMap((call) => {
+    const code = argumentOf(call, "code", 0);
     if (!code || program.constantOf(code) !== RETIRED_CODES.resourceNotFound || isBehindEraCheck(program, call))
       return [];
     const inRead = model.handlersOf(call).some(({ role }) => role.includes("resource"));
@@ -84,12 +82,9 @@ export function detectErrorCodes(analysis: Analysis): Finding[] {
       ? finding("error-code", "error", code, "A missing resource is -32602 in 2026-07-28.")
       : finding("error-code", "warning", code, "-32002 is retired. Give this error a code outside -32768 to -32000."),
   );
-  const urls = model
-    .nodes("call")
-    .filter((call) => program.is(call.field("function"), /^mcp\..*UrlElicitationRequiredError$/));
-  const reserved = model.nodes("call").flatMap((call) => {
-    const isError = program.is(call.field("function"), /^mcp\.(.*\.)?(ErrorData|M[Cc][Pp]Error)$/);
-    const code = isError ? argumentOf(call, "code", 0) : undefined;
+  const urls = model.callsOf(/^mcp\..*UrlElicitationRequiredError$/);
+  const reserved = model.callsOf(/^mcp\.(.*\.)?(ErrorData|M[Cc][Pp]Error)$/).flatMap((call) => {
+    const code = argumentOf(call, "code", 0);
     const fault = code && reservedCodeFault(program.constantOf(code), call.text);
     return fault ? [finding("error-code", fault.severity, code, fault.message)] : [];
   });
@@ -152,12 +147,9 @@ export function detectTransports(analysis: Analysis): Finding[] {
     ...new Set(stores),
     ...headerReads(analysis, RESUMPTION_HEADER, /^mcp\..*\.LAST_EVENT_ID_HEADER$/),
   ];
-  const registration = model.nodes("call").filter((call) => {
-    return (
-      program.is(call.field("function"), /^mcp\..*\.ClientRegistrationOptions$/) &&
-      program.constantOf(argumentOf(call, "enabled")) === true
-    );
-  });
+  const registration = model
+    .callsOf(/^mcp\..*\.ClientRegistrationOptions$/)
+    .filter((call) => program.constantOf(argumentOf(call, "enabled")) === true);
   return [
     ...entries,
     ...proofs.map(({ call }) => finding("legacy-entry", "error", call, closed, obstacle)),

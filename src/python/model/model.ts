@@ -45,6 +45,8 @@ export class Model {
   readonly handlers: readonly Handler[];
   readonly entries: readonly Entry[];
   readonly #program: Program;
+  /** The few calls of something from an SDK or the helper code. */
+  readonly #sdkCalls: readonly Node[];
   readonly #nodes = new Map<string, readonly Node[]>();
   #handlersByFunction: Map<Node | undefined, Handler[]> | undefined;
   readonly #root: string;
@@ -52,6 +54,7 @@ export class Model {
   constructor(program: Program, root: string) {
     this.#program = program;
     this.#root = root;
+    this.#sdkCalls = this.nodes("call").filter((call) => program.is(call.field("function"), /^(fast)?mcp/));
     this.servers = this.nodes("call").flatMap((call) => {
       const kind = kindMadeBy(program, call);
       return kind ? [{ kind, call }] : [];
@@ -62,7 +65,7 @@ export class Model {
       .flatMap((definition) => definition.field("name") ?? [])
       .filter((name) => kindOfClass(program, name) !== undefined);
     const makers = [...this.servers.map(({ call }) => call), ...this.unmadeClasses];
-    this.entries = entriesOf(program, this.nodes("call"), makers);
+    this.entries = entriesOf(program, this.#sdkCalls, makers);
   }
 
   get mayServeHttp(): boolean {
@@ -111,6 +114,11 @@ export class Model {
     return this.members(owners, ...names).flatMap((member) => callOf(member) ?? []);
   }
 
+  /** The calls in the server's own code of a function or class of the SDKs, or of the helper code. */
+  callsOf(...paths: (string | RegExp)[]): Node[] {
+    return this.#sdkCalls.filter((call) => paths.some((path) => this.#program.is(call.field("function"), path)));
+  }
+
   /** Whether each server is handed to this function of the helper code as it is made. */
   isWrappedIn(helper: string): boolean {
     const wraps = (node: Node): boolean => {
@@ -140,7 +148,7 @@ export class Model {
         rolesOf(program, registration).map((role) => ({ ...role, fn, registration })),
       ),
     );
-    const passed = this.nodes("call").flatMap((registration) =>
+    const passed = this.#sdkCalls.flatMap((registration) =>
       rolesOf(program, registration.field("function")).flatMap(({ server, role }) => {
         const method =
           role === "request_handler" ? program.constantOf(argumentOf(registration, "method", 0)) : undefined;
@@ -150,15 +158,13 @@ export class Model {
         return functions.map((fn) => ({ server, role: String(method ?? role), fn, registration }));
       }),
     );
-    const served = this.nodes("call")
-      .filter((call) => program.is(call.field("function"), "mcp_compat.serve_tools"))
-      .flatMap((registration) =>
-        ["list_tools", "call_tool"].flatMap((role, index) =>
-          program
-            .functionsOf(argumentOf(registration, role, index + 1))
-            .map((fn): Handler => ({ server: LOW_LEVEL, role, fn, registration })),
-        ),
-      );
+    const served = this.callsOf("mcp_compat.serve_tools").flatMap((registration) =>
+      ["list_tools", "call_tool"].flatMap((role, index) =>
+        program
+          .functionsOf(argumentOf(registration, role, index + 1))
+          .map((fn): Handler => ({ server: LOW_LEVEL, role, fn, registration })),
+      ),
+    );
     const keywords = this.servers.flatMap(({ kind, call }) =>
       [...argumentsOf(call).keywords].flatMap(([role, registration]) => {
         const functions = role.startsWith("on_") ? program.functionsOf(registration.field("value")) : [];

@@ -69,7 +69,7 @@ export function lifespansOf(analysis: Analysis, server: Server): Node[] {
 
 /** What may be given as a server's lifespan: in the call, through `super().__init__`, or among `**options`. */
 function lifespanOptions({ program, model }: Analysis, { kind, call }: Server): Node[] {
-  const calls = [call, ...model.nodes("call").filter((it) => program.is(it.field("function"), `${kind}.__init__`))];
+  const calls = [call, ...model.callsOf(`${kind}.__init__`)];
   const isOpen = calls.some((it) => argumentsOf(it).splats.length > 0);
   const dicts = isOpen ? model.nodes("call").filter((it) => program.is(it.field("function"), "builtins.dict")) : [];
   return [
