@@ -19,7 +19,15 @@ test("a log of what only 2025 requests bring fails no request", () =>
     "the version, which a notification has no params for": {
       handshake: "console.error(req.body.params.protocolVersion);",
     },
+    "the message's id": { handshake: "console.error(req.body.id.toString());" },
+    "the client, read by a tool from the body that its factory got": {
+      handshake: "const given = req.body;",
+      tool: "console.error(given.params.clientInfo.name);",
+    },
     "a part of the id, in middleware": { middleware: onCalls("console.error(id.slice(0, 8));") },
+    "a `_meta` that is added to": {
+      middleware: onCalls("req.body.params._meta = { ...req.body.params._meta, a: 1 };"),
+    },
     "a part of the id, where 2025 clients keep theirs": {
       middleware: onCalls("console.error(id.slice(0, 8));"),
       tool: "extra.signal.throwIfAborted();",
@@ -31,6 +39,21 @@ const REFUSED: [name: string, parts: Parts, refusal: string][] = [
     "the keys of the client's capabilities",
     { handshake: "console.error(Object.keys(req.body.params.capabilities));" },
     "session-guard at console.error(Object.keys",
+  ],
+  [
+    "a pattern of the handshake's body",
+    { handshake: "const { params: { clientInfo: { name } } } = req.body;\nconsole.error(name);" },
+    "session-guard at const { params",
+  ],
+  [
+    "the handshake's client in a tool's answer",
+    { handshake: "const given = req.body;", says: "given.params?.clientInfo?.name" },
+    "handshake-hook at return { content",
+  ],
+  [
+    "a `_meta` that is replaced",
+    { middleware: onCalls("req.body.params._meta = { user: req.ip };") },
+    "session-guard at if (req.body.method",
   ],
   [
     "a count in the session's record",
@@ -58,7 +81,7 @@ const REFUSED: [name: string, parts: Parts, refusal: string][] = [
   ],
 ];
 
-test.each(REFUSED)("%s would throw, and is refused", async (_name, parts, refusal) => {
+test.each(REFUSED)("%s is refused", async (_name, parts, refusal) => {
   expect(await refusalOf(sessionRoute(parts))).toContain(refusal);
 });
 

@@ -9,6 +9,16 @@ const ATTEMPT = "function attempt(action) {\n  return action();\n}";
 
 const REFUSED: [name: string, parts: Parts, refusal: string][] = [
   [
+    "has its server end the process",
+    { factory: "server.server.onclose = () => {\nprocess.exit(0);\n};" },
+    "session-resource at process.exit(0)",
+  ],
+  [
+    "has its server close what all callers share",
+    { top: 'import { db } from "some-database";', factory: "server.server.onclose = () => {\ndb.end();\n};" },
+    "session-resource at db.end()",
+  ],
+  [
     "takes a ticket",
     { top: 'const tickets = new Set(["ann"]);', handshake: `if (!tickets.delete(key)) ${DENY}` },
     "session-resource at if (!tickets.delete(key))",

@@ -12,6 +12,7 @@ const MESSAGES: Readonly<Record<PerSession["kind"], string>> = {
     "This runs once for each session, and will run for each 2026-07-28 request. Its library is not known: if it connects, logs in or counts, move it out of the session's set-up.",
   change:
     "Each session changes this once, for all callers. Without sessions each request would, and would use it up or pile it up.",
+  end: "This runs when a session ends, and concerns all callers. Without sessions it would run after each request.",
   id: "Handlers use this value, which is new for each session. Without sessions it would be new for each request.",
   time: "Handlers use this time, at which their session began. For a 2026-07-28 client it is the time of the request.",
 };

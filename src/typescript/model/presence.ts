@@ -28,10 +28,12 @@ export function subjectOf(node: ts.Node): ts.Expression | undefined {
 }
 
 /** Whether a node throws because its subject is missed, or an argument of a function that takes no `undefined`. */
-export function failsWithout(program: Program, node: ts.Node, isMissed: (value: ts.Expression) => boolean): boolean {
+export function failsWithout(program: Program, node: ts.Node, isMissed: (value: ts.Node) => boolean): boolean {
   const isCutShort = (part: ts.Expression): boolean =>
     ts.isOptionalChain(part) &&
     ((!ts.isNonNullChain(part) && !!part.questionDotToken && isMissed(part.expression)) || isCutShort(part.expression));
+  // The pattern of a parameter, or one inside another.
+  if (ts.isObjectBindingPattern(node) && !ts.isVariableDeclaration(node.parent)) return isMissed(node);
   const subject = subjectOf(node);
   if (subject && isMissed(subject) && !isCutShort(subject)) return true;
   if (!isCall(node) || !node.arguments?.some(isMissed)) return false;
@@ -40,16 +42,17 @@ export function failsWithout(program: Program, node: ts.Node, isMissed: (value: 
 }
 
 /** `req.user && req.user.name`, and the same with `if`, `?` or an earlier `if (!req.user) return`. */
-export function isTestedAbove(node: ts.Expression): boolean {
-  const isLackOfIt = (test: ts.Expression): boolean =>
-    ts.isPrefixUnaryExpression(test) && test.operand.getText() === node.getText();
+export function isTestedAbove(node: ts.Node): boolean {
+  const isIt = (other: ts.Node): boolean =>
+    other.getText().replaceAll("?.", ".") === node.getText().replaceAll("?.", ".");
+  const isLackOfIt = (test: ts.Expression): boolean => ts.isPrefixUnaryExpression(test) && isIt(test.operand);
   const leavesWithout = (statement: ts.Statement): boolean =>
     ts.isIfStatement(statement) && isLackOfIt(statement.expression) && endsInReturn(statement.thenStatement);
   const isUnderTest = (inner: ts.Node): boolean | "quit" => {
     if (isFunctionNode(inner) || !inner.parent) return "quit";
     if (ts.isBlock(inner) && inner.statements.some((one) => one.end <= node.pos && leavesWithout(one))) return true;
     const test = testOver(inner);
-    return !!test && descendants(test, ts.isExpression).some((part) => part.getText() === node.getText());
+    return !!test && descendants(test, ts.isExpression).some(isIt);
   };
   return ts.findAncestor(node, isUnderTest) !== undefined;
 }
@@ -69,12 +72,7 @@ function testOver(inner: ts.Node): ts.Node | undefined {
 }
 
 /** Whether an expression that holds a value is missing when that is: no test or default stands between the two. */
-export function isMissingWith(
-  program: Program,
-  node: ts.Expression,
-  holds: (node: ts.Node) => boolean,
-  depth = 0,
-): boolean {
+export function isMissingWith(program: Program, node: ts.Node, holds: (node: ts.Node) => boolean, depth = 0): boolean {
   if (!holds(node) || isTestedAbove(node) || depth > 8) return false;
   const origin = program.resolve(node);
   if (ts.isBinaryExpression(origin))

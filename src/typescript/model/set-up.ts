@@ -82,12 +82,10 @@ function callbacksRun(program: Program, call: CallNode, callee: FunctionNode): F
   return given.filter((one) => called.some((inner) => program.calleesOf(inner).includes(one)));
 }
 
-/** What runs at the end of a session, and then will at the end of a request. */
-export function closingOf(program: Program, { node, servers }: Entry): Set<FunctionNode> {
+/** What runs when some transports or servers close: at the end of a session, and then at the end of a request. */
+export function closingOf(program: Program, owners: readonly ts.Node[]): Set<FunctionNode> {
   const isEnd = (hook: ts.Expression): boolean =>
-    isAccess(hook) &&
-    memberName(hook) === "onclose" &&
-    [node, ...servers].some((one) => mayBe(program, hook.expression, one));
+    isAccess(hook) && memberName(hook) === "onclose" && owners.some((one) => mayBe(program, hook.expression, one));
   const hooks = program.assignments.flatMap(({ left, right }) => (isEnd(left) ? right : []));
   return reachOf(
     program,

@@ -22,7 +22,7 @@ export function checkNothingIsLeftBehind(analysis: Analysis, entry: Entry): void
   const filing = (opener ? writesIn(program, opener) : []).find(
     (write) => write.isKeyed && !isEmptying(write) && changesMap(write),
   );
-  const isTakenOut = [...closingOf(program, entry)]
+  const isTakenOut = [...closingOf(program, [entry.node, ...entry.servers])]
     .flatMap((owner) => writesIn(program, owner))
     .some((write) => isEmptying(write) && changesMap(write) && hasKey(write));
   if (filing && !isTakenOut)

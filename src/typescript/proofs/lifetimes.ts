@@ -31,14 +31,14 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { ExternalValue } from "../program/values.ts";
-import { unrepeatableWrites } from "./repeated-writes.ts";
+import { endsOfShared, unrepeatableWrites } from "./repeated-writes.ts";
 import { compareRoutes } from "./session-guards.ts";
 import { sseRoutes } from "./sse-routes.ts";
 
 /** Something that is made or done once for each session, and that is not known to bear being repeated for each request. */
 export interface PerSession {
   readonly node: ts.Node;
-  readonly kind: "pool" | "state" | "unknown" | "change" | "id" | "time";
+  readonly kind: "pool" | "state" | "unknown" | "change" | "end" | "id" | "time";
 }
 
 // Where the table does not know a library, these names accuse. Their absence acquits nothing.
@@ -64,7 +64,7 @@ export function madePerSession(analysis: Analysis, entry: Entry): PerSession[] {
   const sessions = new SessionValues(program, entry);
   const pieces = entry.transport === "sse" ? repeatedOfStream(analysis, entry) : handshakeOnly(analysis, entry);
   const setUp = setUpOf(program, pieces, entry);
-  const closing = closingOf(program, entry);
+  const closing = closingOf(program, [entry.node, ...entry.servers]);
   const cleanUp = [...closing].flatMap(callsIn);
   const objects = setUp.calls.flatMap((call) => {
     const receiver = methodCall(call)?.receiver;
@@ -78,6 +78,7 @@ export function madePerSession(analysis: Analysis, entry: Entry): PerSession[] {
   return [
     ...objects,
     ...changes.map(({ node }) => ({ node, kind: "change" as const })),
+    ...endsOfShared(program, entry, setUp).map((node) => ({ node, kind: "end" as const })),
     ...ownValuesOf(program, setUp, sessions),
   ].filter(({ node }) => !analysis.isTest(fileOf(node)));
 }

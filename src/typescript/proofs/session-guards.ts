@@ -22,7 +22,7 @@ import {
 import { ts } from "../program/ts.ts";
 import { Comparison } from "./comparison.ts";
 import { leapIn, middlewareObstacle, middlewareOf, passesAsHandshake, refusalOfSessionless } from "./middleware.ts";
-import { checkHandshakeUnread, readOfParams, unmetNeedsOf } from "./missing-values.ts";
+import { checkHandshakeUnread, lossOfEnvelope, unmetNeedsOf } from "./missing-values.ts";
 import { choiceAt, firstOf, Plumbing } from "./plumbing.ts";
 import { proveSkippedCode, type SkipProof } from "./skipped-code.ts";
 
@@ -80,6 +80,13 @@ export function checkSessionless(analysis: Analysis, entry: Entry): void {
     );
   checkHandlersNeedNoId(program, entry);
   checkHandshakeUnread(comparison, everywhere.functions);
+  const loss = lossOfEnvelope(analysis, entry);
+  if (loss)
+    throw new Refused(
+      "session-guard",
+      spanOf(loss),
+      "This drops what a 2026-07-28 request says of itself in `_meta`. Spread the old value into the new one.",
+    );
   const [need] = unmetNeedsOf(analysis, entry);
   if (need)
     throw new Refused(
@@ -96,7 +103,7 @@ export function checkSessionsGone(analysis: Analysis, entry: Entry): void {
   const path = new RequestPath(program, { isInitialize: false, isModern: false });
   const rest =
     initializeTests(program, entry.perRequest).find((test) => !isOnlyLogged(program, test) && !path.isDead(test)) ??
-    firstOf(functions, (owner) => refusalOfSessionless(program, path, owner) ?? readOfParams(program, path, owner));
+    firstOf(functions, (owner) => refusalOfSessionless(program, path, owner));
   if (rest) throw new Refused("session-bookkeeping", spanOf(rest), "This test could not be taken out of the route.");
 }
 
