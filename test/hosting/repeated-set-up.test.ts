@@ -7,7 +7,37 @@ const DENY = "return res.status(401).end();";
 
 const ATTEMPT = "function attempt(action) {\n  return action();\n}";
 
+const CART = { top: "const carts = new Map();", tool: "carts.get(key).push(1);", says: "carts.get(key).length" };
+
 const REFUSED: [name: string, parts: Parts, refusal: string][] = [
+  [
+    "gives its caller an empty cart",
+    { ...CART, handshake: "carts.set(key, []);" },
+    "session-state at carts.set(key, [])",
+  ],
+  [
+    "empties its caller's file",
+    { top: 'import fs from "node:fs";', factory: 'fs.writeFileSync(key, "");' },
+    "session-resource at fs.writeFileSync",
+  ],
+  [
+    "has its transport empty a shared map",
+    {
+      top: "const prices = new Map();",
+      built: "transport.onclose = () => {\nprices.clear();\n};",
+      says: "prices.size",
+    },
+    "session-resource at prices.clear()",
+  ],
+  [
+    "lets handlers note its server in a set",
+    {
+      top: "const greeted = new WeakSet();",
+      tool: "const isNew = !greeted.has(server);\ngreeted.add(server);",
+      says: "isNew",
+    },
+    "session-state at greeted.add(server)",
+  ],
   [
     "has its server end the process",
     { factory: "server.server.onclose = () => {\nprocess.exit(0);\n};" },
@@ -119,6 +149,11 @@ test("a timer is stopped only by what clears that timer", async () => {
   );
   expect((await migrate(sessionRoute({ factory: factory("clearInterval(timer)") }))).apply.findings).toEqual([]);
 });
+
+test("a cart that a set-up makes only where there is none lasts as before", () =>
+  expectSameAnswers({
+    "one cart": { ...CART, says: "carts.has(key)", handshake: "if (!carts.has(key)) carts.set(key, []);" },
+  }));
 
 test("the time at which a session began is a warning, and 2025 clients keep it", async () => {
   const { apply, files } = await migrate(sessionRoute({ factory: "const since = Date.now();", says: "since" }));

@@ -184,8 +184,8 @@ function valuesHeldBy(program: Program, handlers: readonly Handler[], serving: R
 }
 
 /** `settings.set(server, ...)`: the server object, or its transport, stands for its session. */
-function isKeyedByServer(program: Program, { node, isKeyed }: Write): boolean {
-  const key = isKeyed && ts.isCallExpression(node) ? node.arguments[0] : undefined;
+function isKeyedByServer(program: Program, { node }: Write): boolean {
+  const key = ts.isCallExpression(node) && /^(set|add)$/.test(methodCall(node)?.name ?? "") && node.arguments[0];
   if (!key) return false;
   const isTransport = program.sdkMembersOf(key, "protocol").some(({ path }) => path === "transport");
   return isTransport || program.sdkValuesOf(key, "server", "protocol").length > 0;

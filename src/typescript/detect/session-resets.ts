@@ -1,30 +1,24 @@
-import { type Entry, mayBe } from "../model/entries.ts";
+import type { Entry } from "../model/entries.ts";
 import { optionOf } from "../model/options.ts";
+import { SessionValues } from "../model/session-values.ts";
+import { closingOf } from "../model/set-up.ts";
 import { functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import {
-  contains,
-  enclosingFunction,
-  type FunctionNode,
-  isAccess,
-  isAssignment,
-  memberName,
-  methodCall,
-  unwrap,
-} from "../program/syntax.ts";
+import { contains, enclosingFunction, type FunctionNode, isAssignment, unwrap } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { fillsCache, isEmptying } from "../model/effects/caches.ts";
 import { isConsumed } from "../model/effects/uses.ts";
 import { usesOf } from "../model/effects/mentions.ts";
 import { homesOf, type Write, writesIn } from "../model/effects/writes.ts";
 import { type Feature, refusalAt } from "./feature.ts";
-import { isWithin } from "../program/reach.ts";
+import { dependsOn, isWithin } from "../program/reach.ts";
 
 /**
  * Module-level state that handlers build up, and that is reset whenever a session starts or ends. Without sessions
  * each request would reset it.
  */
 export function resetsBehind(program: Program, entry: Entry, serving: ReadonlySet<FunctionNode>): Feature[] {
+  const sessions = new SessionValues(program, entry);
   const isShared = (write: Write): boolean =>
     homesOf(program, write).some((home) => !isWithin(home, entry.perRequest) && !isWithin(home, serving));
   const isBuiltUp = (reset: Write): boolean => {
@@ -35,7 +29,8 @@ export function resetsBehind(program: Program, entry: Entry, serving: ReadonlySe
     return changes.length > 0 && uses.some((use) => isConsumed(program, use));
   };
   return writesAtTheEdges(program, entry)
-    .filter((write) => isReset(write) && !isWithin(write.node, serving) && isShared(write) && isBuiltUp(write))
+    .filter((write) => isReset(write) && !isWithin(write.node, serving) && !sessions.isStore(write.target))
+    .filter((write) => isShared(write) && isBuiltUp(write))
     .map(({ node }) => ({
       rule: "session-store",
       node,
@@ -48,11 +43,17 @@ export function resetsBehind(program: Program, entry: Entry, serving: ReadonlySe
     }));
 }
 
+/** `count = 0`, `carts.set(user, [])` or `carts.delete(user)`: what was there before counts for nothing. */
 function isReset(write: Write): boolean {
   const { node, isKeyed, target, stored } = write;
-  if (ts.isCallExpression(node)) return methodCall(node)?.name === "clear";
-  const isPlain = isAssignment(node) && node.operatorToken.kind === ts.SyntaxKind.EqualsToken && !isKeyed;
-  return isPlain && !stored?.getText().includes(unwrap(target).getText()) && !fillsCache(write);
+  if (isEmptying(write)) return true;
+  const isPlain = isAssignment(node) ? node.operatorToken.kind === ts.SyntaxKind.EqualsToken : isKeyed;
+  return (
+    isPlain &&
+    !!stored &&
+    !dependsOn(stored, (part) => part.getText() === unwrap(target).getText()) &&
+    !fillsCache(write)
+  );
 }
 
 /** What runs beside the making of a transport or a server, and in the hooks of their start and end. */
@@ -62,22 +63,19 @@ function writesAtTheEdges(program: Program, entry: Entry): Write[] {
   const builders = [...functionsLeadingTo(program, servers)].filter(
     (owner) => perRequest.has(owner) && !routes.has(owner),
   );
-  const isClosing = (owner: ts.Expression): boolean =>
-    mayBe(program, owner, node) ||
-    program.sdkValuesOf(owner, "protocol").some(({ site }) => site && servers.includes(site));
-  const hooks = [
-    ...program.assignments.flatMap(({ left, right }) =>
-      isAccess(left) && memberName(left) === "onclose" && isClosing(left.expression) ? right : [],
-    ),
-    ...["onsessioninitialized", "onsessionclosed"].flatMap(
-      (name) => (ts.isNewExpression(node) && optionOf(program, node.arguments?.[0], name)) || [],
-    ),
-  ].flatMap((hook) => program.functionsOf(program.resolve(hook)).concat(program.functionsOf(hook)));
+  const hooks = ["onsessioninitialized", "onsessionclosed"]
+    .flatMap((name) => (ts.isNewExpression(node) && optionOf(program, node.arguments?.[0], name)) || [])
+    .flatMap((hook) => program.functionsOf(program.resolve(hook)).concat(program.functionsOf(hook)));
   const [opener, opening] = [enclosingFunction(node), ts.findAncestor(node, ts.isBlock)];
   return [
     ...(opener && opening ? writesIn(program, opener).filter((write) => contains(opening, write.node)) : []),
-    ...[...functionsRunBy(program, [...builders, ...hooks, ...(opening ? [opening] : [])])].flatMap((owner) =>
-      writesIn(program, owner),
-    ),
+    ...[
+      ...functionsRunBy(program, [
+        ...builders,
+        ...hooks,
+        ...closingOf(program, [node, ...servers]),
+        ...(opening ? [opening] : []),
+      ]),
+    ].flatMap((owner) => writesIn(program, owner)),
   ];
 }

@@ -20,6 +20,7 @@ import { ts } from "../program/ts.ts";
 import { isWorthFollowing } from "./effects/call-kinds.ts";
 import { homesOf, type Write, writesIn } from "./effects/writes.ts";
 import { type Entry, mayBe } from "./entries.ts";
+import { optionOf } from "./options.ts";
 import { SessionValues } from "./session-values.ts";
 
 /** What some code of a route does each time it runs, itself or through the project's functions. */
@@ -84,9 +85,15 @@ function callbacksRun(program: Program, call: CallNode, callee: FunctionNode): F
 
 /** What runs when some transports or servers close: at the end of a session, and then at the end of a request. */
 export function closingOf(program: Program, owners: readonly ts.Node[]): Set<FunctionNode> {
-  const isEnd = (hook: ts.Expression): boolean =>
-    isAccess(hook) && memberName(hook) === "onclose" && owners.some((one) => mayBe(program, hook.expression, one));
-  const hooks = program.assignments.flatMap(({ left, right }) => (isEnd(left) ? right : []));
+  const isOwner = (node: ts.Expression | undefined): boolean =>
+    !!node && owners.some((one) => mayBe(program, node, one));
+  const assigned = program.assignments.flatMap(({ left, right }) =>
+    isAccess(left) && /^(on)?close$/.test(memberName(left) ?? "") && isOwner(left.expression) ? right : [],
+  );
+  const merged = program.calls.flatMap(({ arguments: [target, members] }) =>
+    members && isOwner(target) ? (optionOf(program, members, "onclose") ?? []) : [],
+  );
+  const hooks = [...assigned, ...merged];
   return reachOf(
     program,
     hooks.flatMap((hook) => [...program.functionsOf(program.resolve(hook)), ...program.functionsOf(hook)]),

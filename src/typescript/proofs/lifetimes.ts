@@ -2,7 +2,7 @@ import { builtinModules } from "node:module";
 import { isRefusal } from "../../analysis/proof.ts";
 import { orRefusal } from "../../analysis/step.ts";
 import { effectIn } from "../../spec/effects/effect.ts";
-import { NPM_OBJECTS } from "../../spec/effects/npm.ts";
+import { NPM_OBJECTS, REPLACES_FILES } from "../../spec/effects/npm.ts";
 import type { Analysis } from "../model/analysis.ts";
 import { isPartOfRequest, tellsOfCaller } from "../model/caller.ts";
 import { kindOfCall } from "../model/effects/call-kinds.ts";
@@ -78,7 +78,7 @@ export function madePerSession(analysis: Analysis, entry: Entry): PerSession[] {
   return [
     ...objects,
     ...changes.map(({ node }) => ({ node, kind: "change" as const })),
-    ...endsOfShared(program, entry, setUp).map((node) => ({ node, kind: "end" as const })),
+    ...endsOfShared(program, entry, setUp, closing).map((node) => ({ node, kind: "end" as const })),
     ...ownValuesOf(program, setUp, sessions),
   ].filter(({ node }) => !analysis.isTest(fileOf(node)));
 }
@@ -161,6 +161,7 @@ function kindOf(program: Program, call: CallNode, isInFactory: boolean): PerSess
   const known = makers.map(({ module, path }) => effectIn(NPM_OBJECTS, `${module}:${path}`));
   if (known.includes("state")) return "state";
   if (known.includes("pool")) return "pool";
+  if (makers.some(({ module, path }) => REPLACES_FILES.test(`${module}:${path}`))) return "change";
   if (program.sdkValuesOf(methodCall(call)?.receiver ?? call, "client").length > 0)
     return name === "connect" ? "state" : undefined;
   if (program.sdkMembersOf(call.expression, "server", "protocol", "transport", "registration").length > 0)

@@ -6,7 +6,7 @@ import { usesOf } from "../model/effects/mentions.ts";
 import { homesOf, type Write, writesIn } from "../model/effects/writes.ts";
 import type { Entry } from "../model/entries.ts";
 import { SessionValues } from "../model/session-values.ts";
-import { closingOf, type SetUp } from "../model/set-up.ts";
+import type { SetUp } from "../model/set-up.ts";
 import { callsIn, isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { dependsOn, isWithin } from "../program/reach.ts";
@@ -56,9 +56,13 @@ export function unrepeatableWrites(
     );
 }
 
-/** What a server's `onclose` ends or changes for all callers, other than by undoing its own set-up. */
-export function endsOfShared(program: Program, entry: Entry, setUp: SetUp): ts.Node[] {
-  const closing = closingOf(program, entry.servers);
+/** What the end of a session ends or changes for all callers, other than by undoing its own set-up. */
+export function endsOfShared(
+  program: Program,
+  entry: Entry,
+  setUp: SetUp,
+  closing: ReadonlySet<FunctionNode>,
+): ts.Node[] {
   const sessions = new SessionValues(program, entry);
   const isOwn = (home: ts.Node): boolean =>
     [entry.perRequest, setUp.functions, closing].some((one) => isWithin(home, one));
@@ -69,6 +73,7 @@ export function endsOfShared(program: Program, entry: Entry, setUp: SetUp): ts.N
   };
   const isEnding = (call: CallNode): boolean => {
     const receiver = methodCall(call)?.receiver;
+    if (call.arguments?.some((given) => sessions.isId(given))) return false;
     if (
       !receiver ||
       kindOfCall(program, call) !== "action" ||
