@@ -96,7 +96,9 @@ export function closingOf(program: Program, owners: readonly ts.Node[]): Set<Fun
   const hooks = [...assigned, ...merged];
   return reachOf(
     program,
-    hooks.flatMap((hook) => [...program.functionsOf(program.resolve(hook)), ...program.functionsOf(hook)]),
+    hooks.flatMap((hook) =>
+      isFunctionNode(hook) ? hook : [...program.functionsOf(program.resolve(hook)), ...program.functionsOf(hook)],
+    ),
   );
 }
 

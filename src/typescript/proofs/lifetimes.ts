@@ -31,7 +31,8 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { ExternalValue } from "../program/values.ts";
-import { endsOfShared, unrepeatableWrites } from "./repeated-writes.ts";
+import { unrepeatableWrites } from "./repeated-writes.ts";
+import { endsOfShared } from "./session-end.ts";
 import { compareRoutes } from "./session-guards.ts";
 import { sseRoutes } from "./sse-routes.ts";
 

@@ -1,17 +1,15 @@
 import { isPartOfRequest } from "../model/caller.ts";
 import { fillsCache } from "../model/effects/caches.ts";
-import { kindOfCall } from "../model/effects/call-kinds.ts";
 import { isOnlyLogged } from "../model/effects/uses.ts";
 import { usesOf } from "../model/effects/mentions.ts";
 import { homesOf, type Write, writesIn } from "../model/effects/writes.ts";
 import type { Entry } from "../model/entries.ts";
 import { SessionValues } from "../model/session-values.ts";
 import type { SetUp } from "../model/set-up.ts";
-import { callsIn, isCall } from "../program/call-graph.ts";
+import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { dependsOn, isWithin } from "../program/reach.ts";
 import {
-  type CallNode,
   contains,
   enclosingFunction,
   type FunctionNode,
@@ -54,46 +52,6 @@ export function unrepeatableWrites(
         decidesAdmission(program, write, setUp) ||
         (pilesUp(program, write) && !isUndone(write) && !isOnlyCounted({ program }, write.node)),
     );
-}
-
-/** What the end of a session ends or changes for all callers, other than by undoing its own set-up. */
-export function endsOfShared(
-  program: Program,
-  entry: Entry,
-  setUp: SetUp,
-  closing: ReadonlySet<FunctionNode>,
-): ts.Node[] {
-  const sessions = new SessionValues(program, entry);
-  const isOwn = (home: ts.Node): boolean =>
-    [entry.perRequest, setUp.functions, closing].some((one) => isWithin(home, one));
-  const endsShared = (write: Write): boolean => {
-    const homes = homesOf(program, write);
-    const isShared = homes.length > 0 && !homes.some(isOwn) && !sessions.isAny(write.target);
-    return isShared && usesOf(program, write, setUp.functions).length === 0;
-  };
-  const isEnding = (call: CallNode): boolean => {
-    const receiver = methodCall(call)?.receiver;
-    if (call.arguments?.some((given) => sessions.isId(given))) return false;
-    if (
-      !receiver ||
-      kindOfCall(program, call) !== "action" ||
-      /^(off|remove\w*Listener)$/.test(methodCall(call)?.name ?? "")
-    )
-      return false;
-    const homes = homesOf(program, {
-      node: call,
-      target: receiver,
-      object: receiver,
-      stored: undefined,
-      isKeyed: false,
-    });
-    return homes.length > 0 && !homes.some(isOwn);
-  };
-  const writes = [...closing].flatMap((owner) => writesIn(program, owner)).filter(endsShared);
-  return [
-    ...writes.map(({ node }) => node).filter((node) => !isOnlyCounted({ program }, node)),
-    ...[...closing].flatMap(callsIn).filter(isEnding),
-  ];
 }
 
 /** `seen += 1` and `servers.push(server)` leave something else behind each time. `names.add(name)` does not. */
