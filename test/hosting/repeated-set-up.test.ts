@@ -9,11 +9,54 @@ const ATTEMPT = "function attempt(action) {\n  return action();\n}";
 
 const CART = { top: "const carts = new Map();", tool: "carts.get(key).push(1);", says: "carts.get(key).length" };
 
+const onHandshake = (code: string) => `app.use((req, res, next) => {
+  const key = req.get("x-key");
+  if (!req.get("mcp-session-id")) {
+    ${code}
+  }
+  next();
+});`;
+
 const REFUSED: [name: string, parts: Parts, refusal: string][] = [
   [
     "gives its caller an empty cart",
     { ...CART, handshake: "carts.set(key, []);" },
     "session-state at carts.set(key, [])",
+  ],
+  [
+    "has middleware that resets its caller",
+    { ...CART, middleware: onHandshake("carts.set(key, []);") },
+    "session-state at carts.set(key, [])",
+  ],
+  [
+    "has middleware that takes a ticket",
+    { top: 'const tickets = new Set(["ann"]);', middleware: onHandshake(`if (!tickets.delete(key)) ${DENY}`) },
+    "session-resource at if (!tickets.delete(key))",
+  ],
+  [
+    "cuts a shared list",
+    { top: "const said = [];", factory: "said.length = 0;", tool: "said.push(key);", says: "said.join()" },
+    "session-state at said.length = 0",
+  ],
+  [
+    "picks at random",
+    { factory: "const shard = process.argv[Math.floor(Math.random() * 2)];", says: "shard" },
+    "session-state at const shard",
+  ],
+  [
+    "makes an object that handlers use as a key",
+    {
+      top: "const counts = new WeakMap();",
+      factory: "const me = { key };",
+      tool: "counts.set(me, 1);",
+      says: "counts.get(me)",
+    },
+    "session-state at counts.set(me, 1)",
+  ],
+  [
+    "leaves its id to the first call",
+    { factory: "let run;", tool: "run ??= randomUUID();", says: "run" },
+    "session-state at run ??=",
   ],
   [
     "empties its caller's file",
@@ -154,6 +197,13 @@ test("a cart that a set-up makes only where there is none lasts as before", () =
   expectSameAnswers({
     "one cart": { ...CART, says: "carts.has(key)", handshake: "if (!carts.has(key)) carts.set(key, []);" },
   }));
+
+test("a count as it was when the session began is a warning", async () => {
+  const parts = { top: "let total = 0;", factory: "const before = total;", tool: "total += 1;" };
+  const findingsOf = async (says) => (await migrate(sessionRoute({ ...parts, says }))).apply.findings;
+  expect(await findingsOf("total - before")).toMatchObject([{ rule: "session-store", severity: "warning" }]);
+  expect(await findingsOf("total")).toEqual([]);
+});
 
 test("the time at which a session began is a warning, and 2025 clients keep it", async () => {
   const { apply, files } = await migrate(sessionRoute({ factory: "const since = Date.now();", says: "since" }));

@@ -25,8 +25,8 @@ export const MAKES_FOLDER: RegExp = anyOf(/fs(\/promises)?:(promises\.)?mkdir(Sy
 export const OPENS_LINES: RegExp = anyOf(/fs:createWriteStream/);
 export const READS_FILE: RegExp = anyOf(/fs(\/promises)?:(promises\.)?((readFile|open)(Sync)?|createReadStream)/);
 
-export const REPLACES_FILES: RegExp = anyOf(
-  /fs(\/promises|-extra)?:(promises\.)?(writeFile|rm|rmdir|unlink|truncate|rename|copyFile|cp|emptyDir|remove)(Sync)?/,
+export const CHANGES_FILES: RegExp = anyOf(
+  /fs(\/promises|-extra)?:(promises\.)?((write|append)File|rm|rmdir|unlink|truncate|rename|copyFile|cp|emptyDir|remove)(Sync)?/,
 );
 
 /** The maps of these packages keep what they are given, and check nothing. */

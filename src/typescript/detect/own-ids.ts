@@ -2,10 +2,10 @@ import type { Program } from "../program/program.ts";
 import { bindingOf } from "../program/scopes.ts";
 import { descendants, type FunctionNode, isAccess, methodCall, ownDescendants, unwrap } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
+import { isChance, isClock, isIncrement } from "../model/effects/volatile.ts";
 import { homesOf, type Write } from "../model/effects/writes.ts";
 import { lookupsIn } from "./lookups.ts";
 
-const NEW_ID = /(^|\.)(randomUUID|randomBytes|v4|v7|nanoid|ulid|Math\.random|Date\.now|Symbol)$/;
 const NEW_FOLDER = /(^|\.)mkdtemp(Sync)?$/;
 
 /**
@@ -23,7 +23,9 @@ export function usesOfOwnIds(
     ownDescendants(value, ts.isCallExpression).some((call) => calls(NEW_FOLDER, call));
   const isId = (value: ts.Expression): boolean =>
     (ts.isObjectLiteralExpression(value) && value.properties.length === 0) ||
-    ownDescendants(value, ts.isExpression).some((part) => calls(NEW_ID, part) || isIncrement(part));
+    ownDescendants(value, ts.isExpression).some(
+      (part) => isChance(program, part) || isClock(program, part) || isIncrement(part),
+    );
   const holding = (target: ts.Expression, isMade: (value: ts.Expression) => boolean): Write | [] => {
     const declaration = bindingOf(target)?.declaration;
     const initial = declaration && ts.isVariableDeclaration(declaration) ? (declaration.initializer ?? []) : [];
@@ -46,11 +48,4 @@ export function usesOfOwnIds(
       .flatMap((owner) => ownDescendants(owner, isName))
       .flatMap((name) => holding(name, isFolder)),
   ];
-}
-
-function isIncrement(node: ts.Node): boolean {
-  return (
-    (ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node)) &&
-    node.operator === ts.SyntaxKind.PlusPlusToken
-  );
 }

@@ -2,7 +2,8 @@ import type { Refusal } from "../../core/refusal.ts";
 import { optionOf } from "../model/options.ts";
 
 import { type Run, runOf } from "../model/effects/effects.ts";
-import { type Obstacle, obstacleToReplay, volatilePart } from "../proofs/replay.ts";
+import { type Obstacle, obstacleToReplay } from "../proofs/replay.ts";
+import { isChance, isClock, sourceThat } from "../model/effects/volatile.ts";
 import { isKeptFromModern } from "../model/era-guards.ts";
 import { EVERYWHERE, type Feature, refusalAt } from "./feature.ts";
 import { type Message, QUESTIONS } from "../model/messages.ts";
@@ -71,7 +72,11 @@ function obstacleOf(
         "2026-07-28 has no notice that a URL elicitation is complete, so the handler must check for itself.",
       );
     }
-    const volatile = volatilePart(survey, params);
+    const volatile = sourceThat(
+      survey.program,
+      params,
+      (part) => isChance(survey.program, part) || isClock(survey.program, part),
+    );
     if (volatile)
       return refusalAt(
         "unsafe-question",

@@ -9,6 +9,7 @@ import {
   enclosingFunction,
   fileOf,
   type FunctionNode,
+  isAccess,
   methodCall,
   ownDescendants,
   unwrap,
@@ -25,6 +26,7 @@ import type { Feature } from "./feature.ts";
 import { writesToLibraries } from "./library-state.ts";
 import { usesOfOwnIds } from "./own-ids.ts";
 import { dependsOn, isWithin, reachOf, rootDeclaration, runWithoutCall } from "../program/reach.ts";
+import { isPartOfRequest } from "../model/caller.ts";
 import { resetsBehind } from "./session-resets.ts";
 import { handlesFor } from "./state-handles.ts";
 import { type Handler, HOOKS, isHttp, type Survey, withoutTests } from "../model/survey.ts";
@@ -55,7 +57,7 @@ function stateBehind(survey: Survey, entry: Entry): Feature[] {
     reachOf(program, roots, { isFollowed: (call) => !isCacheCall(program, call) && isWorthFollowing(program, call) });
   const called = reach(handlers.flatMap(({ functions }) => functions));
   const serving = withoutTests(survey, new Set([...called, ...reach(runWithoutCall(program, called))]));
-  const resets = hasManySessions ? resetsBehind(program, entry, serving) : [];
+  const resets = hasManySessions ? resetsBehind(survey, entry, serving) : [];
   if (isOneServer) return resets;
 
   const isHome = (home: ts.Node): boolean => {
@@ -109,7 +111,7 @@ function changesByHome(
     if (home) byHome.set(home, [...(byHome.get(home) ?? []), write]);
   }
   for (const write of hasManySessions ? [...serving].flatMap((owner) => writesIn(program, owner)) : []) {
-    const [home] = isKeyedByServer(program, write) ? homesOf(program, write) : [];
+    const [home] = isKeyedBySession(program, write, isHome) ? homesOf(program, write) : [];
     if (home) byHome.set(home, [write]);
   }
   // What was stored in a cache, and changed later, has no home of its own.
@@ -183,12 +185,16 @@ function valuesHeldBy(program: Program, handlers: readonly Handler[], serving: R
   return held;
 }
 
-/** `settings.set(server, ...)`: the server object, or its transport, stands for its session. */
-function isKeyedByServer(program: Program, { node }: Write): boolean {
+/** `settings.set(server, ...)`: the server, its transport, or any other object of one session stands for that. */
+function isKeyedBySession(program: Program, { node }: Write, isHome: (home: ts.Node) => boolean): boolean {
   const key = ts.isCallExpression(node) && /^(set|add)$/.test(methodCall(node)?.name ?? "") && node.arguments[0];
   if (!key) return false;
   const isTransport = program.sdkMembersOf(key, "protocol").some(({ path }) => path === "transport");
-  return isTransport || program.sdkValuesOf(key, "server", "protocol").length > 0;
+  if (isTransport || program.sdkValuesOf(key, "server", "protocol").length > 0) return true;
+  const isObject = program.valuesOf(key).some(isMade) || (!isAccess(key) && isPartOfRequest(program, { node: key }));
+  return (
+    isObject && homesOf(program, { node, target: key, object: key, stored: undefined, isKeyed: false }).some(isHome)
+  );
 }
 
 /** The `items` of `items.push(x)` itself, which reads nothing. */

@@ -14,8 +14,12 @@ const MESSAGES: Readonly<Record<PerSession["kind"], string>> = {
     "Each session changes this once, for all callers. Without sessions each request would, and would use it up or pile it up.",
   end: "This runs when a session ends, and concerns all callers. Without sessions it would run after each request.",
   id: "Handlers use this value, which is new for each session. Without sessions it would be new for each request.",
+  snapshot:
+    "Handlers use this value as it was when their session began. A 2026-07-28 client gets it as it is at each request.",
   time: "Handlers use this time, at which their session began. For a 2026-07-28 client it is the time of the request.",
 };
+
+const WARNINGS: ReadonlySet<PerSession["kind"]> = new Set(["unknown", "time", "snapshot"]);
 
 /** What a session's set-up makes or changes. */
 export function detectSessionObjects(analysis: Analysis): Usage[] {
@@ -25,7 +29,7 @@ export function detectSessionObjects(analysis: Analysis): Usage[] {
       const { servers } = entry;
       const detail = kind === "pool" ? "This pool depends on its session, or cannot be made earlier." : MESSAGES[kind];
       const refused = doubt(kind === "id" ? "session-state" : "session-resource", found, detail);
-      if (kind === "unknown" || kind === "time" || analysis.options.waivers?.waives(analysis.snapshot, refused))
+      if (WARNINGS.has(kind) || analysis.options.waivers?.waives(analysis.snapshot, refused))
         return { finding: { ...found, severity: "warning" }, servers, blocks: [], needsSession: true };
       const refusal = kind === "pool" && proveSharedPool(analysis.program, node) ? {} : { refusal: refused };
       return { finding: { ...found, severity: "error", ...refusal }, servers, blocks: ["http"], needsSession: true };

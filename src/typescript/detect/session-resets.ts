@@ -2,9 +2,11 @@ import type { Entry } from "../model/entries.ts";
 import { optionOf } from "../model/options.ts";
 import { SessionValues } from "../model/session-values.ts";
 import { closingOf } from "../model/set-up.ts";
+import type { Survey } from "../model/survey.ts";
+import { sessionSetUpOf } from "../proofs/session-set-up.ts";
 import { functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { contains, enclosingFunction, type FunctionNode, isAssignment, unwrap } from "../program/syntax.ts";
+import { contains, enclosingFunction, type FunctionNode, isAssignment, memberName, unwrap } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { fillsCache, isEmptying } from "../model/effects/caches.ts";
 import { isConsumed } from "../model/effects/uses.ts";
@@ -17,18 +19,21 @@ import { dependsOn, isWithin } from "../program/reach.ts";
  * Module-level state that handlers build up, and that is reset whenever a session starts or ends. Without sessions
  * each request would reset it.
  */
-export function resetsBehind(program: Program, entry: Entry, serving: ReadonlySet<FunctionNode>): Feature[] {
+export function resetsBehind(survey: Survey, entry: Entry, serving: ReadonlySet<FunctionNode>): Feature[] {
+  const { program } = survey;
   const sessions = new SessionValues(program, entry);
   const isShared = (write: Write): boolean =>
     homesOf(program, write).some((home) => !isWithin(home, entry.perRequest) && !isWithin(home, serving));
   const isBuiltUp = (reset: Write): boolean => {
-    const uses = usesOf(program, reset, serving);
+    // `items.length = 0` empties the list.
+    const list = memberName(reset.target) === "length" ? reset.object : undefined;
+    const uses = usesOf(program, { ...reset, target: list ?? reset.target }, serving);
     const changes = [...serving]
       .flatMap((owner) => writesIn(program, owner))
       .filter((write) => !isEmptying(write) && !fillsCache(write) && uses.some((use) => contains(write.target, use)));
     return changes.length > 0 && uses.some((use) => isConsumed(program, use));
   };
-  return writesAtTheEdges(program, entry)
+  return [...new Set([...writesAtTheEdges(program, entry), ...sessionSetUpOf(survey, entry).writes])]
     .filter((write) => isReset(write) && !isWithin(write.node, serving) && !sessions.isStore(write.target))
     .filter((write) => isShared(write) && isBuiltUp(write))
     .map(({ node }) => ({

@@ -23,7 +23,7 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { Harmless } from "./harmless.ts";
-import { CLOCK, NEW_ID } from "./lifetimes.ts";
+import { isChance, isClock } from "../model/effects/volatile.ts";
 import { choiceAt, targetOf } from "./plumbing.ts";
 
 /** A map by session that holds nothing but one value of the caller's request, which handlers only read. */
@@ -122,12 +122,12 @@ function isOfRequestAlone(program: Program, sessions: SessionValues, value: ts.E
     sessions.isAny(part) || (ts.isPropertyAccessExpression(part) && part.name.text === "body");
   const isRepeatable = (call: ts.CallExpression | ts.NewExpression): boolean =>
     program.externalsOf(call.expression).length === 0 && harmless.isSafeCall(call, undefined);
-  const calls = (part: ts.Node, names: RegExp): boolean =>
-    isCall(part) && program.externalsOf(part.expression).some(({ path }) => names.test(path));
   const isNewEachTime = (part: ts.Node): boolean => {
     const helpers = isCall(part) ? [...functionsRunBy(program, program.calleesOf(part))] : [];
     return (
-      calls(part, CLOCK) || !!targetOf(part) || [part, ...helpers.flatMap(callsIn)].some((one) => calls(one, NEW_ID))
+      isClock(program, part) ||
+      !!targetOf(part) ||
+      [part, ...helpers.flatMap(callsIn)].some((one) => isChance(program, one))
     );
   };
   return (

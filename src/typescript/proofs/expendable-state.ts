@@ -6,6 +6,7 @@ import { kindOfCall } from "../model/effects/call-kinds.ts";
 import { isAwaited } from "../model/effects/library-calls.ts";
 import { isConsumed } from "../model/effects/uses.ts";
 import { usesOf } from "../model/effects/mentions.ts";
+import { isChance, isIncrement, sourceThat } from "../model/effects/volatile.ts";
 import { type Write, writesTo } from "../model/effects/writes.ts";
 import { callsIn } from "../program/call-graph.ts";
 import { dependsOn, isWithin } from "../program/reach.ts";
@@ -50,6 +51,9 @@ export function expendableAmong(
       const fills = fillsOf(write);
       return fills.length > 0 && fills.every((fill) => isCached(fill) || isRegistration(fill));
     }
+    // `run ??= randomUUID()` could not be made again.
+    const isNew = (part: ts.Node): boolean => isChance(program, part) || isIncrement(part);
+    if (write.stored && !write.isKeyed && sourceThat(program, write.stored, isNew)) return false;
     if (!fillsCache(write) || keepsLiveResource(program, write, serving)) return false;
     return write.isKeyed || !isReadUnfilled(write, fillsOf(write));
   };

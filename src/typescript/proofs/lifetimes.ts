@@ -1,20 +1,19 @@
 import { builtinModules } from "node:module";
-import { isRefusal } from "../../analysis/proof.ts";
-import { orRefusal } from "../../analysis/step.ts";
 import { effectIn } from "../../spec/effects/effect.ts";
-import { NPM_OBJECTS, REPLACES_FILES } from "../../spec/effects/npm.ts";
+import { NPM_OBJECTS, CHANGES_FILES } from "../../spec/effects/npm.ts";
 import type { Analysis } from "../model/analysis.ts";
 import { isPartOfRequest, tellsOfCaller } from "../model/caller.ts";
 import { kindOfCall } from "../model/effects/call-kinds.ts";
 import { effectOf, isAwaited } from "../model/effects/library-calls.ts";
 import { onlyReads } from "../model/effects/http-method.ts";
 import { handlerUseOf } from "../model/effects/passed-on.ts";
+import { isChance, isClock } from "../model/effects/volatile.ts";
 import { homesOf } from "../model/effects/writes.ts";
-import { type Entry, receiverOf } from "../model/entries.ts";
+import type { Entry } from "../model/entries.ts";
 import { meaningOf } from "../model/meaning.ts";
 import { SessionValues } from "../model/session-values.ts";
 import { handlerFunctions } from "../model/session-code.ts";
-import { closingOf, type SetUp, setUpOf } from "../model/set-up.ts";
+import { closingOf, type SetUp } from "../model/set-up.ts";
 import { needsSwitch, servesLegacyBeside } from "../model/status.ts";
 import { callsIn, functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
@@ -27,19 +26,18 @@ import {
   memberName,
   methodCall,
   outermost,
-  walk,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { ExternalValue } from "../program/values.ts";
 import { unrepeatableWrites } from "./repeated-writes.ts";
 import { endsOfShared } from "./session-end.ts";
-import { compareRoutes } from "./session-guards.ts";
-import { sseRoutes } from "./sse-routes.ts";
+import { sessionSetUpOf } from "./session-set-up.ts";
+import { snapshotsIn } from "./snapshots.ts";
 
 /** Something that is made or done once for each session, and that is not known to bear being repeated for each request. */
 export interface PerSession {
   readonly node: ts.Node;
-  readonly kind: "pool" | "state" | "unknown" | "change" | "end" | "id" | "time";
+  readonly kind: "pool" | "state" | "unknown" | "change" | "end" | "id" | "time" | "snapshot";
 }
 
 // Where the table does not know a library, these names accuse. Their absence acquits nothing.
@@ -48,8 +46,6 @@ const OPENS =
 const HOLDS_STATE = /limit|throttl|mutex|semaphore|lock$|queue|pool|breaker|bucket$|jar$|connection$/i;
 const SIGNS_IN = /log[-_]?in|sign[-_]?in|oauth2?\/token|(create|start|open)_?session/i;
 const KEEPS_RUNNING = /^(setInterval|process\.(on|once)|watch|watchFile)$/;
-export const NEW_ID = /(^|\.)(randomUUID|randomBytes|randomInt|v[147]|nanoid|ulid|createId|Math\.random)$/;
-export const CLOCK = /^(Date(\.now)?|performance\.now|process\.(hrtime(\.bigint)?|uptime))$/;
 /** Awaited, these still ask nobody else. */
 const WORKS_ALONE = /^(jose|jsonwebtoken|bcrypt(js)?|argon2|raw-body|co-body)$/;
 
@@ -63,8 +59,7 @@ export function madePerSession(analysis: Analysis, entry: Entry): PerSession[] {
   );
   const factory = functionsRunBy(program, builders);
   const sessions = new SessionValues(program, entry);
-  const pieces = entry.transport === "sse" ? repeatedOfStream(analysis, entry) : handshakeOnly(analysis, entry);
-  const setUp = setUpOf(program, pieces, entry);
+  const setUp = sessionSetUpOf(analysis, entry);
   const closing = closingOf(program, [entry.node, ...entry.servers]);
   const cleanUp = [...closing].flatMap(callsIn);
   const objects = setUp.calls.flatMap((call) => {
@@ -80,54 +75,25 @@ export function madePerSession(analysis: Analysis, entry: Entry): PerSession[] {
     ...objects,
     ...changes.map(({ node }) => ({ node, kind: "change" as const })),
     ...endsOfShared(program, entry, setUp, closing).map((node) => ({ node, kind: "end" as const })),
+    ...snapshotsIn(program, setUp).map((node) => ({ node, kind: "snapshot" as const })),
     ...ownValuesOf(program, setUp, sessions),
   ].filter(({ node }) => !analysis.isTest(fileOf(node)));
 }
 
 /** The random ids, serial numbers and times that handlers get from the set-up. Each request would have its own. */
 function ownValuesOf(program: Program, { calls, writes }: SetUp, sessions: SessionValues): PerSession[] {
-  const calling = (names: RegExp): CallNode[] =>
-    calls.filter((call) => program.externalsOf(call.expression).some(({ path }) => names.test(path)));
   const numbers = writes.flatMap(({ node }) =>
     ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node) ? node : [],
   );
   const isUsed = (made: ts.Expression): boolean =>
     !sessions.isId(made) && handlerUseOf(program, made, handlerFunctions(program)) !== undefined;
-  const times = calling(CLOCK).filter((call) => !call.arguments?.length);
+  const times = calls.filter((call) => isClock(program, call));
   return [
-    ...[...calling(NEW_ID), ...numbers].filter(isUsed).map((node) => ({ node, kind: "id" as const })),
+    ...[...calls.filter((call) => isChance(program, call)), ...numbers]
+      .filter(isUsed)
+      .map((node) => ({ node, kind: "id" as const })),
     ...times.filter(isUsed).map((node) => ({ node, kind: "time" as const })),
   ];
-}
-
-/** The code that a handshake runs and a call in a session does not. */
-function handshakeOnly(analysis: Analysis, entry: Entry): ts.Node[] {
-  const { functions, legacy, modern } = compareRoutes(analysis, entry);
-  const session = legacy.get("session");
-  // Where the paths cannot be told apart, the server is still built once for each session.
-  const pieces = new Set<ts.Node>(entry.servers.length > 0 ? buildsOf(analysis.program, entry) : []);
-  for (const owner of [...functions].filter((one) => !session?.isDead(one))) {
-    walk(owner.body, (node) => {
-      if (isFunctionNode(node) || modern.isDead(node)) return false;
-      if (session?.isDead(node)) pieces.add(node);
-      return !pieces.has(node);
-    });
-  }
-  return [...pieces];
-}
-
-function buildsOf(program: Program, { servers, perRequest, node }: Entry): ts.Node[] {
-  const routes = functionsLeadingTo(program, [node]);
-  return [...functionsLeadingTo(program, servers)]
-    .filter((owner) => perRequest.has(owner) && !routes.has(owner))
-    .map(({ body }) => body);
-}
-
-/** What a new route beside HTTP+SSE would repeat. One of Streamable HTTP makes a new route needless. */
-function repeatedOfStream({ program, model }: Analysis, entry: Entry): ts.Node[] {
-  if (model.entries.some(({ transport }) => transport === "http")) return [];
-  const routes = orRefusal(() => sseRoutes(program, entry));
-  return [...(isRefusal(routes) ? [] : routes.checks), ...entry.connects.map(receiverOf)];
 }
 
 /** A timer, a watcher, or a listener on an emitter that outlives the session. */
@@ -162,7 +128,7 @@ function kindOf(program: Program, call: CallNode, isInFactory: boolean): PerSess
   const known = makers.map(({ module, path }) => effectIn(NPM_OBJECTS, `${module}:${path}`));
   if (known.includes("state")) return "state";
   if (known.includes("pool")) return "pool";
-  if (makers.some(({ module, path }) => REPLACES_FILES.test(`${module}:${path}`))) return "change";
+  if (makers.some(({ module, path }) => CHANGES_FILES.test(`${module}:${path}`))) return "change";
   if (program.sdkValuesOf(methodCall(call)?.receiver ?? call, "client").length > 0)
     return name === "connect" ? "state" : undefined;
   if (program.sdkMembersOf(call.expression, "server", "protocol", "transport", "registration").length > 0)

@@ -1,22 +1,17 @@
-import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { bindingOf } from "../program/scopes.ts";
 import {
   type CallNode,
   contains,
   enclosingFunction,
-  fileOf,
   type FunctionNode,
   isAssignment,
   methodCall,
   outermost,
-  parametersOf,
   returnedExpressions,
   walk,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
-import type { Analysis } from "../model/analysis.ts";
-import { callTaking, dependsOn, rootDeclaration } from "../program/reach.ts";
+import { callTaking } from "../program/reach.ts";
 import { kindOfCall } from "../model/effects/call-kinds.ts";
 import { isAwaited } from "../model/effects/library-calls.ts";
 import { type Effect, effectsOf, type Run } from "../model/effects/effects.ts";
@@ -181,33 +176,4 @@ function branchesThatLeave(pieces: readonly ts.Node[]): Set<ts.Node> {
     });
   }
   return branches;
-}
-
-const VOLATILE = /^(Date\.now|Math\.random|performance\.now|(crypto\.)?random\w+|v[147]|nanoid)$/;
-
-/** The clock or chance that an expression depends on. A question that does is never the same twice. */
-export function volatilePart(analysis: Analysis, root: ts.Node, seen = new Set<ts.Node>()): ts.Node | undefined {
-  const { program, isTest } = analysis;
-  if (seen.has(root) || isTest(fileOf(root))) return undefined;
-  seen.add(root);
-  let found: ts.Node | undefined;
-  dependsOn(root, (part) => {
-    const paths = isCall(part) ? program.externalsOf(part.expression).map(({ path }) => path) : [];
-    const isNow = paths.includes("Date") && isCall(part) && !part.arguments?.length;
-    if (isNow || paths.some((path) => VOLATILE.test(path))) found = part;
-    for (const source of sourcesElsewhere(program, part)) found ??= volatilePart(analysis, source, seen);
-    return found !== undefined;
-  });
-  return found;
-}
-
-/** What callers pass for a parameter, and what a function that computes without waiting returns. */
-function sourcesElsewhere(program: Program, node: ts.Node): ts.Node[] {
-  if (ts.isCallExpression(node)) return isAwaited(node) ? [] : program.calleesOf(node).flatMap(returnedExpressions);
-  const declaration = bindingOf(node)?.declaration;
-  const parameter = declaration && rootDeclaration(declaration);
-  const owner = parameter && ts.isParameter(parameter) ? enclosingFunction(parameter) : undefined;
-  if (!owner) return [];
-  const index = parametersOf(owner).findIndex((candidate) => candidate === parameter);
-  return program.callersOf(owner).flatMap((caller) => caller.arguments?.[index] ?? []);
 }

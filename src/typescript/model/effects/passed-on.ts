@@ -54,7 +54,8 @@ function carrierOf(program: Program, start: ts.Expression): ts.Expression {
   if (ts.isTemplateSpan(parent)) return carrierOf(program, parent.parent);
   if (isCall(call) && kindOfCall(program, call) === "pure" && (call !== parent || !ts.isNewExpression(call)))
     return carrierOf(program, call);
-  const isOperand = ts.isBinaryExpression(parent) && /^([-+*/]|\?\?|\|\|)$/.test(parent.operatorToken.getText());
+  if (ts.isElementAccessExpression(parent) && parent.argumentExpression === node) return carrierOf(program, parent);
+  const isOperand = ts.isBinaryExpression(parent) && /^([-+*/%]|\?\?|\|\|)$/.test(parent.operatorToken.getText());
   return isOperand || ts.isConditionalExpression(parent) || ts.isAwaitExpression(parent)
     ? carrierOf(program, parent)
     : node;
