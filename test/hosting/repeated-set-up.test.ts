@@ -34,6 +34,39 @@ const REFUSED: [name: string, parts: Parts, refusal: string][] = [
     "session-resource at if (!tickets.delete(key))",
   ],
   [
+    "files a random id under its caller",
+    { top: "const runs = new Map();", handshake: "runs.set(key, randomUUID());", says: "runs.get(key)" },
+    "session-state at runs.set(key, randomUUID())",
+  ],
+  [
+    "flips a flag",
+    { top: "let isEven = false;", factory: "isEven = !isEven;", says: "isEven" },
+    "session-resource at isEven = !",
+  ],
+  [
+    "spends a credit in a listener",
+    {
+      top: 'import { EventEmitter } from "node:events";\nconst bus = new EventEmitter();\nlet left = 2;\nbus.on("hello", () => left--);',
+      handshake: `if (left <= 0) ${DENY}\nbus.emit("hello");`,
+    },
+    'session-resource at bus.on("hello"',
+  ],
+  [
+    "spends a credit in a promise",
+    { top: "let left = 2;", handshake: `if (await new Promise((give) => give(left-- <= 0))) ${DENY}` },
+    "session-resource at if (await new Promise",
+  ],
+  [
+    "spends a credit of the app",
+    { handshake: `if (req.app.locals.left-- <= 0) ${DENY}` },
+    "session-resource at if (req.app.locals",
+  ],
+  [
+    "empties a cart at the end of its response",
+    { ...CART, handshake: 'res.on("close", () => {\ncarts.delete(key);\n});' },
+    "session-resource at carts.delete(key)",
+  ],
+  [
     "cuts a shared list",
     { top: "const said = [];", factory: "said.length = 0;", tool: "said.push(key);", says: "said.join()" },
     "session-state at said.length = 0",
@@ -193,8 +226,13 @@ test("a timer is stopped only by what clears that timer", async () => {
   expect((await migrate(sessionRoute({ factory: factory("clearInterval(timer)") }))).apply.findings).toEqual([]);
 });
 
-test("a cart that a set-up makes only where there is none lasts as before", () =>
+test("a write that leaves the same behind each time is repeated", () =>
   expectSameAnswers({
+    "merged settings": {
+      top: "let settings = {};",
+      factory: "settings = { ...settings, unit: 1 };",
+      says: "settings.unit",
+    },
     "one cart": { ...CART, says: "carts.has(key)", handshake: "if (!carts.has(key)) carts.set(key, []);" },
   }));
 

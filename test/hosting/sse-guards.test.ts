@@ -128,3 +128,10 @@ app.use((req, res, next) => {
   };
   expect((await expectMigrated(project(main), settings))["index.ts"]).toContain("createMcpHandler");
 });
+
+test("a ticket that only the stream's middleware takes is refused", async () => {
+  const above = (path: string) => `const tickets = new Set(["ann"]);
+app.use("${path}", (req, res, next) => (tickets.delete(String(req.get("x-key"))) ? next() : res.status(401).end()));`;
+  expect(await refusalOf(project(routes({ above: above("/sse") })))).toContain('session-resource at app.use("/sse"');
+  await expectMigrated(project(routes({ above: above("/admin") })), { path: "/mcp", ssePath: "/sse" });
+});

@@ -1,6 +1,6 @@
 import { callsIn, isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { calledParameter, dependsOn, isWithin, reachOf } from "../program/reach.ts";
+import { calledParameter, dependsOn, isWithin, reachOf, runWithoutCallAt } from "../program/reach.ts";
 import { bindingOf, writesOf } from "../program/scopes.ts";
 import {
   type CallNode,
@@ -17,6 +17,8 @@ import {
   walk,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
+import type { ExternalValue } from "../program/values.ts";
+import { isPartOfRequest } from "./caller.ts";
 import { isWorthFollowing } from "./effects/call-kinds.ts";
 import { homesOf, type Write, writesIn } from "./effects/writes.ts";
 import { type Entry, mayBe } from "./entries.ts";
@@ -43,6 +45,7 @@ export function setUpOf(program: Program, pieces: readonly ts.Node[], entry: Ent
     walk(piece, (node) => {
       if (isFunctionNode(node) || node === entry.node) return false;
       met.add(node);
+      for (const { body } of runWithoutCallAt(program, node)) run.add(body);
       if (!isCall(node) || !isWorthFollowing(program, node) || runsOnce(program, node, entry, sessions)) return true;
       const callees = program.calleesOf(node);
       const classes = ts.isNewExpression(node)
@@ -51,7 +54,8 @@ export function setUpOf(program: Program, pieces: readonly ts.Node[], entry: Ent
       const fields = classes.flatMap(fieldsOf);
       const started = isCountedWhereGiven(node) ? [] : callees;
       const callbacks = started.flatMap((callee) => callbacksRun(program, node, callee));
-      const bodies = [...started, ...callbacks].flatMap(({ parameters, body }) => [...parameters, body]);
+      const unnamed = callees.length > 0 ? [] : givenToLanguage(program, node);
+      const bodies = [...started, ...callbacks, ...unnamed].flatMap(({ parameters, body }) => [...parameters, body]);
       for (const next of [...bodies, ...fields]) run.add(next);
       if (callees.length === 0 && classes.length === 0) calls.push(node);
       return true;
@@ -60,6 +64,26 @@ export function setUpOf(program: Program, pieces: readonly ts.Node[], entry: Ent
   const functions = new Set([...run].flatMap((piece) => enclosingFunction(piece) ?? []));
   const writes = [...functions].flatMap((owner) => writesIn(program, owner)).filter(({ node }) => met.has(node));
   return { calls, writes, functions };
+}
+
+/** The callback of a timer that runs once, or of `new Promise`. */
+function givenToLanguage(program: Program, call: CallNode): FunctionNode[] {
+  const runsIt = ({ module, path }: ExternalValue): boolean =>
+    module === "global" && /^(setTimeout|setImmediate|queueMicrotask|process\.nextTick|Promise)$/.test(path);
+  const [callback] = call.arguments ?? [];
+  return callback && program.externalsOf(call.expression).some(runsIt) ? program.functionsOf(callback) : [];
+}
+
+/** What a set-up leaves to the end of its response, which for a stream is that of the session. */
+export function listenersForEnd(program: Program, { calls }: SetUp): FunctionNode[] {
+  return calls.flatMap((call) => {
+    const { receiver, name = "" } = methodCall(call) ?? {};
+    const [event, listener] = call.arguments ?? [];
+    const isEnd = /^(on|once)$/.test(name) && !!event && /^(close|finish)$/.test(String(program.constantOf(event)));
+    return isEnd && receiver && listener && isPartOfRequest(program, { node: receiver })
+      ? program.functionsOf(listener)
+      : [];
+  });
 }
 
 /** The `action()` of `function attempt(action)`, which must not lead to all that anyone ever attempts. */

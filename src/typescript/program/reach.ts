@@ -75,20 +75,22 @@ const accessorNamesOf = perProgram((program) => new Set(program.trees.flatMap(ac
 
 /** The accessors that some functions use, and the listeners of the emitters that they emit on. */
 export function runWithoutCall(program: Program, functions: ReadonlySet<FunctionNode>): FunctionNode[] {
-  const names = accessorNamesOf(program);
-  const isOfAccessor = (node: ts.Node): node is ts.Node => isAccess(node) && names.has(memberName(node));
-  const accessors = [...(names.size > 0 ? functions : [])]
-    .flatMap((owner) => ownDescendants(owner, isOfAccessor))
-    .flatMap((access) => program.sourcesOf(access).filter(ts.isAccessor));
+  const accesses =
+    accessorNamesOf(program).size > 0 ? [...functions].flatMap((one) => ownDescendants(one, isAccess)) : [];
+  return [...accesses, ...[...functions].flatMap(callsIn)].flatMap((node) => runWithoutCallAt(program, node));
+}
+
+export function runWithoutCallAt(program: Program, node: ts.Node): FunctionNode[] {
+  if (isAccess(node) && accessorNamesOf(program).has(memberName(node)))
+    return program.sourcesOf(node).filter(isFunctionNode).filter(ts.isAccessor);
   const emittersOf = (call: CallNode, method: RegExp): Value[] => {
     const { receiver, name = "" } = methodCall(call) ?? {};
     return receiver && method.test(name) ? program.valuesOf(receiver).filter(({ kind }) => kind !== "external") : [];
   };
-  const emitters = new Set([...functions].flatMap(callsIn).flatMap((call) => emittersOf(call, /^emit$/)));
-  const listeners = (emitters.size > 0 ? program.calls : [])
-    .filter((call) => emittersOf(call, /^(on|once|addListener)$/).some((emitter) => emitters.has(emitter)))
+  const emitters = isCall(node) ? emittersOf(node, /^emit$/) : [];
+  return (emitters.length > 0 ? program.calls : [])
+    .filter((call) => emittersOf(call, /^(on|once|addListener)$/).some((emitter) => emitters.includes(emitter)))
     .flatMap((call) => functionsStartedBy(program, call));
-  return [...accessors, ...listeners].filter(isFunctionNode);
 }
 
 /** The project's functions that run when a node is read, or is made into text by a template or a library. */

@@ -13,11 +13,11 @@ import type { Entry } from "../model/entries.ts";
 import { meaningOf } from "../model/meaning.ts";
 import { SessionValues } from "../model/session-values.ts";
 import { handlerFunctions } from "../model/session-code.ts";
-import { closingOf, type SetUp } from "../model/set-up.ts";
+import { closingOf, listenersForEnd, type SetUp } from "../model/set-up.ts";
 import { needsSwitch, servesLegacyBeside } from "../model/status.ts";
 import { callsIn, functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
-import { isWithin } from "../program/reach.ts";
+import { isWithin, reachOf } from "../program/reach.ts";
 import {
   type CallNode,
   fileOf,
@@ -60,7 +60,10 @@ export function madePerSession(analysis: Analysis, entry: Entry): PerSession[] {
   const factory = functionsRunBy(program, builders);
   const sessions = new SessionValues(program, entry);
   const setUp = sessionSetUpOf(analysis, entry);
-  const closing = closingOf(program, [entry.node, ...entry.servers]);
+  const closing = new Set([
+    ...closingOf(program, [entry.node, ...entry.servers]),
+    ...reachOf(program, listenersForEnd(program, setUp)),
+  ]);
   const cleanUp = [...closing].flatMap(callsIn);
   const objects = setUp.calls.flatMap((call) => {
     const receiver = methodCall(call)?.receiver;

@@ -35,6 +35,8 @@ export function unrepeatableWrites(
   const isLasting = (write: Write): boolean => {
     const { object, target } = write;
     const homes = homesOf(program, write);
+    // Express hands every request the same `app`.
+    if (/\.app\.locals\b/.test(target.getText())) return true;
     const isOfRoute = object && (sessions.isAny(object) || isPartOfRequest(program, { node: object }));
     const isOwn = (home: ts.Node): boolean => isWithin(home, entry.perRequest) || isWithin(home, setUp.functions);
     return !isOfRoute && !sessions.isAny(target) && homes.length > 0 && !homes.some(isOwn);
@@ -54,17 +56,23 @@ export function unrepeatableWrites(
     );
 }
 
-/** `seen += 1` and `servers.push(server)` leave something else behind each time. `names.add(name)` does not. */
+/** Only a write that leaves the same behind each time, as `names.add(name)` and `user = given` do, piles nothing up. */
 function pilesUp(program: Program, { node, target, stored }: Write): boolean {
+  // A default, or an object that is spread into a new one, comes out the same the second time.
   const buildsOnIt = (part: ts.Node): boolean =>
-    (ts.isSpreadElement(part) || (ts.isBinaryExpression(part) && /^[-+*]$/.test(part.operatorToken.getText()))) &&
+    (ts.isSpreadElement(part) ||
+      ts.isPrefixUnaryExpression(part) ||
+      ts.isTemplateSpan(part) ||
+      (ts.isBinaryExpression(part) && !/^(\?\?|\|\||&&)$/.test(part.operatorToken.getText()))) &&
     dependsOn(part, (inner) => inner.getText() === target.getText());
   const isDerived = !!stored && dependsOn(stored, buildsOnIt);
   if (isAssignment(node)) return isDerived || !/^(\?\?|\|\|)?=$/.test(node.operatorToken.getText());
   if (!ts.isCallExpression(node)) return !ts.isDeleteExpression(node);
-  const name = methodCall(node)?.name ?? "";
   const hasNewKey = program.sdkValuesOf(node.arguments[0] ?? node, "server", "protocol").length > 0;
-  return /^(add|set)$/.test(name) ? isDerived || hasNewKey : /^(push|pop|shift|unshift|splice|next|append)$/.test(name);
+  const name = methodCall(node)?.name ?? "";
+  return /^(add|set\w*|assign|defineProperty)$/.test(name)
+    ? isDerived || hasNewKey
+    : !/^(delete\w*|clear|fill|abort)$/.test(name);
 }
 
 /** A ticket that is marked as used, a seat that is taken: the next request of the same caller would find it so. */

@@ -6,11 +6,12 @@ import { type SetUp, setUpOf } from "../model/set-up.ts";
 import { functionsLeadingTo } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { perProgram } from "../program/remembered.ts";
-import { isFunctionNode, walk } from "../program/syntax.ts";
+import { type FunctionNode, isFunctionNode, walk } from "../program/syntax.ts";
 import type { ts } from "../program/ts.ts";
 import { middlewareOf } from "./middleware.ts";
 import { compareRoutes } from "./session-guards.ts";
-import { sseRoutes } from "./sse-routes.ts";
+import { modernPathBeside, scopedMiddleware } from "./sse-paths.ts";
+import { type SseRoute, sseRoutes } from "./sse-routes.ts";
 
 const setUpsIn = perProgram(() => new Map<Entry, SetUp>());
 
@@ -47,8 +48,17 @@ function buildsOf(program: Program, { servers, perRequest, node }: Entry): ts.No
 }
 
 /** What a new route beside HTTP+SSE would repeat. One of Streamable HTTP makes a new route needless. */
-function repeatedOfStream({ program, model }: Analysis, entry: Entry): ts.Node[] {
+function repeatedOfStream(analysis: Analysis, entry: Entry): ts.Node[] {
+  const { program, model } = analysis;
   if (model.entries.some(({ transport }) => transport === "http")) return [];
   const routes = orRefusal(() => sseRoutes(program, entry));
-  return [...(isRefusal(routes) ? [] : routes.checks), ...entry.connects.map(receiverOf)];
+  const builds = entry.connects.map(receiverOf);
+  if (isRefusal(routes)) return builds;
+  const functionsOf = (route: SseRoute): FunctionNode[] => {
+    const scoped = orRefusal(() => scopedMiddleware(analysis, [route], modernPathBeside(analysis, routes.stream)));
+    return [...(isRefusal(scoped) ? [] : scoped), ...route.middleware].flatMap((one) => program.functionsOf(one));
+  };
+  const ofMessages = functionsOf(routes.messages);
+  const ofStream = functionsOf(routes.stream).filter((one) => !ofMessages.includes(one));
+  return [...ofStream.map(({ body }) => body), ...routes.checks, ...builds];
 }

@@ -15,6 +15,9 @@ import {
   perNode,
 } from "../../program/syntax.ts";
 import { ts } from "../../program/ts.ts";
+import { fillsCache } from "./caches.ts";
+import { usesOf } from "./mentions.ts";
+import { writesIn } from "./writes.ts";
 import { kindOfCall } from "./call-kinds.ts";
 import { isInLog } from "./uses.ts";
 
@@ -94,11 +97,16 @@ function stopsAfter(
     return parameters.flatMap((one) => [...ofVariable(one.name), ...(one.modifiers ? ofMember(one) : [])]);
   }
   if (isServing) return undefined;
+  const owner = enclosingFunction(node);
+  const filing =
+    owner && writesIn(program, owner).find((write) => write.isKeyed && [write.stored, write.node].includes(node));
+  if (filing)
+    return fillsCache(filing) ? [] : usesOf(program, filing, serving).map((use) => ({ node: use, isServing: true }));
   if (isAssignment(parent)) return isAccess(parent.left) ? ofMember(parent.left) : ofVariable(parent.left);
   if (ts.isObjectLiteralElement(parent) || ts.isPropertyDeclaration(parent)) return ofMember(parent);
-  const owner = ts.isReturnStatement(parent) || isFunctionNode(parent) ? enclosingFunction(node) : undefined;
+  const isResult = ts.isReturnStatement(parent) || isFunctionNode(parent);
   // Where a handler calls the same function, it gets a value of its own.
-  return (owner ? program.callersOf(owner) : [])
+  return (owner && isResult ? program.callersOf(owner) : [])
     .filter((call) => !isWithin(call, serving))
     .map((call) => ({ node: call, isServing }));
 }
