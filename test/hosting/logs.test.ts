@@ -46,6 +46,7 @@ describe("a log that may throw stays", () => {
   it.each([
     ["a conversion", "const caller = { toJSON: () => process.exit(1) };", "console.error(JSON.stringify(caller));"],
     ["a promise that is picked by the caller", "const ready = {};", "console.error(await ready[key]);"],
+    ["a caller's date", "const expiry = {};", "console.error(new Date(expiry[key]).toISOString());"],
     ["a library's map", `${QUOTA}\nconst seen = new quota.Map();`, "seen.set(id, { key });"],
   ])("%s", async (_, top, code) => {
     expect(await refusedAt({ top, route: `if (id) {\n${code}\nconsole.error(id.length);\n}` })).toEqual([code]);
@@ -79,6 +80,7 @@ describe("a function of the project is no logger", () => {
       "if it runs a setter",
       logging("state.last = key;", "const state = { set last(key) { process.env.LAST = key; } };"),
     ],
+    ["if it rejects", logging("if (!key) void Promise.reject(new Error());")],
     ["if it answers", logging("req.res.json({});")],
     ["if it changes what it is given", logging("req.user = key;")],
     ["if it parses what it is given", logging("JSON.parse(key);")],

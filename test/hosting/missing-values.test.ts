@@ -19,6 +19,7 @@ test("a log of what only 2025 requests bring fails no request", () =>
     "the version, which a notification has no params for": {
       handshake: "console.error(req.body.params.protocolVersion);",
     },
+    "the start of the params' text": { handshake: "console.error(JSON.stringify(req.body.params).slice(0, 99));" },
     "the message's id": { handshake: "console.error(req.body.id.toString());" },
     "the client, read by a tool from the body that its factory got": {
       handshake: "const given = req.body;",

@@ -11,6 +11,9 @@ export const NEVER_THROWS: RegExp = anyOf(
   /util:(inspect|format)|chalk:.*|(global:crypto\.|crypto:)random(UUID|Bytes)|uuid:(v[47]|validate)|nanoid:nanoid/,
 );
 
+/** These are there to throw. */
+export const THROWS: RegExp = anyOf(/global:Promise\.reject|assert(\/strict)?:.*/);
+
 /** These throw if they are given `undefined`. */
 export const NEEDS_ARGUMENTS: RegExp = anyOf(
   /global:(Object\.(keys|values|entries)|Array\.from|JSON\.parse|Buffer\.(from|byteLength)|URL|BigInt)/,

@@ -45,6 +45,12 @@ export class MessageParts {
     if (ts.isBindingElement(node)) return node.initializer ? [] : from(node.parent, memberName(node) ?? "*");
     if (ts.isVariableDeclaration(node)) return from(node.initializer);
     if (ts.isParameter(node)) return node.initializer ? [] : this.#argumentsFor(node).flatMap((one) => from(one));
+    // It gives `undefined` for `undefined`.
+    if (
+      ts.isCallExpression(node) &&
+      this.#program.externalsOf(node.expression).some(({ path }) => path === "JSON.stringify")
+    )
+      return from(node.arguments[0]);
     const binding = bindingOf(node);
     if (!binding && !isAccess(node)) return [];
     if (this.#messages.has(meaningOf(this.#program, node))) {

@@ -56,6 +56,8 @@ export class Harmless {
     const externals = program.externalsOf(call.expression);
     const { receiver, name = "" } = methodCall(call) ?? {};
     if (isHeaderRead(program, call) || isInitializeTest(program, call)) return true;
+    // A date that is made of nothing has no such text.
+    if (receiver && name === "toISOString" && this.tellsOfCaller(receiver, frame)) return false;
     if (ERA_TEST.test(program.helperOf(call.expression) ?? program.sdkExportOf(call.expression)?.path ?? ""))
       return true;
     if (externals.length > 0 && externals.every(({ module, path }) => NEVER_THROWS.test(`${module}:${path}`)))
@@ -75,6 +77,7 @@ export class Harmless {
 
   #isThere(start: ts.Expression, frame: Frame | undefined): boolean {
     const node = unwrap(start);
+    if (node.kind === ts.SyntaxKind.NullKeyword) return false;
     if (!this.tellsOfCaller(node, frame) || isPartOfRequest(this.#program, { node, frame }) || isTestedAbove(node))
       return true;
     if (ts.isBinaryExpression(node))

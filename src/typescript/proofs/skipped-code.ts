@@ -74,12 +74,15 @@ function strayOf(
 ): ts.Node | undefined {
   const { program, entry, functions } = comparison;
   const options = isHandshake && ts.isNewExpression(entry.node) ? entry.node.arguments?.[0] : undefined;
-  const hooks = ["sessionIdGenerator", "onsessioninitialized"].flatMap(
-    (name) => optionOf(program, options, name) ?? [],
-  );
+  const generator = optionOf(program, options, "sessionIdGenerator");
+  const hooks = [generator ?? [], optionOf(program, options, "onsessioninitialized") ?? []].flat();
   const strayInHook = (hook: ts.Node): ts.Node | undefined => {
     const branches = ts.isConditionalExpression(hook) ? [hook.whenTrue, hook.whenFalse] : [hook];
-    return firstOf(branches, (one) => plumbing.strayInCallback(one));
+    // One who is given no id has no session.
+    const picksCallers = (result: ts.Node): boolean =>
+      ts.isConditionalExpression(result) && plumbing.harmless.tellsOfCaller(result.condition);
+    const results = hook === generator ? program.functionsOf(hook).flatMap(returnedExpressions) : [];
+    return results.map(unwrap).find(picksCallers) ?? firstOf(branches, (one) => plumbing.strayInCallback(one));
   };
   const worst = comparison.modernAgainst(legacy);
   const running = [...functions].filter((owner) => !legacy.isDead(owner) && !worst.isDead(owner));

@@ -1,4 +1,11 @@
-import { MAKES_FOLDER, NEVER_THROWS, OPENS_LINES, READS_FILE, WRITES_LINES } from "../../../spec/effects/npm.ts";
+import {
+  MAKES_FOLDER,
+  NEVER_THROWS,
+  OPENS_LINES,
+  READS_FILE,
+  THROWS,
+  WRITES_LINES,
+} from "../../../spec/effects/npm.ts";
 import { callsIn } from "../../program/call-graph.ts";
 import type { Program } from "../../program/program.ts";
 import { functionsStartedBy, isWithin, rootDeclaration, runWithoutCall } from "../../program/reach.ts";
@@ -86,7 +93,7 @@ function conductOfLibraryCall(program: Program, call: CallNode, owner: FunctionN
   if (isAll(WRITES_LINES)) return isFileOfLogs(program, call) ? "appends" : "acts";
   if (isAll(MAKES_FOLDER)) return "makes-folder";
   const isHarmless = kind === "pure" || (kind === "read" && isAll(OF_FILES));
-  if (!isHarmless || signalsOutside(program, call, new Set([owner]))) return "acts";
+  if (!isHarmless || isAll(THROWS) || signalsOutside(program, call, new Set([owner]))) return "acts";
   // `JSON.parse(token)` and `assert(user)` are checks.
   const isSafe = isAll(NEVER_THROWS) || isMethodOfValue(program, call) || isCaught(call);
   return isSafe || !tellsOfCaller(program, call, isFunctionNode) ? "quiet" : "acts";
