@@ -9,7 +9,7 @@ const onCalls = (code: string) => `app.use((req, res, next) => {
   next();
 });`;
 
-test("a log of what only 2025 requests bring fails no request", () =>
+test("a use of what only 2025 requests bring, that does without it, fails no request", () =>
   expectSameAnswers({
     "the client's name": { handshake: "console.error(req.body.params.clientInfo.name);" },
     "the client, given to a logger": {
@@ -20,6 +20,15 @@ test("a log of what only 2025 requests bring fails no request", () =>
       handshake: "console.error(req.body.params.protocolVersion);",
     },
     "the start of the params' text": { handshake: "console.error(JSON.stringify(req.body.params).slice(0, 99));" },
+    "the client, with defaults": {
+      handshake: 'const { name = "unknown" } = req.body.params?.clientInfo ?? {};\nconsole.error(name);',
+    },
+    "a user from the session, or else as the handshake finds it": {
+      top: "const users = new Map();\nconst userOf = (key) => ({ token: key, clientId: key, scopes: [] });",
+      opened: "users.set(made, userOf(key));",
+      route: "req.auth = users.get(id) ?? userOf(key);",
+      says: "extra.authInfo.clientId",
+    },
     "the message's id": { handshake: "console.error(req.body.id.toString());" },
     "the client, read by a tool from the body that its factory got": {
       handshake: "const given = req.body;",
@@ -55,6 +64,16 @@ const REFUSED: [name: string, parts: Parts, refusal: string][] = [
     "a `_meta` that is replaced",
     { middleware: onCalls("req.body.params._meta = { user: req.ip };") },
     "session-guard at if (req.body.method",
+  ],
+  [
+    "a user that the route looks up by the session",
+    {
+      top: "const users = new Map();",
+      opened: "users.set(made, { key });",
+      route: "const user = users.get(id);\nreq.auth = user;",
+      says: "extra.authInfo?.key",
+    },
+    "session-guard at req.auth = user",
   ],
   [
     "a count in the session's record",

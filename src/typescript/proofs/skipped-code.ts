@@ -27,6 +27,7 @@ import { ts } from "../program/ts.ts";
 import type { Comparison } from "./comparison.ts";
 import { guardAround, type Guards } from "./copied-guards.ts";
 import { endsOwnSession } from "./ended-sessions.ts";
+import { isLostField } from "./lost-fields.ts";
 import { choiceAt, firstOf, type Plumbing } from "./plumbing.ts";
 import { leavesSomeUnserved, plumbingWhenSkipped } from "./skippable.ts";
 
@@ -114,12 +115,15 @@ class Search {
       const isSkipped = this.#modern.isDead(node) || (isCall(node) && this.#modern.isMissing(node.expression));
       stray = isSkipped
         ? (this.#plumbing.strayIn(node) ?? this.#lostValue(node))
-        : (this.#weakenedTest(node) ??
-          this.#escapedAnswer(node) ??
-          (endsOwnSession(this.#comparison, this.#legacy, node) ? node : undefined));
+        : (this.#weakenedTest(node) ?? this.#escapedAnswer(node) ?? (this.#losesSession(node) ? node : undefined));
       return !isSkipped;
     });
     return stray ?? this.#changedResult(owner);
+  }
+
+  #losesSession(node: ts.Node): boolean {
+    const comparison = this.#comparison;
+    return endsOwnSession(comparison, this.#legacy, node) || isLostField(comparison, this.#legacy, this.#modern, node);
   }
 
   /** `id ? req.get("x-role") : "admin"`: the code after it runs for both, with another value. */

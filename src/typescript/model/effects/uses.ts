@@ -69,6 +69,8 @@ export function isOnlyLogged(program: Program, node: ts.Node, depth = 0): boolea
     references.every((use) => isOnlyLogged(program, use, depth + 1));
   if (holder && isCall(holder)) return depth < 4 && parametersTaking(program, holder, node)?.every(isLogged) === true;
   const isVariable = holder && (ts.isVariableDeclaration(holder) || ts.isBindingElement(holder));
+  if (isVariable && ts.isObjectBindingPattern(holder.name))
+    return holder.name.elements.every((element) => isOnlyLogged(program, element, depth + 1));
   const binding = isVariable && depth < 4 ? program.definitionOf(holder.name) : undefined;
   if (binding) return isLogged(binding);
   const isLog = (statement: ts.Node): boolean =>
