@@ -18,11 +18,13 @@ export interface Parts {
   opened?: string;
   /** Sees `server`. */
   built?: string;
+  /** Runs for every request, just before it is handed on. */
+  each?: string;
 }
 
 export function sessionRoute(parts: Parts): Files {
   const { top = "", factory = "", tool = "", says = "key", middleware = "", route = "" } = parts;
-  const { handshake = "", built = "", opened } = parts;
+  const { handshake = "", built = "", each = "", opened } = parts;
   const hook = opened ? `{\ntransports.set(made, transport);\n${opened}\n}` : "transports.set(made, transport)";
   const given = handshake.includes("const given") ? ", given" : "";
   return {
@@ -64,6 +66,7 @@ app.post("/mcp", async (req, res) => {
     ${built}
     await server.connect(transport);
   }
+  ${each}
   await transport.handleRequest(req, res, req.body);
 });
 export const listener = app.listen(0, "127.0.0.1");

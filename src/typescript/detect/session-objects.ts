@@ -13,6 +13,7 @@ const MESSAGES: Readonly<Record<PerSession["kind"], string>> = {
   change:
     "Each session changes this once, for all callers. Without sessions each request would, and would use it up or pile it up.",
   end: "This runs when a session ends, and concerns all callers. Without sessions it would run after each request.",
+  tally: "Later requests of a session rely on this change. Without sessions each request would start anew.",
   id: "Handlers use this value, which is new for each session. Without sessions it would be new for each request.",
   snapshot:
     "Handlers use this value as it was when their session began. A 2026-07-28 client gets it as it is at each request.",
@@ -28,7 +29,7 @@ export function detectSessionObjects(analysis: Analysis): Usage[] {
       const found = { rule: "session-store", message: MESSAGES[kind], ...spanOf(node) } as const;
       const { servers } = entry;
       const detail = kind === "pool" ? "This pool depends on its session, or cannot be made earlier." : MESSAGES[kind];
-      const refused = doubt(kind === "id" ? "session-state" : "session-resource", found, detail);
+      const refused = doubt(kind === "id" || kind === "tally" ? "session-state" : "session-resource", found, detail);
       if (WARNINGS.has(kind) || analysis.options.waivers?.waives(analysis.snapshot, refused))
         return { finding: { ...found, severity: "warning" }, servers, blocks: [], needsSession: true };
       const refusal = kind === "pool" && proveSharedPool(analysis.program, node) ? {} : { refusal: refused };

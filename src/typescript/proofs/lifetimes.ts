@@ -29,6 +29,7 @@ import {
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import type { ExternalValue } from "../program/values.ts";
+import { carriedByRoute } from "./carried-state.ts";
 import { unrepeatableWrites } from "./repeated-writes.ts";
 import { endsOfShared } from "./session-end.ts";
 import { sessionSetUpOf } from "./session-set-up.ts";
@@ -37,7 +38,7 @@ import { snapshotsIn } from "./snapshots.ts";
 /** Something that is made or done once for each session, and that is not known to bear being repeated for each request. */
 export interface PerSession {
   readonly node: ts.Node;
-  readonly kind: "pool" | "state" | "unknown" | "change" | "end" | "id" | "time" | "snapshot";
+  readonly kind: "pool" | "state" | "unknown" | "change" | "end" | "tally" | "id" | "time" | "snapshot";
 }
 
 // Where the table does not know a library, these names accuse. Their absence acquits nothing.
@@ -79,6 +80,7 @@ export function madePerSession(analysis: Analysis, entry: Entry): PerSession[] {
     ...changes.map(({ node }) => ({ node, kind: "change" as const })),
     ...endsOfShared(program, entry, setUp, closing).map((node) => ({ node, kind: "end" as const })),
     ...snapshotsIn(program, setUp).map((node) => ({ node, kind: "snapshot" as const })),
+    ...carriedByRoute(analysis, entry).map(({ node }) => ({ node, kind: "tally" as const })),
     ...ownValuesOf(program, setUp, sessions),
   ].filter(({ node }) => !analysis.isTest(fileOf(node)));
 }

@@ -1,0 +1,44 @@
+import type { Analysis } from "../model/analysis.ts";
+import { tellsOfCaller } from "../model/caller.ts";
+import { fillsCache } from "../model/effects/caches.ts";
+import { usesOf } from "../model/effects/mentions.ts";
+import { isConsumed, isOnlyLogged } from "../model/effects/uses.ts";
+import { isClock } from "../model/effects/volatile.ts";
+import { homesOf, type Write, writesIn } from "../model/effects/writes.ts";
+import type { Entry } from "../model/entries.ts";
+import { routesOf } from "../model/route.ts";
+import { dependsOn, reachOf } from "../program/reach.ts";
+import { contains, isAssignment, isFunctionNode, outermost } from "../program/syntax.ts";
+import { ts } from "../program/ts.ts";
+import { compareRoutes } from "./session-guards.ts";
+
+/** What a route changes in an object of one session, and a later request of that session would find there. */
+export function carriedByRoute(analysis: Analysis, entry: Entry): Write[] {
+  const { program, functions, behind, legacy, sessions } = compareRoutes(analysis, entry);
+  const inSession = legacy.get("session");
+  const isOfSession = (write: Write): boolean =>
+    !!write.object &&
+    !sessions.isStore(write.object) &&
+    homesOf(program, write).some((home) => inSession?.isDead(home));
+  // When it was last seen is for ending idle sessions, and what the request itself brings is there without one.
+  const isRenewed = ({ node, stored }: Write): boolean =>
+    isAssignment(node) &&
+    node.operatorToken.kind === ts.SyntaxKind.EqualsToken &&
+    !!stored &&
+    !dependsOn(stored, (part) => sessions.isField(part)) &&
+    (dependsOn(stored, (part) => isClock(program, part)) || tellsOfCaller(program, stored, isFunctionNode));
+  const isHeeded = (write: Write): boolean => {
+    const { node } = write;
+    const isValueUsed =
+      ts.isExpression(node) && !ts.isExpressionStatement(outermost(node).parent) && !isOnlyLogged(program, node);
+    const uses = usesOf(program, write, [...functions, ...behind]);
+    return isValueUsed || uses.some((use) => !contains(node, use) && isConsumed(program, use));
+  };
+  // What only the set-up calls is no part of it, though a handler may call it too.
+  const running = reachOf(program, routesOf(program, entry), { isFollowed: (call) => !inSession?.isDead(call) });
+  return [...running]
+    .filter((owner) => functions.has(owner))
+    .flatMap((owner) => writesIn(program, owner))
+    .filter((write) => !inSession?.isDead(write.node) && isOfSession(write))
+    .filter((write) => !isRenewed(write) && !fillsCache(write) && isHeeded(write));
+}

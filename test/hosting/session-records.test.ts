@@ -1,0 +1,37 @@
+import { expect, test } from "vitest";
+import { refusalOf } from "./project.ts";
+import { expectSameAnswers, type Parts, sessionRoute } from "./session-route.ts";
+
+/** The route finds or makes a record, runs some code on it, and hands it to the factory as `given`. */
+const withRecord = (fields: string, each: string, rest: Parts = {}): Parts => ({
+  top: "const records = new Map();\nclass Bucket {\nleft = 3;\ntake() {\nreturn this.left-- > 0;\n}\n}",
+  route: "let record = records.get(id);",
+  handshake: `const given = { ${fields} };\nrecord = given;`,
+  opened: "records.set(made, given);",
+  each,
+  ...rest,
+});
+
+test.each([
+  [
+    "a limiter",
+    withRecord("bucket: new Bucket()", "if (!record.bucket.take()) return res.status(429).end();"),
+    "return this.left--",
+  ],
+  ["a count for the tool", withRecord("calls: 0", "record.calls += 1;", { says: "given.calls" }), "record.calls += 1"],
+  [
+    "a flag for the tool",
+    withRecord("isNew: true", "if (req.body.id > 1) record.isNew = false;", { says: "given.isNew" }),
+    "if (req.body.id",
+  ],
+])("%s that a route keeps in a session's record is refused", async (_name, parts, line) => {
+  expect(await refusalOf(sessionRoute(parts))).toContain(`session-state at ${line}`);
+});
+
+test("what a record holds for one request, or for logs, is made for each", () =>
+  expectSameAnswers({
+    "a token that each request renews": withRecord("token: key", "record.token = key.toUpperCase();", {
+      says: "given.token",
+    }),
+    "a count for the log": withRecord("calls: 0", "record.calls += 1;\nconsole.error(record.calls);"),
+  }));
