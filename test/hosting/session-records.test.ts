@@ -18,6 +18,11 @@ test.each([
     withRecord("bucket: new Bucket()", "if (!record.bucket.take()) return res.status(429).end();"),
     "return this.left--",
   ],
+  [
+    "a limiter that is made on first use",
+    withRecord("key", "record.bucket ??= new Bucket();\nif (!record.bucket.take()) return res.status(429).end();"),
+    "return this.left--",
+  ],
   ["a count for the tool", withRecord("calls: 0", "record.calls += 1;", { says: "given.calls" }), "record.calls += 1"],
   [
     "a flag for the tool",

@@ -4,7 +4,7 @@ import { fillsCache } from "../model/effects/caches.ts";
 import { usesOf } from "../model/effects/mentions.ts";
 import { isConsumed, isOnlyLogged } from "../model/effects/uses.ts";
 import { isClock } from "../model/effects/volatile.ts";
-import { homesOf, type Write, writesIn } from "../model/effects/writes.ts";
+import { homesOf, isMade, type Write, writesIn } from "../model/effects/writes.ts";
 import type { Entry } from "../model/entries.ts";
 import { routesOf } from "../model/route.ts";
 import { dependsOn, reachOf } from "../program/reach.ts";
@@ -14,19 +14,20 @@ import { compareRoutes } from "./session-guards.ts";
 
 /** What a route changes in an object of one session, and a later request of that session would find there. */
 export function carriedByRoute(analysis: Analysis, entry: Entry): Write[] {
-  const { program, functions, behind, legacy, sessions } = compareRoutes(analysis, entry);
+  const { program, functions, behind, legacy, modern, sessions } = compareRoutes(analysis, entry);
   const inSession = legacy.get("session");
   const isOfSession = (write: Write): boolean =>
-    !!write.object &&
-    !sessions.isStore(write.object) &&
-    homesOf(program, write).some((home) => inSession?.isDead(home));
-  // When it was last seen is for ending idle sessions, and what the request itself brings is there without one.
+    write.object && sessions.isTransport(write.object)
+      ? !!write.stored && !isFunctionNode(write.stored)
+      : !sessions.isAny(write.target) && homesOf(program, write).some((home) => inSession?.isDead(home));
+  // When it was last seen is for ending idle sessions, and what each request brings is there without one.
   const isRenewed = ({ node, stored }: Write): boolean =>
     isAssignment(node) &&
     node.operatorToken.kind === ts.SyntaxKind.EqualsToken &&
     !!stored &&
     !dependsOn(stored, (part) => sessions.isField(part)) &&
-    (dependsOn(stored, (part) => isClock(program, part)) || tellsOfCaller(program, stored, isFunctionNode));
+    (dependsOn(stored, (part) => isClock(program, part)) ||
+      (tellsOfCaller(program, stored, isFunctionNode) && !modern.isDead(node)));
   const isHeeded = (write: Write): boolean => {
     const { node } = write;
     const isValueUsed =
@@ -36,9 +37,17 @@ export function carriedByRoute(analysis: Analysis, entry: Entry): Write[] {
   };
   // What only the set-up calls is no part of it, though a handler may call it too.
   const running = reachOf(program, routesOf(program, entry), { isFollowed: (call) => !inSession?.isDead(call) });
-  return [...running]
+  const writes = [...running]
     .filter((owner) => functions.has(owner))
     .flatMap((owner) => writesIn(program, owner))
-    .filter((write) => !inSession?.isDead(write.node) && isOfSession(write))
-    .filter((write) => !isRenewed(write) && !fillsCache(write) && isHeeded(write));
+    .filter(({ node }) => [...legacy].some(([kind, path]) => kind !== "handshake" && !path.isDead(node)));
+  const direct = writes.filter(isOfSession);
+  const stored = new Set(
+    direct.flatMap((write) => (write.stored ? program.valuesOf(write.stored).filter(isMade) : [])),
+  );
+  const changesStored = ({ object }: Write): boolean =>
+    !!object && program.valuesOf(object).some((one) => stored.has(one));
+  return [...new Set([...direct, ...writes.filter(changesStored)])].filter(
+    (write) => !isRenewed(write) && !fillsCache(write) && isHeeded(write),
+  );
 }

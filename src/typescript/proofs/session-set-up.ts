@@ -6,7 +6,7 @@ import { type SetUp, setUpOf } from "../model/set-up.ts";
 import { functionsLeadingTo } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { perProgram } from "../program/remembered.ts";
-import { type FunctionNode, isFunctionNode, walk } from "../program/syntax.ts";
+import { contains, type FunctionNode, isFunctionNode, walk } from "../program/syntax.ts";
 import type { ts } from "../program/ts.ts";
 import { middlewareOf } from "./middleware.ts";
 import { compareRoutes } from "./session-guards.ts";
@@ -60,5 +60,9 @@ function repeatedOfStream(analysis: Analysis, entry: Entry): ts.Node[] {
   };
   const ofMessages = functionsOf(routes.messages);
   const ofStream = functionsOf(routes.stream).filter((one) => !ofMessages.includes(one));
-  return [...ofStream.map(({ body }) => body), ...routes.checks, ...builds];
+  return [
+    ...ofStream.map(({ body }) => body),
+    ...routes.checks.filter((check) => contains(routes.stream.statement, check)),
+    ...builds,
+  ];
 }
