@@ -122,6 +122,10 @@ function jot(...words) {
 }`,
         opened: "jot(made, key);",
       },
+      "with a tag for each request": {
+        top: "const tagged = (tag) => ({ jot: (line) => console.error(tag, line) });",
+        route: 'const log = tagged(key);\nif (id) log.jot("again");',
+      },
       "with a buffer that a timer empties": {
         top: `let lines = [];
 const jot = (line) => {

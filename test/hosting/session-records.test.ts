@@ -40,3 +40,9 @@ test("what a record holds for one request, or for logs, is made for each", () =>
     }),
     "a count for the log": withRecord("calls: 0", "record.calls += 1;\nconsole.error(record.calls);"),
   }));
+
+test("a route that serves inside a scope builds its caller's server for each request", async () => {
+  const top = 'import { AsyncLocalStorage } from "node:async_hooks";\nconst scope = new AsyncLocalStorage();';
+  const serve = "await scope.run({ key }, () => transport.handleRequest(req, res, req.body));";
+  await expectSameAnswers({ "the key twice": { top, serve, says: "key + scope.getStore().key" } });
+});

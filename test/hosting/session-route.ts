@@ -20,11 +20,13 @@ export interface Parts {
   built?: string;
   /** Runs for every request, just before it is handed on. */
   each?: string;
+  serve?: string;
 }
 
 export function sessionRoute(parts: Parts): Files {
   const { top = "", factory = "", tool = "", says = "key", middleware = "", route = "" } = parts;
   const { handshake = "", built = "", each = "", opened } = parts;
+  const { serve = "await transport.handleRequest(req, res, req.body);" } = parts;
   const hook = opened ? `{\ntransports.set(made, transport);\n${opened}\n}` : "transports.set(made, transport)";
   const given = handshake.includes("const given") ? ", given" : "";
   return {
@@ -67,7 +69,7 @@ app.post("/mcp", async (req, res) => {
     await server.connect(transport);
   }
   ${each}
-  await transport.handleRequest(req, res, req.body);
+  ${serve}
 });
 export const listener = app.listen(0, "127.0.0.1");
 `,

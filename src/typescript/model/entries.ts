@@ -1,6 +1,7 @@
 import { functionsLeadingTo, functionsRunBy } from "../program/call-graph.ts";
 import { latestValueOf } from "../program/latest-value.ts";
 import type { Program } from "../program/program.ts";
+import { callTaking } from "../program/reach.ts";
 import { bindingOf } from "../program/scopes.ts";
 import { hasRole } from "../program/sdk-roles.ts";
 import {
@@ -169,7 +170,7 @@ function modernEntry(source: Source, call: ts.CallExpression): Entry | undefined
   const handles = transport === "http" ? calls.filter((other) => handsRequestTo(program, other, call)) : [];
   // A handler that is made and used in one go serves one request, so whatever that request built is fresh.
   const isForOneRequest =
-    handles.some((handle) => enclosingFunction(handle) === enclosingFunction(call)) ||
+    handles.some((handle) => functionOutsideScopes(program, handle) === functionOutsideScopes(program, call)) ||
     calls.some(
       (other) =>
         contains(other, call) && isDiversion(program, other) && optionOf(program, other.arguments[1], "perRequest"),
@@ -189,6 +190,14 @@ function modernEntry(source: Source, call: ts.CallExpression): Entry | undefined
   const serverLifetime = isShared ? "process" : transport === "http" ? "request" : "session";
   const rest = { connects: [], hasSessions: false, sharesTransport: false };
   return { transport, isModern: true, node: call, handles, servers, perRequest, serverLifetime, ...rest };
+}
+
+/** The function that a node stands in, where the callback of `storage.run(values, callback)` counts as none. */
+function functionOutsideScopes(program: Program, node: ts.Node): FunctionNode | undefined {
+  const owner = enclosingFunction(node);
+  const taker = owner && callTaking(owner);
+  const isScope = taker && program.externalsOf(taker.expression).some(({ module }) => module === "async_hooks");
+  return isScope ? functionOutsideScopes(program, taker) : owner;
 }
 
 /** `handler.fetch(request)`, or `toNodeHandler(handler)(req, res)`. */

@@ -10,7 +10,15 @@ import { soleValueOf } from "../program/definitions.ts";
 import { isCall } from "../program/call-graph.ts";
 import type { Program } from "../program/program.ts";
 import { bindingOf } from "../program/scopes.ts";
-import { type CallNode, isAccess, isFunctionNode, methodCall, unwrap } from "../program/syntax.ts";
+import {
+  type CallNode,
+  type FunctionNode,
+  isAccess,
+  isFunctionNode,
+  methodCall,
+  ownDescendants,
+  unwrap,
+} from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 
 /** The methods of texts, lists and numbers that only give a value. */
@@ -75,6 +83,19 @@ export class Harmless {
     return ts.isArrayLiteralExpression(made) || ts.isRegularExpressionLiteral(made) || this.#sessions.isId(node);
   }
 
+  /** `new Logger(tag)`, or a function of the project whose one result is made on the spot. */
+  #makesObject(call: CallNode): boolean {
+    const callees = this.#program.calleesOf(call);
+    const isMaker = ({ body }: FunctionNode): boolean => {
+      const last = ts.isBlock(body) ? body.statements.at(-1) : body;
+      const result = last && ts.isReturnStatement(last) ? last.expression : last;
+      const made = result && ts.isExpression(result) ? unwrap(result) : undefined;
+      const isOnlyResult = ownDescendants(body, ts.isReturnStatement).length <= 1;
+      return isOnlyResult && !!made && (ts.isObjectLiteralExpression(made) || ts.isNewExpression(made));
+    };
+    return ts.isNewExpression(call) || (callees.length > 0 && callees.every(isMaker));
+  }
+
   #isThere(start: ts.Expression, frame: Frame | undefined): boolean {
     const node = unwrap(start);
     if (node.kind === ts.SyntaxKind.NullKeyword) return false;
@@ -83,7 +104,8 @@ export class Harmless {
     if (ts.isBinaryExpression(node))
       return !/^(&&|\|\||\?\?)$/.test(node.operatorToken.getText()) || this.#isThere(node.right, frame);
     if (readsScope(this.#program, node)) return false;
-    if (isCall(node)) return this.#program.externalsOf(node.expression).length > 0 || isOfValue(node);
+    if (isCall(node))
+      return this.#program.externalsOf(node.expression).length > 0 || isOfValue(node) || this.#makesObject(node);
     const binding = bindingOf(node);
     if (!binding) return !isAccess(node) && !ts.isConditionalExpression(node) && !ts.isAwaitExpression(node);
     const { declaration } = binding;
