@@ -47,9 +47,14 @@ describe("a log that may throw stays", () => {
     ["a conversion", "const caller = { toJSON: () => process.exit(1) };", "console.error(JSON.stringify(caller));"],
     ["a promise that is picked by the caller", "const ready = {};", "console.error(await ready[key]);"],
     ["a caller's date", "const expiry = {};", "console.error(new Date(expiry[key]).toISOString());"],
-    ["a library's map", `${QUOTA}\nconst seen = new quota.Map();`, "seen.set(id, { key });"],
-  ])("%s", async (_, top, code) => {
-    expect(await refusedAt({ top, route: `if (id) {\n${code}\nconsole.error(id.length);\n}` })).toEqual([code]);
+  ])("for modern requests too: %s", async (_, top, session) => {
+    const { files } = await migrate(sessionRoute({ top, session }));
+    expect(files["index.js"].split(session)).toHaveLength(3);
+  });
+
+  it("and so does a write to an unknown library's map", async () => {
+    const session = "seen.set(id, { key });";
+    expect(await refusedAt({ top: `${QUOTA}\nconst seen = new quota.Map();`, session })).toEqual([session]);
   });
 
   const NOTE = "function note(id) {\nconsole.error(id.length);\n}";

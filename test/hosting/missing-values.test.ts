@@ -76,6 +76,21 @@ const REFUSED: [name: string, parts: Parts, refusal: string][] = [
     "session-guard at req.auth = user",
   ],
   [
+    "a user that the route puts into a scope",
+    {
+      top: 'import { AsyncLocalStorage } from "node:async_hooks";\nconst scope = new AsyncLocalStorage();\nconst users = new Map();',
+      opened: "users.set(made, key);",
+      serve: "await scope.run(users.get(id), () => transport.handleRequest(req, res, req.body));",
+      says: "scope.getStore()",
+    },
+    "session-guard at await scope.run",
+  ],
+  [
+    "the client, destructured for a log",
+    { handshake: "const { name } = req.body.params.clientInfo;\nconsole.error(name);" },
+    "session-guard at const { name }",
+  ],
+  [
     "a count in the session's record",
     {
       top: "const calls = new Map();",

@@ -46,3 +46,12 @@ test("a route that serves inside a scope builds its caller's server for each req
   const serve = "await scope.run({ key }, () => transport.handleRequest(req, res, req.body));";
   await expectSameAnswers({ "the key twice": { top, serve, says: "key + scope.getStore().key" } });
 });
+
+test("a guard in the branch that only picks a session's transport runs for modern requests too", () =>
+  expectSameAnswers({
+    "an answer": { session: 'if (key === "eve") return res.status(403).end();' },
+    "a read that throws": {
+      top: "const users = { ann: { role: 1 } };",
+      session: "const { role } = users[key];\nconsole.error(role);",
+    },
+  }));

@@ -21,11 +21,13 @@ export interface Parts {
   /** Runs for every request, just before it is handed on. */
   each?: string;
   serve?: string;
+  /** Runs for a request that has found its session, before the code that hands on every request. */
+  session?: string;
 }
 
 export function sessionRoute(parts: Parts): Files {
   const { top = "", factory = "", tool = "", says = "key", middleware = "", route = "" } = parts;
-  const { handshake = "", built = "", each = "", opened } = parts;
+  const { handshake = "", built = "", each = "", session = "", opened } = parts;
   const { serve = "await transport.handleRequest(req, res, req.body);" } = parts;
   const hook = opened ? `{\ntransports.set(made, transport);\n${opened}\n}` : "transports.set(made, transport)";
   const given = handshake.includes("const given") ? ", given" : "";
@@ -57,7 +59,7 @@ app.post("/mcp", async (req, res) => {
   const key = req.get("x-key");
   ${route}
   let transport = transports.get(id);
-  if (!transport) {
+  ${session && `if (transport) {\n${session}\n} else `}if (!transport) {
     if (!isInitializeRequest(req.body)) return res.status(400).end();
     ${handshake}
     transport = new StreamableHTTPServerTransport({

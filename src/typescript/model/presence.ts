@@ -35,7 +35,7 @@ export function failsWithout(program: Program, node: ts.Node, isMissed: (value: 
   // The pattern of a parameter, or one inside another.
   if (ts.isObjectBindingPattern(node) && !ts.isVariableDeclaration(node.parent)) return isMissed(node);
   const subject = subjectOf(node);
-  if (subject && isMissed(subject) && !isCutShort(subject)) return true;
+  if (subject && isMissed(subject) && !(ts.isOptionalChain(node) && isCutShort(subject))) return true;
   if (!isCall(node) || !node.arguments?.some(isMissed)) return false;
   const isStrict = ({ module, path }: ExternalValue): boolean => NEEDS_ARGUMENTS.test(`${module}:${path}`);
   return methodCall(node)?.name === "setHeader" || program.externalsOf(node.expression).some(isStrict);

@@ -11,6 +11,7 @@ import {
   enclosingStatement,
   hasModifier,
   isAccess,
+  isFunctionNode,
   ownDescendants,
 } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
@@ -29,12 +30,21 @@ export function guardAround(comparison: Comparison, legacy: RequestPath, stray: 
   const servesBelow = (node: ts.Node): boolean =>
     ts.isBlock(node.parent) &&
     node.parent.statements.some((later) => later.pos >= node.end && handovers.areIn(later, legacy));
-  const guard = ts.findAncestor(stray, (node) => ts.isStatement(node) && servesBelow(node)) as ts.Statement | undefined;
+  // A branch may only pick the session's transport, and leave it to the code below to hand the request on.
+  const isGuard = (node: ts.Node): boolean =>
+    servesBelow(node) ||
+    (ts.isBlock(node.parent) &&
+      !modern.isDead(node.parent.parent) &&
+      ts.isIfStatement(node.parent.parent) &&
+      modern.isDead(node) &&
+      !legacy.exits(node.parent) &&
+      ts.findAncestor(node.parent, (outer) => (isFunctionNode(outer) ? "quit" : servesBelow(outer))) !== undefined);
+  const guard = ts.findAncestor(stray, (node) => ts.isStatement(node) && isGuard(node)) as ts.Statement | undefined;
   if (!guard || handovers.areIn(guard) || enclosingFunction(guard) !== enclosingFunction(stray)) return undefined;
   const place = partingAbove(comparison, legacy, guard);
   if (!place || !modern.isDead(guard) || !comparison.metBeside(place).includes(place)) return undefined;
 
-  const needed = new Set([guard]);
+  const needed = new Set([guard, ...usersOfPlainRead(guard)]);
   for (const statement of needed) {
     for (const use of descendants(statement, ts.isIdentifier)) {
       const declaration = bindingOf(use)?.declaration;
@@ -49,6 +59,13 @@ export function guardAround(comparison: Comparison, legacy: RequestPath, stray: 
   const isCopiable =
     statements.every((one) => descendants(one, isOfSession).length === 0) && fitAt(program, statements, place);
   return isCopiable ? { statements, place } : undefined;
+}
+
+/** `const { role } = users[key]` checks by throwing. A copy that nothing used would be taken for dead code. */
+function usersOfPlainRead(guard: ts.Statement): ts.Statement[] {
+  if (!ts.isVariableStatement(guard) || descendants(guard, isCall).length > 0 || !ts.isBlock(guard.parent)) return [];
+  const uses = declaredNames(guard).flatMap((name) => bindingOf(name)?.references ?? []);
+  return guard.parent.statements.filter((statement) => uses.some((use) => contains(statement, use)));
 }
 
 /** The branch of the route at which the eras part, if every request in a session goes from there to the guard. */

@@ -56,5 +56,5 @@ function isHandedOn({ program, sessions }: Comparison, value: ts.Expression): bo
   const entersScope = program.externalsOf(parent.expression).some(({ module }) => module === "async_hooks");
   const kind = kindOfCall(program, parent);
   // A call whose result nobody takes, such as `Object.assign(req, user)`, keeps what it is given.
-  return kind === "pure" ? entersScope || ts.isExpressionStatement(parent.parent) : kind !== "own" && kind !== "log";
+  return entersScope || (kind === "pure" ? ts.isExpressionStatement(parent.parent) : kind !== "own" && kind !== "log");
 }
