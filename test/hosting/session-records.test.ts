@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { migrate } from "../support/index.ts";
 import { refusalOf } from "./project.ts";
 import { expectSameAnswers, type Parts, sessionRoute } from "./session-route.ts";
 
@@ -55,3 +56,10 @@ test("a guard in the branch that only picks a session's transport runs for moder
       session: "const { role } = users[key];\nconsole.error(role);",
     },
   }));
+
+test("a header that the route changes is reported if a handler reads it", async () => {
+  const route = 'req.headers["x-key"] = key.trim();';
+  const rulesOf = async (says) => (await migrate(sessionRoute({ route, says }))).scan.findings.map(({ rule }) => rule);
+  expect(await rulesOf('extra.requestInfo.headers["x-key"]')).toContain("sdk-difference");
+  expect(await rulesOf('extra.requestInfo.headers["x-other"]')).not.toContain("sdk-difference");
+});

@@ -1,12 +1,23 @@
 import type { Finding } from "../../core/finding.ts";
 import type { Analysis } from "../model/analysis.ts";
+import { isPartOfRequest } from "../model/caller.ts";
+import { headerNameAt } from "../model/session-code.ts";
 import { optionOf } from "../model/options.ts";
 import { isV1ServerModule } from "../model/sdk-exports.ts";
 import { loadsOf } from "../model/sdk-loads.ts";
 import { zodMajorOf } from "../manifest/dependencies.ts";
 import { functionsRunBy } from "../program/call-graph.ts";
 import { holdsOnlyData } from "../program/registrations.ts";
-import { descendants, fileOf, memberName, methodCall, returnedExpressions, spanOf } from "../program/syntax.ts";
+import {
+  type AccessNode,
+  descendants,
+  fileOf,
+  isAccess,
+  memberName,
+  methodCall,
+  returnedExpressions,
+  spanOf,
+} from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 
 /** What version 2 of the SDK does otherwise, where that is neither kept nor refused. */
@@ -72,6 +83,25 @@ const DIFFERENCES: readonly Difference[] = [
         });
         return declares ? left : [];
       }),
+  },
+  {
+    message:
+      "Handlers now see this header as it is set here. Recent releases of the old SDK gave it to them as it was sent.",
+    find: ({ program }) => {
+      const nameOf = (node: ts.Node): string | undefined => headerNameAt(program, node) ?? memberName(node);
+      const changes = program.assignments
+        .map(({ left }) => left)
+        .filter(
+          (left) =>
+            isAccess(left) &&
+            memberName(left.expression) === "headers" &&
+            isPartOfRequest(program, { node: left.expression }),
+        );
+      const isOfHandler = ({ expression }: AccessNode): boolean =>
+        program.sdkMembersOf(expression, "context").some(({ path }) => path === "requestInfo.headers");
+      const read = new Set(changes.length > 0 ? program.accesses.filter(isOfHandler).map(nameOf) : []);
+      return changes.filter((left) => read.has(nameOf(left)));
+    },
   },
   {
     message: "The new SDK takes this member for a setting of its own, and leaves it out of the resource's listing.",
