@@ -24,6 +24,15 @@ test.each([
     withRecord("key", "record.bucket ??= new Bucket();\nif (!record.bucket.take()) return res.status(429).end();"),
     "return this.left--",
   ],
+  [
+    "a limiter that the tool gets from a scope",
+    withRecord("bucket: new Bucket()", "", {
+      middleware: "const scope = new (await import('node:async_hooks')).AsyncLocalStorage();",
+      serve: "await scope.run(record, () => transport.handleRequest(req, res, req.body));",
+      says: "scope.getStore().bucket.take()",
+    }),
+    "return this.left--",
+  ],
   ["a count for the tool", withRecord("calls: 0", "record.calls += 1;", { says: "given.calls" }), "record.calls += 1"],
   [
     "a flag for the tool",

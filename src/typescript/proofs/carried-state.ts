@@ -1,5 +1,5 @@
 import type { Analysis } from "../model/analysis.ts";
-import { tellsOfCaller } from "../model/caller.ts";
+import { readsScope, tellsOfCaller } from "../model/caller.ts";
 import { fillsCache } from "../model/effects/caches.ts";
 import { usesOf } from "../model/effects/mentions.ts";
 import { isConsumed, isOnlyLogged } from "../model/effects/uses.ts";
@@ -7,12 +7,14 @@ import { isClock } from "../model/effects/volatile.ts";
 import { homesOf, isMade, type Write, writesIn } from "../model/effects/writes.ts";
 import type { Entry } from "../model/entries.ts";
 import { routesOf } from "../model/route.ts";
+import { callsIn } from "../program/call-graph.ts";
+import type { Program } from "../program/program.ts";
 import { dependsOn, reachOf } from "../program/reach.ts";
-import { contains, isAssignment, isFunctionNode, outermost } from "../program/syntax.ts";
+import { contains, type FunctionNode, isAssignment, isFunctionNode, outermost } from "../program/syntax.ts";
 import { ts } from "../program/ts.ts";
 import { compareRoutes } from "./session-guards.ts";
 
-/** What a route changes in an object of one session, and a later request of that session would find there. */
+/** What a route, or a handler through a scope, changes in an object of one session, and a later request of that session would find there. */
 export function carriedByRoute(analysis: Analysis, entry: Entry): Write[] {
   const { program, functions, behind, legacy, modern, sessions } = compareRoutes(analysis, entry);
   const inSession = legacy.get("session");
@@ -41,7 +43,7 @@ export function carriedByRoute(analysis: Analysis, entry: Entry): Write[] {
     .filter((owner) => functions.has(owner))
     .flatMap((owner) => writesIn(program, owner))
     .filter(({ node }) => [...legacy].some(([kind, path]) => kind !== "handshake" && !path.isDead(node)));
-  const direct = writes.filter(isOfSession);
+  const direct = [...writes, ...writesThroughScopes(program, behind)].filter(isOfSession);
   const stored = new Set(
     direct.flatMap((write) => (write.stored ? program.valuesOf(write.stored).filter(isMade) : [])),
   );
@@ -50,4 +52,15 @@ export function carriedByRoute(analysis: Analysis, entry: Entry): Write[] {
   return [...new Set([...direct, ...writes.filter(changesStored)])].filter(
     (write) => !isRenewed(write) && !fillsCache(write) && isHeeded(write),
   );
+}
+
+/** What handlers change in the objects that an async-local scope gives them. */
+function writesThroughScopes(program: Program, handlers: ReadonlySet<FunctionNode>): Write[] {
+  const reads = [...handlers].flatMap(callsIn).filter((call) => readsScope(program, call));
+  const held = new Set(reads.flatMap((call) => program.valuesOf(call).filter(isMade)));
+  // The loop also meets the values that are added while it runs.
+  for (const value of held) for (const inner of program.valuesIn(value).filter(isMade)) held.add(inner);
+  return (held.size > 0 ? [...handlers] : [])
+    .flatMap((owner) => writesIn(program, owner))
+    .filter(({ object }) => object && program.valuesOf(object).some((value) => held.has(value)));
 }
