@@ -146,3 +146,10 @@ setInterval(flush, 1000).unref();`,
       },
     }));
 });
+
+it("a hook of the handshake is not skipped for asking a library's object what a list has", async () => {
+  const hook = (receiver: string) => `server.server.oninitialized = () => {\nconsole.error(${receiver}.at(0));\n};`;
+  const top = `${QUOTA}\nconst gate = quota.make();`;
+  expect(await refusedAt({ top, factory: hook("gate") })).toEqual(["console.error(gate.at(0));"]);
+  expect(await refusedAt({ top, factory: hook("process.argv") })).toEqual([]);
+});

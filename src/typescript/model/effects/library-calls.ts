@@ -73,6 +73,12 @@ export function isMethodOfValue(program: Program, call: CallNode): boolean {
   return !isAwaited(call) && (foreign.length === 0 || isForValue);
 }
 
+/** `rows.map(...)` on what an unknown library gave. That it is a list is a guess, on which no code may be left out. */
+export function isPureByGuess(program: Program, call: CallNode): boolean {
+  const isUnknown = (value: ExternalValue): boolean => effectOf(value) === undefined;
+  return program.externalsOf(call.expression).some(isUnknown) && kindOfLibraryCall(program, call) === "pure";
+}
+
 /** A call of the project's code that may as well be one of a library, as in `(custom ?? library.check)(key)`. */
 export function mayRunLibrary(program: Program, call: CallNode): boolean {
   const isUnknown = (value: ExternalValue): boolean => !isPure(value) && !isLog(value);
