@@ -86,6 +86,10 @@ describe("a function of the project is no logger", () => {
       logging("state.last = key;", "const state = { set last(key) { process.env.LAST = key; } };"),
     ],
     ["if it rejects", logging("if (!key) void Promise.reject(new Error());")],
+    [
+      "if it asks a library's object for what a list has",
+      logging("console.error(gate.at(key));", `${QUOTA}\nconst gate = quota.make();`),
+    ],
     ["if it answers", logging("req.res.json({});")],
     ["if it changes what it is given", logging("req.user = key;")],
     ["if it parses what it is given", logging("JSON.parse(key);")],

@@ -5,7 +5,7 @@ import type { ts } from "../../program/ts.ts";
 import { calledParameter, functionsStartedBy } from "../../program/reach.ts";
 import { fillsCache, isCacheCall } from "./caches.ts";
 import { isWorthFollowing, kindOfCall } from "./call-kinds.ts";
-import { isActingTemplate, signalsOutside } from "./library-calls.ts";
+import { isActingTemplate, isPureByGuess, signalsOutside } from "./library-calls.ts";
 import { argumentFor, type Frame } from "../../program/frames.ts";
 import { onlyReads } from "./http-method.ts";
 import { type Write, writesTo } from "./writes.ts";
@@ -61,8 +61,9 @@ export function effectsOf(run: Run, pieces: readonly ts.Node[], skipped: Readonl
       if (write || isActingTemplate(program, node)) effects.set(node, { node, write });
       if (write || !isCall(node) || (run.caches === "ignored" && isCacheCall(program, node))) return true;
       const kind = kindOfCall(program, node);
-      const isSignal = run.caches === "counted" && signalsOutside(program, node, run.functions);
-      if (kind === "action" || isSignal || (kind === "fetch" && !onlyReads(program, node, frame)))
+      const isMissed =
+        run.caches === "counted" && (signalsOutside(program, node, run.functions) || isPureByGuess(program, node));
+      if (kind === "action" || isMissed || (kind === "fetch" && !onlyReads(program, node, frame)))
         effects.set(node, { node, write });
       else if (isWorthFollowing(program, node)) {
         const callees =

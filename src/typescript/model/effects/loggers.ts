@@ -29,6 +29,7 @@ import { meaningOf } from "../meaning.ts";
 import {
   isActingTemplate,
   isMethodOfValue,
+  isPureByGuess,
   kindOfLibraryCall,
   mayRunLibrary,
   signalsOutside,
@@ -92,7 +93,7 @@ function conductOfLibraryCall(program: Program, call: CallNode, owner: FunctionN
   if (kind === "log") return "logs";
   if (isAll(WRITES_LINES)) return isFileOfLogs(program, call) ? "appends" : "acts";
   if (isAll(MAKES_FOLDER)) return "makes-folder";
-  const isHarmless = kind === "pure" || (kind === "read" && isAll(OF_FILES));
+  const isHarmless = (kind === "pure" && !isPureByGuess(program, call)) || (kind === "read" && isAll(OF_FILES));
   if (!isHarmless || isAll(THROWS) || signalsOutside(program, call, new Set([owner]))) return "acts";
   // `JSON.parse(token)` and `assert(user)` are checks.
   const isSafe = isAll(NEVER_THROWS) || isMethodOfValue(program, call) || isCaught(call);
