@@ -39,7 +39,9 @@ const SHARED = "Each HTTP session had its own lifespan, and on the new SDK all c
 export function lifespanObstacles(analysis: Analysis): Refusal[] {
   const { program, model, sdks } = analysis;
   const isPerSession = ({ kind }: { kind: string }): boolean =>
-    kind === STANDALONE ? sdks.fastmcp.needsPort && sdks.fastmcp.predates(FASTMCP_SHARES_LIFESPAN) : sdks.mcp.needsPort;
+    kind === STANDALONE
+      ? sdks.fastmcp.needsPort && sdks.fastmcp.ranBefore(FASTMCP_SHARES_LIFESPAN)
+      : sdks.mcp.needsPort;
   const servers = model.servers.filter(isPerSession);
   if (servers.length === 0 || !model.mayServeHttp) return [];
   const given = servers.flatMap((server) => lifespanOptions(analysis, server));

@@ -2,10 +2,9 @@ import { STANDALONE } from "../../../src/python/model/sdk-facts.ts";
 import { argumentOf, argumentsOf, parametersOf, stringOf } from "../../../src/python/program/syntax.ts";
 import { SINCE } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
+import { mentionsInDeployment } from "./deployment-files.ts";
 import { noteAt } from "./note-at.ts";
 import { registered } from "./registrations.ts";
-
-const DEPLOYMENT_FILES = /(^|\/)(\.env[^/]*|(Docker|Container)file[^/]*|[^/]*\.(ya?ml|env|sh|toml|json))$/;
 
 /** `get_http_headers()` leaves out more with each version, the caller's token among it. */
 function keepHeaders({ program, model, sdks, writer, doubted }: StepContext): void {
@@ -51,14 +50,11 @@ function keepTemplateParameters(context: StepContext): void {
 }
 
 function refuseAuthFromEnvironment(context: StepContext): void {
-  const { program, model, sdks, root, note, doubted } = context;
+  const { model, sdks, note, doubted } = context;
   if (!sdks.fastmcp.mayPredate("3") || !model.mayServeHttp) return;
   note("fastmcp 4 does not read FASTMCP_SERVER_AUTH. If a deployment sets it, pass `auth=` in the code first.");
-  for (const file of program.snapshot.paths.filter((path) => DEPLOYMENT_FILES.test(path) && path.startsWith(root))) {
-    const start = program.snapshot.read(file)?.search(/FASTMCP_SERVER_AUTH/) ?? -1;
-    const detail = "fastmcp 4 does not set up authentication from the environment, so the server would be open.";
-    if (start >= 0) doubted({ file, start, end: start }, detail);
-  }
+  const detail = "fastmcp 4 does not set up authentication from the environment, so the server would be open.";
+  for (const place of mentionsInDeployment(context, /FASTMCP_SERVER_AUTH/)) doubted(place, detail);
 }
 
 /** What fastmcp 4 lets a handler see of a request. */

@@ -12,6 +12,7 @@ import { ownsLines, withoutLines } from "../../../src/python/writer/text.ts";
 import { names } from "../../../src/spec/pypi-names.ts";
 import { SINCE } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
+import { keepsAnyHost, keepsEnvironment } from "./http-defaults.ts";
 import { gainsEndpoint } from "./sse.ts";
 
 const { httpOptions } = HIGH_LEVEL_SERVER;
@@ -148,8 +149,8 @@ export function portHttpOptions(context: StepContext, constructors: readonly Nod
   const isOpen =
     !settings ||
     constructors.some((call) => argumentsOf(call).splats.length > 0 || argumentsOf(call).positional.length > 6);
-  const readsEnvironment = model.mayServeHttp && sdks.mcp.predates(SINCE.mcpIgnoresEnvironment);
-  const lacksCheck = model.mayServeHttp && sdks.mcp.predates(SINCE.mcpChecksHost);
+  const readsEnvironment = keepsEnvironment(context, constructors);
+  const lacksCheck = keepsAnyHost(context, constructors);
   const remote = model.entries.filter(({ transport }) => transport !== "stdio");
   const canMove = ([name, argument]: [string, Node]): boolean => {
     const [value, takers] = [argument.field("value") ?? argument, remote.filter((entry) => takes(entry, name))];
@@ -165,8 +166,9 @@ export function portHttpOptions(context: StepContext, constructors: readonly Nod
     given.every(([name]) => !/^(host|port|transport_security)$/.test(name));
   const moved = [...given.map(([name]) => name), ...(settings ?? [])];
   const isOverridden = context.model.nodes("function_definition").some((fn) => nameOf(fn) === "streamable_http_app");
+  const keepsDefaults = readsEnvironment || lacksCheck;
   const needsSettings =
-    isOpen || isOverridden || (settings.length > 0 && !isEachAssigned) || lacksCheck || gainsEndpoint(context);
+    isOpen || isOverridden || (settings.length > 0 && !isEachAssigned) || keepsDefaults || gainsEndpoint(context);
   const canMoveAll = (): boolean =>
     hasPlainStarts(context, constructors) &&
     given.every(canMove) &&
@@ -182,7 +184,7 @@ export function portHttpOptions(context: StepContext, constructors: readonly Nod
   writer.enable("http", ...given.map(([name]) => name), ...(settings ?? []));
   if (isOpen || readsEnvironment) writer.enable("every-option");
   if (readsEnvironment) writer.enable("environment");
-  if (!sdks.mcp.predates(SINCE.mcpChecksHost)) writer.enable("host-check");
+  if (!lacksCheck && !sdks.mcp.predates(SINCE.mcpChecksHost)) writer.enable("host-check");
   if (gainsEndpoint(context)) writer.enable("sse-only");
   return true;
 }

@@ -1,9 +1,16 @@
 import { isStateless } from "../../../src/python/frameworks/stateless.ts";
 import { SESSION, STANDALONE } from "../../../src/python/model/sdk-facts.ts";
 import { argumentOf } from "../../../src/python/program/syntax.ts";
-import { SINCE } from "../../../src/spec/pypi-sdks.ts";
+import { type SdkName, SINCE } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
 import { noteAt } from "./note-at.ts";
+
+/** What a fresh install does already, and a locked one does not. */
+const HELD_BACK: readonly (readonly [sdk: SdkName, since: string, change: string, isOverHttp?: boolean])[] = [
+  ["mcp", SINCE.mcpUsesSchemas, "Arguments and results are checked against their schemas"],
+  ["fastmcp", SINCE.fastmcpUsesSchemas, "Results are checked against their annotations"],
+  ["fastmcp", SINCE.fastmcpChecksHost, "A server that listens on localhost refuses other Hosts", true],
+];
 
 /** The limits that the new SDK sets over HTTP, and the checks that a lockfile held back. */
 export function noteLimits(context: StepContext): void {
@@ -43,16 +50,13 @@ export function noteLimits(context: StepContext): void {
       text,
     );
   }
-  if (sdks.mcp.ranBefore(SINCE.mcpUsesSchemas) && !sdks.mcp.predates(SINCE.mcpUsesSchemas)) {
-    const text = `Arguments and results are checked against their schemas, as since mcp ${SINCE.mcpUsesSchemas}. The lockfile holds an earlier one.`;
-    noteAt(context, own, text);
-  }
-  if (sdks.fastmcp.ranBefore(SINCE.fastmcpUsesSchemas) && !sdks.fastmcp.predates(SINCE.fastmcpUsesSchemas)) {
-    const text = `Results are checked against their annotations, as since fastmcp ${SINCE.fastmcpUsesSchemas}. The lockfile holds an earlier one.`;
+  for (const [sdk, since, change, isOverHttp] of HELD_BACK) {
+    if (!sdks[sdk].ranBefore(since) || sdks[sdk].predates(since) || (isOverHttp && remote.length === 0)) continue;
+    const servers = model.servers.filter(({ kind }) => (kind === STANDALONE) === (sdk === "fastmcp"));
     noteAt(
       context,
-      model.servers.filter(({ kind }) => kind === STANDALONE).map(({ call }) => call),
-      text,
+      servers.map(({ call }) => call),
+      `${change}, as since ${sdk} ${since}. The lockfile holds an earlier one.`,
     );
   }
 }

@@ -10,7 +10,7 @@ const SERVERS = [
 
 /** Early versions listed a resource with a fixed URI and no name under that URI. */
 export function keepResourceNames({ program, model, sdks, writer }: StepContext): void {
-  const early = SERVERS.filter(([sdk]) => sdks[sdk].predates(SINCE.namesResources[sdk]));
+  const early = SERVERS.filter(([sdk]) => sdks[sdk].ranBefore(SINCE.namesResources[sdk]));
   for (const call of early.flatMap(([, kind]) => model.calls(kind, "resource"))) {
     const uri = program.constantOf(argumentOf(call, "uri", 0));
     if (typeof uri === "string" && !uri.includes("{") && argumentsOf(call).splats.length === 0)

@@ -21,6 +21,7 @@ import {
 import { names } from "../../../src/spec/pypi-names.ts";
 import { SINCE } from "../../../src/spec/pypi-sdks.ts";
 import type { StepContext } from "../step.ts";
+import { noteAt } from "./note-at.ts";
 import { isDescribedAnew } from "./docstrings.ts";
 import { portHiddenArguments, portProxy, portTasks } from "./fastmcp-calls.ts";
 import { portRequests } from "./fastmcp-requests.ts";
@@ -63,7 +64,7 @@ function needsPython311({ manifests }: Analysis): boolean {
 /** What of an earlier fastmcp's behaviour the server relies on. With none of it, fastmcp's own class will do. */
 function standaloneFeatures(analysis: Analysis): string[] {
   const { program, model, sdks } = analysis;
-  const { predates, mayPredate } = sdks.fastmcp;
+  const { predates, mayPredate, ranBefore } = sdks.fastmcp;
   const handlers = (role: string): Handler[] =>
     model.handlers.filter((handler) => handler.server === STANDALONE && handler.role === role);
   const isUnknown = (role: string): boolean => {
@@ -91,7 +92,7 @@ function standaloneFeatures(analysis: Analysis): string[] {
       membersOf(program, STANDALONE, ["settings"]).length > 0 ||
       options.some(
         (option) =>
-          httpOptions.has(option.field("name")?.text ?? "") || (option.type === "dictionary_splat" && predates("3")),
+          httpOptions.has(option.field("name")?.text ?? "") || (option.type === "dictionary_splat" && ranBefore("3")),
       ),
     "standalone-prompts": converts("prompt") || hasLongDocs("prompt"),
     "standalone-resources": converts("resource"),
@@ -128,10 +129,25 @@ function addsToolDescribedAnew(analysis: Analysis, call: Node): boolean {
   return definitions.length === 0 || definitions.some((fn) => isDescribedAnew(analysis, fn));
 }
 
+function noteThreads(context: StepContext): void {
+  const { model, sdks } = context;
+  if (!sdks.fastmcp.ranBefore(SINCE.fastmcpUsesThreads)) return;
+  const tools = model.handlers.filter(
+    ({ server, role, fn }) => server === STANDALONE && role === "tool" && !isAsync(fn),
+  );
+  noteAt(
+    context,
+    tools.map(({ registration }) => registration),
+    "`def` tools now run side by side in worker threads. The lockfile's fastmcp runs one at a time.",
+  );
+}
+
 export function portStandalone(context: StepContext): void {
   const { program, sdks, writer } = context;
   if (!sdks.fastmcp.needsPort || !sdks.fastmcp.imported) return;
-  writer.enable(...standaloneFeatures(context));
+  const features = standaloneFeatures(context);
+  writer.enable(...features);
+  if (!features.includes("threads")) noteThreads(context);
   if (checksHost(context) && needsPython311(context)) context.floors.fastmcp = SINCE.fastmcp4ChecksHost;
   if (!sdks.fastmcp.ranBefore(SINCE.fastmcpParsesDocstrings)) writer.enable("summaries");
   for (const call of constructorCalls(program, STANDALONE)) portOptions(context, call);
