@@ -1,12 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { migrate, serve } from "../support/index.ts";
-import { HIGH_LEVEL, HTTP, notesOf, ported, project, reasonsOf, STANDALONE, STDIO } from "./projects.ts";
+import { HIGH_LEVEL, HTTP, notesOf, ported, project, reasonsOf, STANDALONE, STDIO, uvLock } from "./projects.ts";
 
 const locked = (server, name, version, others = {}) =>
-  project(`import os\nimport uvicorn\n${server}`, `${name}>=1.6`, {
-    "uv.lock": `[[package]]\nname = "${name}"\nversion = "${version}"\n`,
-    ...others,
-  });
+  project(`import os\nimport uvicorn\n${server}`, `${name}>=1.6`, { ...uvLock(name, version), ...others });
 
 const PORT = `int(os.environ["PORT"])`;
 const servedBy = (host) => `${HIGH_LEVEL}uvicorn.run(mcp.streamable_http_app(), ${host}port=${PORT})\n`;

@@ -32,6 +32,10 @@ export function project(server: string, requirement = MCP_1, others: Files = {})
   return { "requirements.txt": `${requirement}\n`, "server.py": server, ...others };
 }
 
+export const uvLock = (name: string, version: string): Files => ({
+  "uv.lock": `[[package]]\nname = "${name}"\nversion = "${version}"\n`,
+});
+
 /** Tree-sitter and the strict parser both accept some code that CPython does not. */
 export function expectPython(files: Files): void {
   const sources = Object.entries(files).filter(([path]) => path.endsWith(".py"));

@@ -1,6 +1,16 @@
 import { expect, test } from "vitest";
 import { call, ERAS, serve } from "../support/index.ts";
-import { expectUnchanged, HIGH_LEVEL, notesOf, ported, project, servePorted, STANDALONE, STDIO } from "./projects.ts";
+import {
+  expectUnchanged,
+  HIGH_LEVEL,
+  notesOf,
+  ported,
+  project,
+  servePorted,
+  STANDALONE,
+  STDIO,
+  uvLock,
+} from "./projects.ts";
 
 const SERVER = `import functools
 from pydantic import BaseModel
@@ -27,9 +37,7 @@ mcp.run()
 `;
 
 test("where no result was checked, a decorator may still answer with a text in place of a model", async () => {
-  const { files } = await ported(
-    project(SERVER, "mcp>=1.6", { "uv.lock": '[[package]]\nname = "mcp"\nversion = "1.6.0"\n' }),
-  );
+  const { files } = await ported(project(SERVER, "mcp>=1.6", uvLock("mcp", "1.6.0")));
   expect(files["server.py"]).toContain("@mcp.tool()\nasync def public");
   const server = await serve(files, STDIO);
   for (const era of ERAS) expect(await call(await server.connect(era), "private")).toBe("Please sign in.");
@@ -48,7 +56,7 @@ async def count(shelf: str) -> str:
 
 mcp.run()
 `;
-  const before = project(server, "fastmcp>=2.12", { "uv.lock": '[[package]]\nname = "fastmcp"\nversion = "2.12.3"\n' });
+  const before = project(server, "fastmcp>=2.12", uvLock("fastmcp", "2.12.3"));
   const description = await expectUnchanged(
     before,
     STDIO,
@@ -77,7 +85,6 @@ def menu() -> str:
 
 mcp.run()
 `;
-const fastmcpLock = (version: string) => ({ "uv.lock": `[[package]]\nname = "fastmcp"\nversion = "${version}"\n` });
 
 test.each([
   ["the range", project(STANDALONE + BELYING, "fastmcp>=2.2,<2.10")],
@@ -95,7 +102,7 @@ test.each([
 });
 
 test("where only the lockfile shows that, a tool that belies its annotation is excused, and the report says so", async () => {
-  const result = await ported(project(STANDALONE + BELYING, "fastmcp>=2.2", fastmcpLock("2.5.2")));
+  const result = await ported(project(STANDALONE + BELYING, "fastmcp>=2.2", uvLock("fastmcp", "2.5.2")));
   expect(notesOf(result)).toContain("Results are checked against their annotations");
   const client = await (await serve(result.files, STDIO)).connect("modern");
   expect(await call(client, "stock")).toBe("The shop is closed.");
@@ -103,7 +110,7 @@ test("where only the lockfile shows that, a tool that belies its annotation is e
 });
 
 test("a fastmcp that checked results goes on doing so", async () => {
-  const { files } = await ported(project(STANDALONE + BELYING, "fastmcp>=2.2", fastmcpLock("2.10.0")));
+  const { files } = await ported(project(STANDALONE + BELYING, "fastmcp>=2.2", uvLock("fastmcp", "2.10.0")));
   expect(Object.values(files).join()).not.toContain("output_schema");
 });
 
