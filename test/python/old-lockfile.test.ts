@@ -8,6 +8,7 @@ const locked = (server, name, version, others = {}) =>
 const PORT = `int(os.environ["PORT"])`;
 const servedBy = (host) => `${HIGH_LEVEL}uvicorn.run(mcp.streamable_http_app(), ${host}port=${PORT})\n`;
 const run = (before) => `${HIGH_LEVEL}mcp.settings.port = ${PORT}\n${before}mcp.run("streamable-http")\n`;
+const aliased = `${HIGH_LEVEL}mcp.settings.port = ${PORT}\nrun_app = mcp.run\nrun_app("streamable-http")\n`;
 const ANY_ADDRESS = `os.environ.get("BIND", "0.0.0.0")`;
 
 describe("a request for another Host", () => {
@@ -18,6 +19,7 @@ describe("a request for another Host", () => {
     ["a host that is set later", run(`mcp.settings.host = ${ANY_ADDRESS}\n`), "1.22.0", 200, SERVED],
     ["an app on localhost", servedBy(""), "1.22.0", 421, REFUSED],
     ["a server on localhost", run(""), "1.22.0", 421, REFUSED],
+    ["a start that is only named like an app", aliased, "1.22.0", 421, REFUSED],
     ["a lockfile that has the check", servedBy(`host=${ANY_ADDRESS}, `), "1.23.0", 421, undefined],
   ])("with %s", async (_name, server, version, status, note) => {
     const result = await ported(locked(server, "mcp", version));

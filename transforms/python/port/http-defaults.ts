@@ -11,6 +11,7 @@ import { noteAt } from "./note-at.ts";
 // Where only the lockfile is old, a locked install and a fresh one differ today, and the rewrite can keep only one.
 
 const LOOPBACK = /^(127\.0\.0\.1|localhost|::1)$/;
+const MAKES_APP = /^mcp\.MCPServer\(\)\.(sse_app|streamable_http_app)$/;
 const HTTP_VARIABLE = /FASTMCP_(HOST|PORT|\w+_PATH|JSON_RESPONSE|STATELESS_HTTP)\b/;
 
 /** Whether the server takes its HTTP options from FASTMCP_PORT and its like. Reports the lines that no longer do. */
@@ -59,7 +60,7 @@ function mayListenElsewhere(context: StepContext): boolean {
   const setsHost = membersOf(program, HIGH_LEVEL, ["settings"])
     .flatMap((member) => accessOf(member) ?? [])
     .some((setting) => nameOf(setting) === "host" && isTarget(setting) && !model.isTest(setting.file));
-  const givesApp = model.entries.some(({ call }) => nameOf(call.field("function") ?? call)?.endsWith("_app"));
+  const givesApp = model.entries.some(({ call }) => program.is(call.field("function"), MAKES_APP));
   const listeners = model.nodes("call").filter((call) => program.is(call.field("function"), /^uvicorn\.(run|Config)$/));
   return setsHost || (givesApp && (listeners.length === 0 || !listeners.every((call) => isLocal(context, call))));
 }
